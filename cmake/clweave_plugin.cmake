@@ -1,0 +1,33 @@
+# clweave_embed_kernels(TARGET FOLDER)
+# Gives TARGET the header "kernels.hpp", in which FOLDER/name.cl is the string kernels::name.
+function(clweave_embed_kernels target folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cl)
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/kernels.hpp)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_kernels.cmake)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${CMAKE_COMMAND} -DHEADER=${header} "-DSOURCES=${sources}" -P ${script}
+    DEPENDS ${sources} ${script}
+    VERBATIM)
+  target_sources(${target} PRIVATE ${header})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels)
+endfunction()
+
+# clweave_add_plugin(NAME SOURCES file... [KERNELS folder])
+# Builds NAME.so as the target clweave_plugin_NAME, into CLWEAVE_PLUGIN_DIR if that is set.
+function(clweave_add_plugin name)
+  cmake_parse_arguments(ARG "" KERNELS SOURCES ${ARGN})
+  set(target clweave_plugin_${name})
+  add_library(${target} MODULE ${ARG_SOURCES})
+  target_link_libraries(${target} PRIVATE clweave::sdk)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+  if(CLWEAVE_PLUGIN_DIR)
+    set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CLWEAVE_PLUGIN_DIR})
+  endif()
+  if(ARG_KERNELS)
+    clweave_embed_kernels(${target} ${ARG_KERNELS})
+  endif()
+endfunction()

@@ -1,0 +1,168 @@
+// An operation's C++ callbacks, and the C extensions that call them.
+#pragma once
+
+#include <clweave/plugin.h>
+#include <clweave/sdk/compute.hpp>
+#include <clweave/sdk/expand.hpp>
+#include <clweave/sdk/fuse.hpp>
+#include <clweave/sdk/io.hpp>
+
+namespace clweave {
+
+/// What `infer` returns: one type, several, or for a sink {}.
+struct Outputs {
+    std::vector<ArrayType> types;
+
+    Outputs() = default;
+    Outputs(ArrayType type) : types{std::move(type)} {}
+    Outputs(std::vector<ArrayType> list) : types(std::move(list)) {}
+};
+
+/// Describes a stage in a fusable form, or declines with nullopt.
+template <class Form, class... Extra>
+using Describe = std::function<std::optional<Form>(const Stage&, const Device&, Extra...)>;
+
+struct Callbacks {
+    std::function<Outputs(const Stage&)> infer;
+    std::function<void(const Stage&, Subgraph&)> expand;
+    std::function<std::unique_ptr<Source>(const Stage&)> source;
+    std::function<std::unique_ptr<Sink>(const Stage&)> sink;
+    std::function<Enqueue(const Stage&, Builder&)> prepare;
+    Describe<Point> point;
+    Describe<Anchor> anchor;
+    Describe<Row, int32_t, int32_t> row;
+    Describe<Fold> fold;
+};
+
+namespace detail {
+
+inline const Callbacks& callbacks(const clw_stage* stage) {
+    return *static_cast<const Callbacks*>(stage->user);
+}
+
+template <class State> void destroy(void* state) { delete static_cast<State*>(state); }
+
+inline clw_status infer(const clw_stage* stage, clw_outputs* outputs) {
+    return guarded([&] {
+        const auto& function = callbacks(stage).infer;
+        for (const ArrayType& type : (function ? function(Stage(*stage)) : Outputs()).types) {
+            const clw_array c = clweave::to_c(type);
+            check(outputs->add(outputs, &c));
+        }
+    });
+}
+
+inline constexpr clw_expand expand_extension{
+    sizeof(clw_expand), [](const clw_stage* stage, const clw_device* device, clw_subgraph* c) {
+        return guarded([&] {
+            Subgraph subgraph(*c, *device);
+            callbacks(stage).expand(Stage(*stage), subgraph);
+        });
+    }};
+
+inline constexpr clw_source source_extension{
+    sizeof(clw_source),
+    [](const clw_stage* stage, void** state, int32_t* access) {
+        return guarded([&] {
+            auto source = callbacks(stage).source(Stage(*stage));
+            *access = static_cast<int32_t>(source->access());
+            *state = source.release();
+        });
+    },
+    [](void* state, const clw_region* region, void* data, int64_t* rows) {
+        return guarded([&] {
+            *rows = static_cast<Source*>(state)
+                        ->read(from_c(*region), static_cast<std::byte*>(data))
+                        .value_or(*rows);
+        });
+    },
+    destroy<Source>};
+
+struct OpenSink {
+    std::unique_ptr<Sink> sink;
+    size_t inputs;
+};
+
+inline constexpr clw_sink sink_extension{
+    sizeof(clw_sink),
+    [](const clw_stage* stage, void** state, int32_t* access) {
+        return guarded([&] {
+            auto sink = callbacks(stage).sink(Stage(*stage));
+            *access = static_cast<int32_t>(sink->access());
+            *state =
+                std::make_unique<OpenSink>(OpenSink{std::move(sink), stage->input_count}).release();
+        });
+    },
+    [](void* state, const clw_region* const* regions, const void* const* data) {
+        return guarded([&] {
+            const auto& open = *static_cast<OpenSink*>(state);
+            std::vector<Block> blocks;
+            for (size_t k = 0; k < open.inputs; ++k) {
+                blocks.push_back({from_c(*regions[k]), static_cast<const std::byte*>(data[k])});
+            }
+            open.sink->write(blocks);
+        });
+    },
+    [](void* state) { return guarded([&] { static_cast<OpenSink*>(state)->sink->finish(); }); },
+    [](void* state) { return guarded([&] { static_cast<OpenSink*>(state)->sink->commit(); }); },
+    destroy<OpenSink>};
+
+inline constexpr clw_compute compute_extension{
+    sizeof(clw_compute),
+    [](const clw_stage* stage, clw_builder* c, void** state) {
+        return guarded([&] {
+            Builder builder(*c);
+            *state = std::make_unique<Enqueue>(callbacks(stage).prepare(Stage(*stage), builder))
+                         .release();
+        });
+    },
+    [](void* state, clw_queue* c) {
+        return guarded([&] {
+            Queue queue(*c);
+            (*static_cast<Enqueue*>(state))(queue);
+        });
+    },
+    destroy<Enqueue>};
+
+template <auto member, class C, class... Extra>
+clw_status describe(const clw_stage* stage, const clw_device* device, Extra... extra,
+                    clw_status (*emit)(void*, const C*), void* sink) {
+    return guarded([&] {
+        if (const auto form = (callbacks(stage).*member)(Stage(*stage), *device, extra...)) {
+            Arena arena;
+            const C c = to_c(*form, arena);
+            check(emit(sink, &c));
+        }
+    });
+}
+
+inline constexpr clw_point_extension point_extension{sizeof(clw_point_extension),
+                                                     describe<&Callbacks::point, clw_point>};
+inline constexpr clw_anchor_extension anchor_extension{sizeof(clw_anchor_extension),
+                                                       describe<&Callbacks::anchor, clw_anchor>};
+inline constexpr clw_row_extension row_extension{
+    sizeof(clw_row_extension), describe<&Callbacks::row, clw_row, int32_t, int32_t>};
+inline constexpr clw_fold_extension fold_extension{sizeof(clw_fold_extension),
+                                                   describe<&Callbacks::fold, clw_fold>};
+
+inline const void* extension(const void* user, const char* name) {
+    const auto& has = *static_cast<const Callbacks*>(user);
+    const std::initializer_list<std::pair<std::string_view, const void*>> offered{
+        {CLW_EXTENSION_EXPAND, has.expand ? &expand_extension : nullptr},
+        {CLW_EXTENSION_SOURCE, has.source ? &source_extension : nullptr},
+        {CLW_EXTENSION_SINK, has.sink ? &sink_extension : nullptr},
+        {CLW_EXTENSION_COMPUTE, has.prepare ? &compute_extension : nullptr},
+        {CLW_EXTENSION_POINT, has.point ? &point_extension : nullptr},
+        {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},
+        {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
+        {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr}};
+    for (const auto& [known, table] : offered) {
+        if (known == name) {
+            return table;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace detail
+} // namespace clweave

@@ -1,0 +1,33 @@
+"""Seeded inputs, and comparisons with an independent answer."""
+
+import numpy as np
+
+
+def random_array(shape, dtype="float32", seed=0):
+    """Normal values for a floating dtype; the whole range for an integer or bool."""
+    rng = np.random.default_rng(seed)
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        return rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+    values = rng.standard_normal(shape)
+    if dtype.kind == "c":
+        values = values + 1j * rng.standard_normal(shape)
+    return np.asarray(values, dtype)
+
+
+def relative_error(got, want):
+    """The relative L2 error, for arrays of one shape."""
+    assert np.shape(got) == np.shape(want)
+    wide = np.clongdouble
+    error = np.sqrt(np.sum(np.abs(np.asarray(got, wide) - np.asarray(want, wide)) ** 2))
+    return float(error and error / np.sqrt(np.sum(np.abs(np.asarray(want, wide)) ** 2)))
+
+
+def assert_same(got, want):
+    """Equal in dtype, shape and every value, with NaN equal to NaN."""
+    want = np.asarray(want)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape)
+    np.testing.assert_array_equal(got, want)
