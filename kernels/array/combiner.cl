@@ -1,0 +1,30 @@
+// What a reduction accumulates. `combine` is associative and commutative, to rounding.
+#define INLINE static inline __attribute__((always_inline))
+
+typedef {{input}} input_t;
+typedef {{result}} result_t;
+
+#if {{finds_index}}
+typedef struct {
+    {{value}} value;
+    long index;
+} total_t;
+
+INLINE total_t lift(input_t x, long index) {
+    const total_t total = {x, index};
+    return total;
+}
+
+INLINE total_t nothing(void) { return lift({{identity}}, LONG_MAX); }
+#else
+typedef {{value}} total_t;
+
+INLINE total_t lift(input_t x, long index) { return {{converted}}; }
+
+INLINE total_t nothing(void) { return {{identity}}; }
+#endif
+
+INLINE total_t combine(total_t a, total_t b) { return {{combined}}; }
+
+INLINE result_t finish(total_t total, long count) { return {{finished}}; }
+

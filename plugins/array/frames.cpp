@@ -1,0 +1,155 @@
+// Short-time processing: frame, window and overlap_add.
+#include "kernels.hpp"
+#include "operations.hpp"
+#include "windows.hpp"
+
+namespace clweave::arrays {
+namespace {
+
+constexpr double default_beta = 8.6;
+
+int64_t frame_hop(const Stage& stage) { return stage.integer(stage.has("hop") ? "hop" : "size"); }
+
+ArrayType infer_frame(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    const size_t axis = last_axis(x);
+    const int64_t size = stage.integer("size");
+    const int64_t hop = frame_hop(stage);
+    if (x.shape[axis] != unknown && x.shape[axis] < size) {
+        throw invalid("a frame of ", size, " is longer than the signal, whose last axis has ",
+                      x.shape[axis], " samples; use a smaller size, or pad the signal first")
+            .at("size");
+    }
+    ArrayType result = resized(x, axis, [&](int64_t length) { return (length - size) / hop + 1; });
+    result.axes[axis].step *= static_cast<double>(hop);
+    insert_axis(result, axis + 1, size, {x.axes[axis].unit, 0, x.axes[axis].step});
+    return result;
+}
+
+Point frame_point(const Stage& stage, const Device& /*device*/) {
+    const size_t axis = last_axis(stage.input());
+    const int64_t hop = std::min(frame_hop(stage), stage.input().shape[axis]);
+    auto from = coordinate_names(axis + 1);
+    from[axis] += cat(" * ", hop, " + i", axis + 1);
+    return Point::gather(cat("return ", element(from), ';'));
+}
+
+ArrayType infer_window(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    const size_t axis = last_axis(x);
+    if (stage.real("beta") != default_beta && stage.text("kind") != "kaiser") {
+        stage.warn("beta has no effect on a ", stage.text("kind"), " window, only on kaiser");
+    }
+    ArrayType result = x.with(stage.floating(x.dtype));
+    result.shape[axis] = x.needed_length(axis);
+    return result;
+}
+
+Point window_point(const Stage& stage, const Device& /*device*/) {
+    const ArrayType& x = stage.input();
+    const Dtype dtype = stage.output().dtype;
+    const auto value = converted("in0", x.dtype, dtype);
+    if (stage.text("kind") == "boxcar" || x.count() == 0) {
+        return Point::value(cat("return ", value, ';'));
+    }
+    Point point = Point::value(cat("return ", value, " * table0[i", last_axis(x), "];"), 2);
+    point.tables.push_back(Table::rounded(
+        real_of(dtype), window_coefficients(stage.text("kind"), x.shape.back(),
+                                            stage.flag("symmetric"), stage.real("beta"))));
+    return point;
+}
+
+ArrayType infer_overlap_add(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    if (x.rank() < 2) {
+        throw invalid("needs frames, [..., frames, size], but got ", shape_text(x.shape),
+                      "; put a frame stage before it");
+    }
+    const size_t axis = x.rank() - 2;
+    const int64_t size = x.needed_length(axis + 1);
+    const int64_t hop = stage.integer("hop");
+    ArrayType result = resized(x, axis, [&](int64_t frames) {
+        if (frames - 1 > longest / hop) {
+            throw invalid(frames, " frames, ", hop,
+                          " apart, make 2^58 samples or more; use a smaller hop")
+                .at("hop");
+        }
+        return std::max<int64_t>((frames - 1) * hop + size, 0);
+    });
+    const Axis& frames = x.axes[axis];
+    Axis samples = x.axes[axis + 1];
+    if (samples.unit == frames.unit) {
+        samples.start += frames.start;
+    } else if (samples.unit.empty()) {
+        samples = {frames.unit, frames.start, frames.step / static_cast<double>(hop)};
+    }
+    result.axes[axis] = samples;
+    erase_axis(result, axis + 1);
+    return result;
+}
+
+Point overlap_add_point(const Stage& stage, const Device& /*device*/) {
+    const ArrayType& x = stage.input();
+    if (x.count() == 0) {
+        return all_zeros();
+    }
+    const size_t axis = x.rank() - 2;
+    const int64_t frames = x.shape[axis];
+    const int64_t size = x.shape[axis + 1];
+    const int64_t hop = frames > 1 ? stage.integer("hop") : size;
+    auto from = coordinate_names(axis);
+    from.insert(from.end(), {"frame", "offset"});
+    // Integers add as unsigned, which wraps.
+    const Dtype total = is_floating(x.dtype) ? x.dtype : Dtype::uint64;
+    Point point = Point::gather(
+        render(kernels::overlap_add, {{"position", cat('i', axis)},
+                                      {"frames", frames},
+                                      {"size", size},
+                                      {"hop", hop},
+                                      {"total", total},
+                                      {"element", element(from)},
+                                      {"result", converted("total", total, x.dtype)}}));
+    const int64_t terms = std::min({ceil_div(size, hop), frames, int64_t{1} << 20});
+    point.cost = static_cast<int32_t>(10 + 4 * terms);
+    return point;
+}
+
+} // namespace
+
+void add_frames(Plugin& plugin) {
+    plugin
+        .operation("frame", "Cuts the last axis into frames, giving [..., frames, size]. An "
+                            "incomplete frame at the end is dropped.")
+        .input("x")
+        .required<int64_t>("size", "Samples in a frame", positive_length)
+        .optional<int64_t>("hop", "Samples from one frame's start to the next; `size` if absent",
+                           positive_length)
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_frame)
+        .point(frame_point);
+
+    plugin
+        .operation("window", "Multiplies the last axis by a window, as scipy.signal.get_window "
+                             "gives it. Integers become floating.")
+        .input("x")
+        .choice("kind", window_kinds(), "Shape of the window")
+        .option<double>("beta", default_beta,
+                        "For kaiser: a higher value lowers the side lobes and widens the main one",
+                        Range{0, largest_beta})
+        .option<bool>("symmetric", false,
+                      "Symmetric, for designing filters; otherwise periodic, for spectra")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_window)
+        .point(window_point);
+
+    plugin
+        .operation("overlap_add", "Joins [..., frames, size] into (frames - 1) * hop + size "
+                                  "samples, summing where frames overlap.")
+        .input("x")
+        .required<int64_t>("hop", "Samples from one frame's start to the next", positive_length)
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_overlap_add)
+        .point(overlap_add_point);
+}
+
+} // namespace clweave::arrays

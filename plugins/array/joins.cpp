@@ -1,0 +1,184 @@
+// Operations that gather from several arrays: concat, stack and take.
+#include "operations.hpp"
+
+namespace clweave::arrays {
+namespace {
+
+/// Promotion starts from the highest kind: int16, uint16 and float32 give float32 in any order.
+Dtype common_dtype(const std::vector<ArrayType>& inputs) {
+    Dtype dtype = std::ranges::max(inputs, {}, &ArrayType::dtype).dtype;
+    for (const ArrayType& input : inputs) {
+        dtype = promote(dtype, input.dtype);
+    }
+    return dtype;
+}
+
+/// The type that the inputs share, on every axis but `free_axis`.
+ArrayType common_type(const std::vector<ArrayType>& inputs, std::optional<size_t> free_axis) {
+    ArrayType result = inputs[0].with(common_dtype(inputs));
+    for (const ArrayType& input : inputs) {
+        bool fits = input.rank() == result.rank();
+        for (size_t axis = 0; fits && axis < result.rank(); ++axis) {
+            if (axis == free_axis || input.shape[axis] == unknown) {
+                continue;
+            }
+            fits = result.shape[axis] == unknown || result.shape[axis] == input.shape[axis];
+            result.shape[axis] = input.shape[axis];
+        }
+        if (!fits) {
+            throw invalid("the shapes ", shape_text(inputs[0].shape), " and ",
+                          shape_text(input.shape), " must be equal",
+                          free_axis ? cat(" except on axis ", *free_axis) : "",
+                          "; reshape, slice or pad one of them")
+                .at("in");
+        }
+        for (size_t axis = 0; axis < result.rank(); ++axis) {
+            if (result.axes[axis].unit.empty() && !input.axes[axis].unit.empty()) {
+                result.axes[axis] = input.axes[axis];
+            }
+        }
+        result.rate = result.rate != 0 ? result.rate : input.rate;
+    }
+    return result;
+}
+
+/// The statement that returns an input's element in the output's type.
+std::string return_element(const Stage& stage, size_t port, const std::vector<std::string>& at) {
+    return cat("return ",
+               converted(element(at, port), stage.input(port).dtype, stage.output().dtype), ';');
+}
+
+ArrayType infer_concat(const Stage& stage) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    ArrayType result = common_type(stage.inputs, axis);
+    int64_t most = 0;
+    bool known = true;
+    for (const ArrayType& input : stage.inputs) {
+        known = known && input.shape[axis] != unknown;
+        most = std::min(most + (input.shape[axis] != unknown ? input.shape[axis] : input.bound),
+                        longest);
+    }
+    result.shape[axis] = known ? most : unknown;
+    result = bounded_by(result, stage.inputs);
+    if (!known && result.bound != 0) {
+        result.bound = most;
+    }
+    return result;
+}
+
+Point concat_point(const Stage& stage, const Device& /*device*/) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    auto from = coordinate_names(stage.input().rank());
+    const std::string own = from[axis];
+    std::string body;
+    int64_t end = 0;
+    for (size_t port = 0; port < stage.inputs.size(); ++port) {
+        if (stage.input(port).count() == 0) {
+            continue;
+        }
+        from[axis] = cat(own, " - ", end);
+        end += stage.input(port).shape[axis];
+        const auto take = return_element(stage, port, from);
+        body += end < stage.output().shape[axis]
+                    ? cat("if (", own, " < ", end, ") { ", take, " }\n")
+                    : take;
+    }
+    return body.empty() ? all_zeros() : Point::gather(body);
+}
+
+size_t stacked_axis(const Stage& stage) {
+    const auto rank = static_cast<int64_t>(stage.input().rank()) + 1;
+    const int64_t axis = stage.integer("axis");
+    if (axis < -rank || axis >= rank) {
+        throw invalid("axis ", axis, " is out of range for a result of rank ", rank, "; use ",
+                      -rank, " to ", rank - 1)
+            .at("axis");
+    }
+    return static_cast<size_t>(axis < 0 ? axis + rank : axis);
+}
+
+ArrayType infer_stack(const Stage& stage) {
+    ArrayType result = bounded_by(common_type(stage.inputs, std::nullopt), stage.inputs);
+    insert_axis(result, stacked_axis(stage), std::ssize(stage.inputs));
+    return result;
+}
+
+Point stack_point(const Stage& stage, const Device& /*device*/) {
+    const size_t axis = stacked_axis(stage);
+    auto from = coordinate_names(stage.output().rank());
+    const std::string own = from[axis];
+    std::erase(from, own);
+    const size_t last = stage.inputs.size() - 1;
+    std::string body;
+    for (size_t port = 0; port < last; ++port) {
+        body += cat("if (", own, " == ", port, ") { ", return_element(stage, port, from), " }\n");
+    }
+    return Point::gather(body + return_element(stage, last, from));
+}
+
+ArrayType infer_take(const Stage& stage) {
+    ArrayType result = stage.input(0);
+    const ArrayType& indices = stage.input(1);
+    const size_t axis = result.axis(stage.integer("axis"));
+    erase_axis(result, axis);
+    const ArrayType rest = result;
+    for (size_t k = 0; k < indices.rank(); ++k) {
+        insert_axis(result, axis + k, indices.shape[k], indices.axes[k]);
+    }
+    return bounded_by(result, {rest, indices});
+}
+
+Point take_point(const Stage& stage, const Device& /*device*/) {
+    const ArrayType& x = stage.input(0);
+    const ArrayType& indices = stage.input(1);
+    const size_t axis = x.axis(stage.integer("axis"));
+    const int64_t length = x.shape[axis];
+    auto from = coordinate_names(stage.output().rank());
+    const auto first = from.begin() + static_cast<ptrdiff_t>(axis);
+    const auto last = first + std::ssize(indices.shape);
+    std::string body = cat("ulong position = ", element({first, last}, 1), ";\n");
+    from.insert(from.erase(first, last), "(clw_index)position");
+    if (is_signed(indices.dtype)) {
+        body += cat("position += (long)position < 0 ? ", length, " : 0;\n");
+    }
+    if (length != 0) {
+        body += cat("if (position < ", length, ") { return ", element(from), "; }\n");
+    }
+    Point point = Point::gather(body + "clw_fail();\nreturn (clw_out)(0);");
+    point.failure = cat("an index is out of range for axis ", axis, " of ", shape_text(x.shape),
+                        length != 0 ? cat("; keep them within ", -length, " to ", length - 1)
+                                    : ", which is empty");
+    return point;
+}
+
+} // namespace
+
+void add_joins(Plugin& plugin) {
+    plugin.operation("concat", "Joins arrays end to end along an axis, as numpy.concatenate.")
+        .input("arrays", all_types, "Arrays whose other lengths agree; their dtypes promote",
+               CLW_PORT_REPEATED)
+        .option<int64_t>("axis", -1, "Axis to join along")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_concat)
+        .point(concat_point);
+
+    plugin.operation("stack", "Joins arrays along a new axis, as numpy.stack.")
+        .input("arrays", all_types, "Arrays of one shape; their dtypes promote", CLW_PORT_REPEATED)
+        .option<int64_t>("axis", 0, "Place of the new axis in the result")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_stack)
+        .point(stack_point);
+
+    plugin
+        .operation("take", "Picks elements along an axis by index, as numpy.take. An index out of "
+                           "range fails the run.")
+        .input("x", all_types, "Array to pick from")
+        .input("indices", integer_types,
+               "Positions, in any shape; negative ones count from the end")
+        .option<int64_t>("axis", -1, "Axis that the indices' axes replace")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_take)
+        .point(take_point);
+}
+
+} // namespace clweave::arrays

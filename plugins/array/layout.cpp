@@ -1,0 +1,245 @@
+// Operations that rearrange one array: reshape, transpose, slice and pad.
+#include "operations.hpp"
+
+#include <numeric>
+
+namespace clweave::arrays {
+namespace {
+
+/// The axis of `shape` keeps a unit if it is all of an axis of `x`, or a piece of one.
+Axis reshaped_axis(const ArrayType& x, const Shape& shape, size_t axis) {
+    const int64_t stride = element_count(shape, axis + 1);
+    const int64_t span = stride * shape[axis];
+    for (size_t k = 0; k < x.rank(); ++k) {
+        const int64_t old_stride = element_count(x.shape, k + 1);
+        const int64_t old_span = old_stride * x.shape[k];
+        if (stride == old_stride && span == old_span) {
+            return x.axes[k];
+        }
+        if (shape[axis] > 1 && !x.axes[k].unit.empty() && stride % old_stride == 0 &&
+            old_span % span == 0) {
+            const int64_t skipped = stride / old_stride;
+            Axis piece = span == old_span ? x.axes[k] : Axis{x.axes[k].unit};
+            piece.step = x.axes[k].step * static_cast<double>(skipped);
+            return piece;
+        }
+    }
+    return {};
+}
+
+ArrayType infer_reshape(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    Shape shape = stage.integers("shape");
+    const auto asked = cat('[', join(shape), ']');
+    if (std::ranges::count(shape, -1) > 1) {
+        throw invalid(asked, " has more than one -1; give the other lengths").at("shape");
+    }
+    ArrayType result(x.dtype, shape);
+    result.rate = x.rate;
+    const bool has_free_length = std::erase(shape, -1) != 0;
+    const int64_t fixed = element_count(shape);
+    if (has_free_length && fixed == 0) {
+        throw invalid("-1 has no meaning beside a length of 0; give every length").at("shape");
+    }
+    if (!x.known()) {
+        result.bound = has_free_length ? ceil_div(most_elements(x), fixed) : 0;
+        return result;
+    }
+    if (has_free_length ? x.count() % fixed != 0 : x.count() != fixed) {
+        throw invalid("cannot reshape the ", x.count(), " elements of ", shape_text(x.shape),
+                      " to ", asked, "; change the shape, or slice or pad first")
+            .at("shape");
+    }
+    if (has_free_length) {
+        std::ranges::replace(result.shape, -1, x.count() / fixed);
+    }
+    for (size_t axis = 0; axis < result.rank() && x.count() != 0; ++axis) {
+        result.axes[axis] = reshaped_axis(x, result.shape, axis);
+    }
+    return result;
+}
+
+/// For each axis of the result, the input's axis.
+std::vector<size_t> permutation(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    std::vector<size_t> reversed(x.rank());
+    std::iota(reversed.rbegin(), reversed.rend(), 0);
+    if (!stage.has("axes")) {
+        return reversed;
+    }
+    std::vector<size_t> order;
+    for (const int64_t axis : stage.integers("axes")) {
+        order.push_back(x.axis(axis, "axes"));
+    }
+    if (!std::ranges::is_permutation(order, reversed)) {
+        throw invalid(stage.value("axes"), " must name each axis of ", shape_text(x.shape),
+                      " once, as [", join(reversed), "] does")
+            .at("axes");
+    }
+    return order;
+}
+
+ArrayType infer_transpose(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    const auto order = permutation(stage);
+    ArrayType result = x;
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+        result.shape[axis] = x.shape[order[axis]];
+        result.axes[axis] = x.axes[order[axis]];
+    }
+    return result;
+}
+
+Point transpose_point(const Stage& stage, const Device& /*device*/) {
+    const auto order = permutation(stage);
+    if (std::ranges::is_sorted(order)) {
+        return Point::reshape();
+    }
+    const auto names = coordinate_names(order.size());
+    auto from = names;
+    auto to = names;
+    for (size_t axis = 0; axis < order.size(); ++axis) {
+        from[order[axis]] = names[axis];
+        to[axis] = names[order[axis]];
+    }
+    return Point::gather(cat("return ", element(from), ';'), cat("put(", join(to), ");"));
+}
+
+struct Slice {
+    int64_t start;
+    int64_t step;
+    int64_t count;
+};
+
+/// Python's slice.indices(length).
+Slice resolve_slice(const Stage& stage, int64_t length) {
+    const int64_t step = std::clamp(stage.integer("step"), -longest, longest);
+    if (step == 0) {
+        throw invalid("the step is 0; use 1 for every element, or -1 to reverse").at("step");
+    }
+    const int64_t low = step > 0 ? 0 : -1;
+    const int64_t high = length + low;
+    const auto position = [&](const char* name, int64_t fallback) {
+        if (!stage.has(name)) {
+            return fallback;
+        }
+        const int64_t given = stage.integer(name);
+        return std::clamp(given < 0 ? given + length : given, low, high);
+    };
+    const int64_t start = position("start", step > 0 ? low : high);
+    const int64_t stop = position("stop", step > 0 ? high : low);
+    const int64_t distance = std::max<int64_t>(step > 0 ? stop - start : start - stop, 0);
+    return {start, step, ceil_div(distance, std::abs(step))};
+}
+
+/// Whether `axis` is the one that `rate` describes. An axis of frames is in seconds too.
+bool holds_samples(const ArrayType& x, size_t axis) {
+    for (size_t k = x.rank(); k-- > 0;) {
+        if (x.axes[k].unit == "s" && std::abs(std::abs(x.axes[k].step) * x.rate - 1) < 1e-9) {
+            return k == axis;
+        }
+    }
+    return false;
+}
+
+ArrayType infer_slice(const Stage& stage) {
+    ArrayType x = stage.input();
+    const size_t axis = x.axis(stage.integer("axis"));
+    const bool known = x.shape[axis] != unknown;
+    const Slice slice = resolve_slice(stage, known ? x.shape[axis] : x.bound);
+    if (known) {
+        x.shape[axis] = slice.count;
+    } else {
+        x.bound = ceil_div(x.bound, std::abs(slice.step));
+    }
+    if (holds_samples(x, axis)) {
+        x.rate /= static_cast<double>(std::abs(slice.step));
+    }
+    x.axes[axis].start += static_cast<double>(slice.start) * x.axes[axis].step;
+    x.axes[axis].step *= static_cast<double>(slice.step);
+    return x;
+}
+
+Point slice_point(const Stage& stage, const Device& /*device*/) {
+    const ArrayType& x = stage.input();
+    const size_t axis = x.axis(stage.integer("axis"));
+    const Slice slice = resolve_slice(stage, x.shape[axis]);
+    const int64_t stride = slice.count > 1 ? std::abs(slice.step) : 1;
+    const bool forward = slice.step > 0;
+    auto from = coordinate_names(x.rank());
+    auto to = from;
+    const std::string own = from[axis];
+    from[axis] = cat(slice.start, forward ? " + " : " - ", own, " * ", stride);
+    to[axis] = cat("offset / ", stride);
+    const auto offset = forward ? cat(own, " - ", slice.start) : cat(slice.start, " - ", own);
+    return Point::gather(cat("return ", element(from), ';'),
+                         cat("const clw_index offset = ", offset, ";\nif (offset >= 0 && offset % ",
+                             stride, " == 0 && ", to[axis], " < ", slice.count, ") { put(",
+                             join(to), "); }"));
+}
+
+ArrayType infer_pad(const Stage& stage) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    const int64_t before = stage.integer("before");
+    ArrayType result = resized(stage.input(), axis, [&](int64_t length) {
+        return before + length + stage.integer("after");
+    });
+    result.axes[axis].start -= static_cast<double>(before) * result.axes[axis].step;
+    return result;
+}
+
+Point pad_point(const Stage& stage, const Device& /*device*/) {
+    const ArrayType& x = stage.input();
+    if (x.count() == 0) {
+        return all_zeros();
+    }
+    const size_t axis = x.axis(stage.integer("axis"));
+    auto from = coordinate_names(x.rank());
+    const auto own = std::exchange(from[axis], "offset");
+    const auto before_end = stage.integer("after") != 0 ? cat(" && offset < ", x.shape[axis]) : "";
+    return Point::gather(cat("const clw_index offset = ", own, " - ", stage.integer("before"),
+                             ";\nreturn offset >= 0", before_end, " ? ", element(from),
+                             " : (clw_out)(0);"));
+}
+
+} // namespace
+
+void add_layout(Plugin& plugin) {
+    plugin.operation("reshape", "Gives the same elements, in row-major order, another shape.")
+        .input("x")
+        .required<Shape>("shape", "Length of each axis; one may be -1, for whatever fits",
+                         Range{-1, any_length.maximum})
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_reshape)
+        .point([](const Stage&, const Device&) { return Point::reshape(); });
+
+    plugin.operation("transpose", "Reorders the axes, as numpy.transpose.")
+        .input("x")
+        .optional<Shape>("axes", "The input's axis for each axis of the result; reversed if absent")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_transpose)
+        .point(transpose_point);
+
+    plugin
+        .operation("slice", "Keeps `start:stop:step` of one axis, as Python does: negative "
+                            "positions count from the end, and those past an end are clipped.")
+        .input("x")
+        .option<int64_t>("axis", -1, "Axis to cut")
+        .optional<int64_t>("start", "First position; if absent, the end that `step` leaves from")
+        .optional<int64_t>("stop", "Position to stop before; if absent, runs to the far end")
+        .option<int64_t>("step", 1, "Distance between kept elements; a negative one goes backward")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_slice)
+        .point(slice_point);
+
+    plugin.operation("pad", "Adds zeros at the ends of one axis.")
+        .input("x")
+        .option<int64_t>("axis", -1, "Axis to lengthen")
+        .option<int64_t>("before", 0, "Zeros before the first element", any_length)
+        .option<int64_t>("after", 0, "Zeros after the last element", any_length)
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .infer(infer_pad)
+        .point(pad_point);
+}
+
+} // namespace clweave::arrays

@@ -1,0 +1,84 @@
+// The groups of operations in this plugin, and the shape rules that they share.
+#pragma once
+
+#include <clweave/sdk.hpp>
+
+namespace clweave::arrays {
+
+void add_constant(Plugin& plugin);
+void add_elementwise(Plugin& plugin);
+void add_layout(Plugin& plugin);
+void add_joins(Plugin& plugin);
+void add_frames(Plugin& plugin);
+void add_reduce(Plugin& plugin);
+void add_scans(Plugin& plugin);
+void add_check(Plugin& plugin);
+
+/// No array is longer, and a sum of a few such lengths cannot overflow.
+inline constexpr int64_t longest = int64_t{1} << 58;
+inline constexpr Range any_length{0, static_cast<double>(longest)};
+inline constexpr Range positive_length{1, static_cast<double>(longest)};
+
+inline size_t last_axis(const ArrayType& x) {
+    if (x.rank() == 0) {
+        throw invalid("works along the last axis, and a scalar has none; reshape it to [1] first");
+    }
+    return x.rank() - 1;
+}
+
+/// `x` with one length passed through `grow`, which must not fall as its argument rises.
+template <class Grow> ArrayType resized(ArrayType x, size_t axis, Grow grow) {
+    if (x.shape[axis] != unknown) {
+        x.shape[axis] = grow(x.shape[axis]);
+    } else if (x.bound != 0) {
+        x.bound = std::max<int64_t>(grow(x.bound), 1);
+    }
+    return x;
+}
+
+inline void insert_axis(ArrayType& x, size_t at, int64_t length, const Axis& axis = {}) {
+    x.shape.insert(x.shape.begin() + static_cast<ptrdiff_t>(at), length);
+    x.axes.insert(x.axes.begin() + static_cast<ptrdiff_t>(at), axis);
+}
+
+inline void erase_axis(ArrayType& x, size_t at) {
+    x.shape.erase(x.shape.begin() + static_cast<ptrdiff_t>(at));
+    x.axes.erase(x.axes.begin() + static_cast<ptrdiff_t>(at));
+    x.bound = x.known() ? 0 : x.bound;
+}
+
+/// The most elements that `x` can have, or 0 for a stream.
+inline int64_t most_elements(const ArrayType& x) {
+    Shape shape = x.shape;
+    std::ranges::replace(shape, unknown, x.bound);
+    return element_count(shape);
+}
+
+/// `result` with the bound of an unknown length that it took from `inputs`.
+inline ArrayType bounded_by(ArrayType result, const std::vector<ArrayType>& inputs) {
+    if (std::ranges::count(result.shape, unknown) > 1) {
+        throw invalid("the result ", shape_text(result.shape),
+                      " would have two lengths that are unknown until the run; reduce one first")
+            .at("in");
+    }
+    bool has_bound = !result.known();
+    result.bound = 0;
+    for (const ArrayType& input : inputs) {
+        if (!input.known()) {
+            has_bound = has_bound && input.bound != 0;
+            result.bound = std::max(result.bound, input.bound);
+        }
+    }
+    result.bound = has_bound ? result.bound : 0;
+    return result;
+}
+
+/// The call by which a gather reads an input.
+inline std::string element(const std::vector<std::string>& coordinates, size_t port = 0) {
+    return cat("in", port, '(', join(coordinates), ')');
+}
+
+/// A gather that reads nothing, for an input with no elements.
+inline Point all_zeros() { return Point::gather("return (clw_out)(0);"); }
+
+} // namespace clweave::arrays

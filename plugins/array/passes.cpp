@@ -1,0 +1,214 @@
+#include "passes.hpp"
+
+#include "kernels.hpp"
+
+#include <numeric>
+
+namespace clweave::arrays {
+namespace {
+
+/// How a pass is spread over work-items. On a CPU, lanes, columns and batch are loops in one item.
+struct Tile {
+    int64_t width = 1;   ///< neighbouring columns in one load
+    int64_t run = 1;     ///< neighbouring rows in one load, where a row is one element
+    int64_t columns = 1; ///< loads side by side
+    int64_t lanes = 1;   ///< sharers of a segment's rows; a power of two
+    int64_t depth = 1;   ///< loads that a lane issues before it uses any
+    int64_t batch = 1;   ///< tiles in a work-group
+};
+
+constexpr int64_t load_bytes = 16;
+constexpr int64_t sector_bytes = 32;
+constexpr int64_t line_bytes = 128;
+constexpr int64_t deepest = 8;
+constexpr int64_t usual_group = 256;
+/// A launch of fewer work-groups than this leaves a large GPU partly idle.
+constexpr int64_t few_groups = 256;
+
+/// The size of equal pieces, at most `limit`, that cover `length`.
+int64_t even_piece(int64_t length, int64_t limit) {
+    return ceil_div(length, ceil_div(length, limit));
+}
+
+int64_t tile_count(const Pass& pass, const Tile& tile) {
+    return pass.jobs() * ceil_div(pass.layout.inner, tile.columns * tile.width);
+}
+
+bool is_starved(const Pass& pass, const Tile& tile, int64_t enough) {
+    return pass.segments() == 1 && !pass.in_order && tile_count(pass, tile) < enough;
+}
+
+/// The widest loads that the lengths and a lane's registers allow, up to a warp side by side.
+Tile widest_tile(const Pass& pass, const Combiner& combiner) {
+    const Layout& layout = pass.layout;
+    const int64_t widest = pass.source ? 1 : load_bytes / size_of(combiner.input);
+    Tile tile;
+    if (layout.inner > 1) {
+        tile.width = std::gcd(layout.inner, std::min(widest, 32 / combiner.total_bytes()));
+    } else if (!pass.in_order) {
+        tile.run = std::gcd(std::gcd(layout.count, pass.segment), widest);
+    }
+    tile.columns = even_piece(layout.inner / tile.width, 32);
+    return tile;
+}
+
+Tile gpu_tile(const Pass& pass, const Combiner& combiner, const Device& device) {
+    const int64_t element_bytes = pass.source ? combiner.total_bytes() : size_of(combiner.input);
+    Tile tile = widest_tile(pass, combiner);
+    int64_t group = usual_group;
+    const bool starved = is_starved(pass, tile, few_groups);
+    if (starved) {
+        // Tiles one memory sector wide make the most groups, and each gets all the lanes it can.
+        tile.width = 1;
+        tile.columns = std::min(pass.layout.inner, sector_bytes / element_bytes);
+        group = 1024;
+    }
+    const int64_t local_items = device.local_bytes / (tile.width * combiner.total_bytes());
+    group = std::max<int64_t>(std::min({group, device.max_group_size, local_items}), 1);
+    tile.columns = std::min(tile.columns, group);
+
+    // Spare lanes cost a small launch nothing, and let one build serve every leading length.
+    const bool any_length =
+        starved && pass.layout.outer == 1 && tile_count(pass, tile) <= 2 * few_groups;
+    const int64_t loads = any_length ? group * deepest : pass.segment / tile.run;
+    if (!pass.in_order) {
+        const int64_t row_bytes = tile.columns * tile.width * tile.run * element_bytes;
+        const int64_t coalesced = round_down_to_power(std::min(loads, line_bytes / row_bytes));
+        tile.lanes = std::min(std::max(round_up_to_power(ceil_div(loads, deepest)), coalesced),
+                              round_down_to_power(group / tile.columns));
+    }
+    tile.depth = std::min(ceil_div(loads, tile.lanes), deepest);
+    if (tile.lanes == 1) {
+        // Items share nothing, so a group can run on across the ends of rows.
+        tile.columns = 1;
+        group = std::min(group, usual_group / 2);
+    }
+    tile.batch = std::max<int64_t>(std::min(group, usual_group) / (tile.columns * tile.lanes), 1);
+    return tile;
+}
+
+Tile cpu_tile(const Pass& pass, const Combiner& combiner) {
+    const Layout& layout = pass.layout;
+    Tile tile;
+    tile.columns = even_piece(layout.inner, 4096 / combiner.total_bytes());
+    if (is_starved(pass, tile, 16)) {
+        tile.columns = even_piece(layout.inner, 512 / combiner.total_bytes());
+    }
+    if (!pass.in_order) {
+        // Four 32-byte vectors of independent totals hide the latency of an addition.
+        const int64_t lanes = 128 / (combiner.total_bytes() * tile.columns);
+        tile.lanes = round_down_to_power(layout.outer > 1 ? std::min(lanes, pass.segment) : lanes);
+    }
+    tile.batch = ceil_div(4096, pass.segment * tile.columns);
+    return tile;
+}
+
+/// Running totals for each lane; see `carry` in reduce_pass.cl.
+int64_t level_count(const Pass& pass, const Combiner& combiner, const Tile& tile) {
+    const int64_t loads = ceil_div(pass.segment, tile.lanes * tile.run);
+    if (!combiner.rounds() || pass.in_order || (loads <= 16 && pass.layout.outer > 1)) {
+        return 1;
+    }
+    const auto bits = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(loads - 1)));
+    return std::max<int64_t>(ceil_div(bits, 4), 4);
+}
+
+std::string pass_source(const Pass& pass, const Combiner& combiner, const Tile& tile, bool cpu) {
+    const auto shared = render(kernels::reduce_pass,
+                               {{"from_port", !pass.source},
+                                {"to_port", !pass.target},
+                                {"port", pass.port},
+                                {"from", pass.layout.coordinates()},
+                                {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
+                                {"width", tile.width},
+                                {"run", tile.run},
+                                {"columns", tile.columns},
+                                {"lanes", tile.lanes},
+                                {"totals", cpu ? tile.lanes * tile.columns : tile.width},
+                                {"levels", level_count(pass, combiner, tile)},
+                                {"first_carry", round_down_to_power(16 / tile.depth)}});
+    const auto kernel =
+        cpu ? std::string(kernels::reduce_cpu)
+            : render(kernels::reduce_gpu, {{"depth", tile.depth}, {"batch", tile.batch}});
+    return cat(combiner.definitions(), job_definitions(pass, tile.columns * tile.width), shared,
+               kernel);
+}
+
+std::vector<Hook> pass_hooks(const Pass& pass, const Tile& tile) {
+    std::vector<Hook> hooks;
+    if (!pass.source) {
+        hooks.push_back(
+            load_hook(pass.port, pass.layout.view(), static_cast<int32_t>(tile.width * tile.run)));
+    }
+    if (!pass.target) {
+        hooks.push_back(store_hook(0, Layout{1, pass.jobs(), pass.layout.inner}.view(),
+                                   static_cast<int32_t>(tile.width)));
+    }
+    return hooks;
+}
+
+} // namespace
+
+Shape Layout::view() const {
+    Shape lengths = outer > 1 ? Shape{outer, count} : Shape{count};
+    if (inner > 1) {
+        lengths.push_back(inner);
+    }
+    return lengths;
+}
+
+std::string Layout::coordinates() const {
+    return cat(outer > 1 ? "job.outer, " : "", "row", inner > 1 ? ", column" : "");
+}
+
+int64_t Layout::segment_for(int64_t groups) const {
+    constexpr int64_t least_elements = 32768;
+    const int64_t columns = std::min<int64_t>(inner, 128);
+    const int64_t tiles = outer * ceil_div(inner, columns);
+    const int64_t rows = std::max(least_elements / columns, ceil_div(count * tiles, groups));
+    return std::min(round_up_to_power(rows), count);
+}
+
+std::string job_definitions(const Pass& pass, int64_t tile_columns) {
+    return render(kernels::jobs, {{"inner", pass.layout.inner},
+                                  {"tile_columns", tile_columns},
+                                  {"split", pass.segments() > 1}});
+}
+
+Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pass) {
+    const int64_t elements_each = combiner.total_bytes() / size_of(combiner.result());
+    return builder.scratch(combiner.result(), pass.jobs() * pass.layout.inner * elements_each);
+}
+
+Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& pass) {
+    const bool cpu = builder.device().kind == CLW_DEVICE_CPU;
+    const Tile tile = cpu ? cpu_tile(pass, combiner) : gpu_tile(pass, combiner, builder.device());
+    const int64_t group = cpu ? 1 : tile.batch * tile.lanes * tile.columns;
+    const int64_t tiles = tile_count(pass, tile);
+    Launch launch{
+        builder.kernel(
+            {"reduce", pass_source(pass, combiner, tile, cpu), {group}, pass_hooks(pass, tile)}),
+        ceil_div(tiles, tile.batch),
+        {}};
+    if (const auto totals = pass.source ? pass.source : pass.target) {
+        launch.arguments.emplace_back(*totals);
+    }
+    launch.arguments.insert(launch.arguments.end(), {tiles, pass.layout.count, pass.segment,
+                                                     pass.segments(), pass.divisor});
+    if (cpu) {
+        launch.arguments.emplace_back(tile.batch);
+    }
+    builder.note("combines ", pass.layout.count, " rows into ", pass.segments(), ", on ",
+                 launch.groups, " work-groups of ", group);
+    return launch;
+}
+
+Enqueue in_turn(std::vector<Launch> launches) {
+    return [launches = std::move(launches)](Queue& queue) {
+        for (const Launch& launch : launches) {
+            queue.launch(launch.kernel, {launch.groups}, launch.arguments);
+        }
+    };
+}
+
+} // namespace clweave::arrays

@@ -1,0 +1,13 @@
+#include "operations.hpp"
+
+CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
+    using namespace clweave::arrays;
+    add_constant(plugin);
+    add_elementwise(plugin);
+    add_layout(plugin);
+    add_joins(plugin);
+    add_frames(plugin);
+    add_reduce(plugin);
+    add_scans(plugin);
+    add_check(plugin);
+}

@@ -1,0 +1,67 @@
+#include "windows.hpp"
+
+#include <cmath>
+#include <map>
+#include <numbers>
+
+namespace clweave::arrays {
+namespace {
+
+/// The weights a[k] of w(t) = sum of a[k] cos(k pi t), for t from -1 to 1.
+const std::vector<double>& cosine_weights(const std::string& kind) {
+    static const std::map<std::string, std::vector<double>> weights{
+        {"hann", {0.5, 0.5}},
+        {"hamming", {0.54, 0.46}},
+        {"blackman", {0.42, 0.5, 0.08}},
+        {"blackmanharris", {0.35875, 0.48829, 0.14128, 0.01168}},
+        {"flattop", {0.21557895, 0.41663158, 0.277263158, 0.083578947, 0.006947368}},
+        {"boxcar", {1}}};
+    return weights.at(kind);
+}
+
+double cosine_sum(const std::vector<double>& weights, double t) {
+    double sum = weights[0];
+    for (size_t k = 1; k < weights.size(); ++k) {
+        sum += weights[k] * std::cos(static_cast<double>(k) * std::numbers::pi * t);
+    }
+    return sum;
+}
+
+/// I0(x) = sum of (x / 2)^2k / k!^2. The terms are positive, so nothing cancels.
+double bessel_i0(double x) {
+    double sum = 0;
+    double term = 1;
+    for (int k = 1; sum + term != sum; ++k) {
+        sum += term;
+        term *= x * x / (4.0 * k * k);
+    }
+    return sum;
+}
+
+template <class Curve> std::vector<double> sampled(int64_t length, bool symmetric, Curve curve) {
+    std::vector<double> window(static_cast<size_t>(length), 1.0);
+    const auto span = static_cast<double>(symmetric ? length - 1 : length);
+    for (int64_t k = 0; k < length && length > 1; ++k) {
+        window[k] = curve((2 * static_cast<double>(k) - span) / span);
+    }
+    return window;
+}
+
+} // namespace
+
+std::vector<std::string> window_kinds() {
+    return {"hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar"};
+}
+
+std::vector<double> window_coefficients(const std::string& kind, int64_t length, bool symmetric,
+                                        double beta) {
+    if (kind == "kaiser") {
+        const double peak = bessel_i0(beta);
+        return sampled(length, symmetric,
+                       [&](double t) { return bessel_i0(beta * std::sqrt(1 - t * t)) / peak; });
+    }
+    const auto& weights = cosine_weights(kind);
+    return sampled(length, symmetric, [&](double t) { return cosine_sum(weights, t); });
+}
+
+} // namespace clweave::arrays
