@@ -1,0 +1,219 @@
+// WAV, AIFF and FLAC, through libsndfile.
+#include "file.hpp"
+#include "formats.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <mutex>
+
+#include <sndfile.h>
+
+namespace clweave::io {
+namespace {
+
+/// Where a WAV or AIFF file's samples start, and how many bytes its header says they take.
+struct SampleChunk {
+    int64_t start;
+    uint64_t claimed;
+};
+
+std::optional<SampleChunk> find_samples(const File& file) {
+    const std::string kind = file.peek(0, 4);
+    const auto order = kind == "RIFX" || kind == "FORM" ? std::endian::big : std::endian::little;
+    std::optional<uint64_t> rf64_bytes;
+    std::string chunk;
+    for (int64_t at = 12; (chunk = file.peek(at, 24)).size() >= 8;) {
+        const uint64_t bytes = decode_unsigned(chunk.substr(4, 4), order);
+        if (chunk.starts_with("data") || chunk.starts_with("SSND")) {
+            return SampleChunk{at + 8, rf64_bytes.value_or(bytes)};
+        }
+        if (kind == "RF64" && chunk.starts_with("ds64") && chunk.size() == 24) {
+            rf64_bytes = decode_unsigned(chunk.substr(16));
+        }
+        at += static_cast<int64_t>(8 + bytes + bytes % 2);
+    }
+    return std::nullopt;
+}
+
+/// What ffmpeg, SoX and arecord put for a length when they write to a pipe.
+bool is_placeholder(uint64_t bytes) {
+    constexpr uint64_t sox = 0x7ffff000;
+    constexpr uint64_t largest_frame = 0x1000; // SoX rounds down to whole frames
+    return bytes == 0xffffffff || (bytes > sox - largest_frame && bytes <= 0x80000000);
+}
+
+bool starts_with_tag(std::string_view bytes) {
+    return bytes.size() >= 3 &&
+           std::ranges::all_of(bytes.substr(0, 3), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// libsndfile reads as much as both the header and the file allow, and says nothing if they differ.
+void check_sample_chunk(const FormatFile& source, const File& file, int64_t frames) {
+    const auto chunk = find_samples(file);
+    if (!chunk) {
+        throw bad_file(source.name, "is cut off or damaged before its samples; save it again");
+    }
+    const uint64_t present = file.size() - chunk->start;
+    if (chunk->claimed > present && !is_placeholder(chunk->claimed)) {
+        throw bad_file(source.name, "is cut off: its header promises ", chunk->claimed,
+                       " bytes of samples, but it has ", present,
+                       "; copy it again, or rewrite it with an audio editor");
+    }
+    const uint64_t used = chunk->claimed + chunk->claimed % 2;
+    if (chunk->claimed > present) {
+        source.stage.warn("'", source.name, "' does not state its length; it is read to its end");
+    } else if (used < present && (chunk->claimed > 0 || frames == 0) &&
+               !starts_with_tag(file.peek(chunk->start + static_cast<int64_t>(used), 3))) {
+        source.stage.warn("'", source.name, "' has ", present - used,
+                          " bytes after the samples that its header counts; they are not read");
+    }
+}
+
+bool fits_int16(int encoding) {
+    constexpr std::array narrow{SF_FORMAT_PCM_S8,   SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16,
+                                SF_FORMAT_ULAW,     SF_FORMAT_ALAW,   SF_FORMAT_IMA_ADPCM,
+                                SF_FORMAT_MS_ADPCM, SF_FORMAT_GSM610};
+    return std::ranges::count(narrow, encoding) > 0;
+}
+
+class AudioReader {
+  public:
+    explicit AudioReader(const FormatFile& source)
+        : file_(File::for_reading(source.path, source.name)) {
+        open(source.path);
+        check_length(source);
+        const Dtype dtype = choose_dtype(source);
+        contents_.type = {dtype, info_.channels == 1 ? Shape{info_.frames}
+                                                     : Shape{info_.channels, info_.frames}};
+        contents_.type.rate = info_.samplerate;
+        contents_.access = info_.seekable != 0 ? Access::any : Access::whole;
+        contents_.full_scale = dtype == Dtype::int16 ? 32768 : 0;
+    }
+
+    [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) {
+        if (region.count() == 0) {
+            return std::nullopt;
+        }
+        if (contents_.type.dtype == Dtype::int16) {
+            read_as(sf_readf_short, region, data);
+        } else if (contents_.type.dtype == Dtype::float64) {
+            read_as(sf_readf_double, region, data);
+        } else {
+            read_as(sf_readf_float, region, data);
+            keep_below_one(reinterpret_cast<float*>(data), region.count());
+        }
+        return std::nullopt;
+    }
+
+  private:
+    [[nodiscard]] int encoding() const { return info_.format & SF_FORMAT_SUBMASK; }
+
+    void open(const std::string& path) {
+        // libsndfile keeps the reason for a failed open in one global.
+        static std::mutex mutex;
+        const std::scoped_lock lock(mutex);
+        sound_.reset(sf_open(path.c_str(), SFM_READ, &info_));
+        if (!sound_) {
+            throw bad_file(file_.name(), "cannot be read as audio (", sf_strerror(nullptr),
+                           "); copy it again, or set 'format' to what it is");
+        }
+    }
+
+    void check_length(const FormatFile& source) {
+        const int container = info_.format & SF_FORMAT_TYPEMASK;
+        constexpr std::array chunked{SF_FORMAT_WAV, SF_FORMAT_WAVEX, SF_FORMAT_RF64,
+                                     SF_FORMAT_AIFF};
+        if (std::ranges::count(chunked, container) > 0) {
+            check_sample_chunk(source, file_, info_.frames);
+        } else if (container != SF_FORMAT_FLAC) {
+            throw bad_file(source.name, "is audio, but not WAV, AIFF or FLAC; convert it to one");
+        } else if (info_.frames == SF_COUNT_MAX) {
+            throw bad_file(source.name, "does not state its length; encode it again, to a file");
+        } else if (info_.frames > 0) {
+            std::vector<float> last(info_.channels);
+            seek(info_.frames - 1);
+            read_frames(sf_readf_float, last.data(), 1);
+        }
+    }
+
+    [[nodiscard]] Dtype choose_dtype(const FormatFile& source) const {
+        const Stage& stage = source.stage;
+        const Dtype usual = stage.floating(Dtype::int16);
+        const Dtype dtype = stage.has("dtype") ? stage.dtype("dtype") : usual;
+        if (!is_real(dtype)) {
+            throw invalid("audio is read as float32 or float64; for ", dtype, ", add a cast stage")
+                .at("dtype");
+        }
+        if (encoding() == SF_FORMAT_DOUBLE && !stage.has("dtype")) {
+            stage.warn("'", source.name, "' holds float64 samples, which are rounded to float32; ",
+                       "set 'dtype: float64' to keep them");
+        }
+        return source.keep_integers && dtype == usual && fits_int16(encoding()) ? Dtype::int16
+                                                                                : dtype;
+    }
+
+    [[nodiscard]] Error damaged() const {
+        return bad_file(file_.name(), "is cut off or damaged: not all of the ", info_.frames,
+                        " samples that its header promises can be read; copy it again");
+    }
+
+    void seek(int64_t frame) {
+        if (frame != position_ && sf_seek(sound_.get(), frame, SEEK_SET) != frame) {
+            throw damaged();
+        }
+        position_ = frame;
+    }
+
+    template <class T> using ReadFrames = sf_count_t (*)(SNDFILE*, T*, sf_count_t);
+
+    template <class T> void read_frames(ReadFrames<T> function, T* to, int64_t frames) {
+        if (function(sound_.get(), to, frames) != frames || sf_error(sound_.get()) != 0) {
+            throw damaged();
+        }
+        position_ += frames;
+    }
+
+    template <class T> void read_as(ReadFrames<T> function, const Region& region, std::byte* data) {
+        constexpr int64_t block_samples = 1 << 16;
+        const int64_t channels = info_.channels;
+        const int64_t frames = region.shape.back();
+        const int64_t block = std::min(frames, ceil_div(block_samples, channels));
+        std::vector<T> mixed(channels == 1 ? 0 : block * channels);
+        auto* out = reinterpret_cast<T*>(data);
+        seek(region.start.back());
+        for (int64_t done = 0; done < frames; done += block) {
+            const int64_t count = std::min(block, frames - done);
+            read_frames(function, channels == 1 ? out + done : mixed.data(), count);
+            for (int64_t row = 0; channels > 1 && row < region.shape[0]; ++row) {
+                for (int64_t k = 0; k < count; ++k) {
+                    out[row * frames + done + k] = mixed[k * channels + region.start[0] + row];
+                }
+            }
+        }
+    }
+
+    /// The largest 32-bit samples round up to 1, which is outside [-1, 1).
+    void keep_below_one(float* samples, int64_t count) const {
+        if (encoding() == SF_FORMAT_PCM_32) {
+            std::replace(samples, samples + count, 1.0F, std::nextafter(1.0F, 0.0F));
+        }
+    }
+
+    File file_;
+    SF_INFO info_{};
+    std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
+    int64_t position_ = 0;
+    Contents contents_;
+};
+
+} // namespace
+
+const clw_format wav_format = with_wav_writer(
+    with_reader<AudioReader>(make_format("wav", "wav wave rf64", "dtype", "rate encoding")));
+const clw_format aiff_format =
+    with_reader<AudioReader>(make_format("aiff", "aif aiff aifc", "dtype"));
+const clw_format flac_format = with_reader<AudioReader>(make_format("flac", "flac", "dtype"));
+
+} // namespace clweave::io

@@ -1,0 +1,97 @@
+// Choosing among the formats that all plugins offer.
+#include "numbers.hpp"
+#include "operations.hpp"
+
+#include <clweave/sdk/suggest.hpp>
+
+#include <cstring>
+
+namespace clweave::io {
+namespace {
+
+std::vector<std::string> words(const char* list) { return split(text_or_empty(list), ' '); }
+
+bool contains(const std::vector<std::string>& list, const std::string& word) {
+    return std::ranges::find(list, word) != list.end();
+}
+
+/// Copies, so that the fields which an older plugin's table lacks are zero.
+std::vector<clw_format> offered_formats(const Stage& stage, Direction direction) {
+    std::vector<clw_format> formats;
+    for (const clw_format* offered : stage.services<clw_format>(CLW_SERVICE_FORMAT)) {
+        clw_format f{};
+        std::memcpy(&f, offered, std::min(sizeof f, offered->struct_size));
+        const bool reads = f.probe && f.open_reader && f.read_region && f.close_reader;
+        const bool writes =
+            f.check_writer && f.open_writer && f.write_region && f.finish_writer && f.close_writer;
+        if (f.name != nullptr && (direction == Direction::read ? reads : writes)) {
+            formats.push_back(f);
+        }
+    }
+    return formats;
+}
+
+std::vector<std::string> names_of(const std::vector<clw_format>& formats) {
+    std::vector<std::string> names;
+    for (const clw_format& format : formats) {
+        names.emplace_back(format.name);
+    }
+    return names;
+}
+
+clw_format by_name(const std::vector<clw_format>& formats, const std::string& name,
+                   std::string_view verb) {
+    for (const clw_format& format : formats) {
+        if (format.name == name) {
+            return format;
+        }
+    }
+    throw invalid("cannot ", verb, " the format '", name, "'", suggest(name, names_of(formats)))
+        .at("format");
+}
+
+clw_format by_extension(const std::vector<clw_format>& formats, const std::string& path,
+                        std::string_view verb) {
+    const std::string file = lower_case(path.substr(path.rfind('/') + 1));
+    for (const clw_format& format : formats) {
+        for (const std::string& extension : words(format.extensions)) {
+            if (file.ends_with('.' + extension)) {
+                return format;
+            }
+        }
+    }
+    const size_t dot = file.rfind('.');
+    throw invalid(dot == std::string::npos
+                      ? cat("'", path, "' has no extension to tell its format")
+                      : cat("cannot ", verb, " '", path, "': no format has the extension '",
+                            file.substr(dot), "'"),
+                  "; rename it, or set 'format' to one of ", join(names_of(formats)))
+        .at("path");
+}
+
+void check_options(const Stage& stage, const clw_format& format, Direction direction) {
+    const bool reading = direction == Direction::read;
+    const auto own = words(reading ? format.read_options : format.write_options);
+    for (const std::string& key : stage.options.keys) {
+        const bool common = key == "path" || key == "format" || (reading && key == "rate");
+        if (!common && !contains(own, key)) {
+            throw invalid("the option '", key, "' does not apply to the ", format.name,
+                          " format; remove it", key == "dtype" ? " and add a cast stage" : "")
+                .at(key);
+        }
+    }
+}
+
+} // namespace
+
+clw_format choose_format(const Stage& stage, const std::string& path, Direction direction) {
+    const auto formats = offered_formats(stage, direction);
+    const std::string_view verb = direction == Direction::read ? "read" : "write";
+    const clw_format format = stage.has("format") ? by_name(formats, stage.text("format"), verb)
+                              : path == "-"       ? by_name(formats, "raw", verb)
+                                                  : by_extension(formats, path, verb);
+    check_options(stage, format, direction);
+    return format;
+}
+
+} // namespace clweave::io

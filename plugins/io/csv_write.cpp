@@ -1,0 +1,109 @@
+// Writing CSV.
+#include "file.hpp"
+#include "formats.hpp"
+#include "numbers.hpp"
+
+namespace clweave::io {
+namespace {
+
+int64_t column_count(const Stage& stage) {
+    return stage.input().rank() == 2 ? stage.input().shape[1] : std::ssize(stage.inputs);
+}
+
+/// A list of names, or one text with commas between them, as numpy.savetxt takes.
+std::vector<std::string> header_names(const Stage& stage) {
+    const Value& header = stage.value("header");
+    if (header.text == "true" || header.text == "false") {
+        throw invalid("'header' names the columns; give a list such as [time, level], or remove it")
+            .at("header");
+    }
+    if (!header.is_list()) {
+        return column_count(stage) == 1 ? std::vector{header.text} : split(header.text, ',');
+    }
+    std::vector<std::string> names;
+    for (const Value& item : header.items) {
+        names.push_back(to_string(item));
+    }
+    return names;
+}
+
+std::string escaped(const std::string& name) {
+    if (!name.empty() && trim(name) == name && name.find_first_of(",;\"\t\r\n") == name.npos) {
+        return name;
+    }
+    std::string text = "\"";
+    for (const char c : name) {
+        text.append(c == '"' ? 2 : 1, c);
+    }
+    return text + '"';
+}
+
+class CsvWriter : public Sink {
+  public:
+    static void check(const FormatFile& file) {
+        const Stage& stage = file.stage;
+        require_columns(stage.inputs);
+        const int64_t columns = column_count(stage);
+        if (stage.input().rank() > 2 || columns == 0) {
+            throw bad_file(file.name, "cannot hold the shape ", shape_text(stage.input().shape),
+                           "; reshape it to [rows, columns], or write .npy");
+        }
+        const int64_t names = stage.has("header") ? std::ssize(header_names(stage)) : columns;
+        if (columns != unknown && names != columns) {
+            throw invalid("the header has ", names, " names for ", columns,
+                          " columns; give one for each")
+                .at("header");
+        }
+    }
+
+    explicit CsvWriter(const FormatFile& file)
+        : file_(File::for_writing(file.path, file.name)), types_(file.stage.inputs),
+          columns_(column_count(file.stage)) {
+        if (file.stage.has("header")) {
+            for (const std::string& name : header_names(file.stage)) {
+                text_ += escaped(name);
+                end_cell();
+            }
+        }
+    }
+
+    [[nodiscard]] Access access() const override { return Access::ordered; }
+
+    void write(const std::vector<Block>& inputs) override {
+        for (int64_t k = 0, count = inputs[0].region.count(); k < count; ++k) {
+            for (size_t port = 0; port < inputs.size(); ++port) {
+                const Dtype dtype = types_[port].dtype;
+                append_element(text_, dtype, inputs[port].data + k * size_of(dtype));
+                end_cell();
+            }
+        }
+    }
+
+    void finish() override {
+        file_.write(File::onward, text_);
+        file_.close();
+    }
+
+  private:
+    void end_cell() {
+        constexpr size_t buffer_bytes = 1 << 18;
+        column_ = column_ + 1 < columns_ ? column_ + 1 : 0;
+        text_ += column_ == 0 ? '\n' : ',';
+        if (text_.size() >= buffer_bytes) {
+            file_.write(File::onward, text_);
+            text_.clear();
+        }
+    }
+
+    File file_;
+    std::vector<ArrayType> types_;
+    int64_t columns_;
+    int64_t column_ = 0;
+    std::string text_;
+};
+
+} // namespace
+
+clw_format with_csv_writer(clw_format format) { return with_writer<CsvWriter>(format); }
+
+} // namespace clweave::io

@@ -1,0 +1,181 @@
+#include "file.hpp"
+
+#include <cstring>
+#include <system_error>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace clweave::io {
+namespace {
+
+struct stat status_of(const File& file) {
+    struct stat status {};
+    if (fstat(file.descriptor(), &status) != 0) {
+        throw system_failure("examine", file.name());
+    }
+    return status;
+}
+
+/// Whether a failed transfer should be tried again. An inherited pipe may be non-blocking.
+bool can_retry(int descriptor, short event) {
+    pollfd wanted{descriptor, event, 0};
+    return errno == EINTR || (errno == EAGAIN && (poll(&wanted, 1, -1) > 0 || errno == EINTR));
+}
+
+} // namespace
+
+std::string system_message(int code) { return std::generic_category().message(code); }
+
+Error system_failure(std::string_view verb, const std::string& name) {
+    const int code = errno;
+    return failure("cannot ", verb, " '", name, "': ", system_message(code),
+                   code == ENOSPC || code == EDQUOT ? "; free some space, or write elsewhere" : "")
+        .at("path");
+}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(name_, other.name_);
+    return *this;
+}
+
+File::~File() {
+    if (is_open()) {
+        ::close(descriptor_);
+    }
+}
+
+File File::for_reading(const std::string& path, const std::string& name) {
+    const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        throw bad_file(name, "cannot be opened: ", system_message());
+    }
+    return {descriptor, name};
+}
+
+File File::for_writing(const std::string& path, const std::string& name) {
+    const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
+    if (descriptor < 0) {
+        throw system_failure("write", name);
+    }
+    return {descriptor, name};
+}
+
+int64_t File::size() const { return status_of(*this).st_size; }
+
+std::string File::identity() const {
+    const struct stat s = status_of(*this);
+    return cat(s.st_dev, ' ', s.st_ino, ' ', s.st_size, ' ', s.st_mtim.tv_sec, '.',
+               s.st_mtim.tv_nsec, ' ', s.st_ctim.tv_sec, '.', s.st_ctim.tv_nsec);
+}
+
+int64_t File::read_some(int64_t offset, void* data, int64_t bytes) const {
+    int64_t done = 0;
+    while (done < bytes) {
+        char* to = static_cast<char*>(data) + done;
+        const ssize_t count = offset == onward
+                                  ? ::read(descriptor_, to, bytes - done)
+                                  : pread(descriptor_, to, bytes - done, offset + done);
+        if (count == 0) {
+            break;
+        }
+        if (count < 0 && !can_retry(descriptor_, POLLIN)) {
+            throw system_failure("read", name_);
+        }
+        done += std::max<ssize_t>(count, 0);
+    }
+    return done;
+}
+
+void File::read(int64_t offset, void* data, int64_t bytes) const {
+    if (read_some(offset, data, bytes) != bytes) {
+        throw failure("'", name_, "' became shorter while it was being read").at("path");
+    }
+}
+
+std::string File::peek(int64_t offset, int64_t bytes) const {
+    std::string text(bytes, '\0');
+    text.resize(read_some(offset, text.data(), bytes));
+    return text;
+}
+
+void File::write(int64_t offset, const void* data, int64_t bytes) const {
+    for (int64_t done = 0; done < bytes;) {
+        const char* from = static_cast<const char*>(data) + done;
+        const ssize_t count = offset == onward
+                                  ? ::write(descriptor_, from, bytes - done)
+                                  : pwrite(descriptor_, from, bytes - done, offset + done);
+        if (count < 0 && !can_retry(descriptor_, POLLOUT)) {
+            throw system_failure("write", name_);
+        }
+        done += std::max<ssize_t>(count, 0);
+    }
+}
+
+void File::write(int64_t offset, std::string_view text) const {
+    write(offset, text.data(), std::ssize(text));
+}
+
+void File::resize(int64_t bytes) const {
+    if (ftruncate(descriptor_, bytes) != 0) {
+        throw system_failure("write", name_);
+    }
+}
+
+void File::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
+        throw system_failure("write", name_);
+    }
+}
+
+void Packed::read(const File& file, const Region& region, std::byte* data) const {
+    // A system call costs about as much as copying some kilobytes, so short runs share one.
+    constexpr int64_t short_run = 512;
+    constexpr int64_t window_bytes = 8192;
+    std::vector<std::byte> window;
+    int64_t window_start = 0;
+    for_each_run(region, shape, [&](int64_t index, int64_t done, int64_t count) {
+        const int64_t from = offset + index * item_bytes;
+        const int64_t bytes = count * item_bytes;
+        if (bytes > short_run) {
+            file.read(from, data + done * item_bytes, bytes);
+            return;
+        }
+        if (from + bytes > window_start + std::ssize(window)) {
+            window_start = from;
+            window.resize(std::min(window_bytes, end() - from));
+            file.read(from, window.data(), std::ssize(window));
+        }
+        std::memcpy(data + done * item_bytes, &window[from - window_start], bytes);
+    });
+}
+
+void Packed::write(const File& file, const Block& block) const {
+    for_each_run(block.region, shape, [&](int64_t index, int64_t done, int64_t count) {
+        file.write(offset + index * item_bytes, block.data + done * item_bytes, count * item_bytes);
+    });
+}
+
+void normalize_bools(std::byte* data, int64_t count) {
+    std::transform(data, data + count, data,
+                   [](std::byte value) { return std::min(value, std::byte{1}); });
+}
+
+uint64_t decode_unsigned(std::string_view bytes, std::endian order) {
+    uint64_t value = 0;
+    for (size_t k = 0; k < bytes.size(); ++k) {
+        const size_t at = order == std::endian::big ? k : bytes.size() - 1 - k;
+        value = value << 8 | static_cast<uint8_t>(bytes[at]);
+    }
+    return value;
+}
+
+std::string encode_unsigned(uint64_t value, size_t bytes) {
+    return {reinterpret_cast<const char*>(&value), bytes};
+}
+
+} // namespace clweave::io

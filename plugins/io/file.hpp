@@ -1,0 +1,81 @@
+// Open files, and regions of the arrays packed in them.
+#pragma once
+
+#include <clweave/sdk/io.hpp>
+
+#include <bit>
+#include <cerrno>
+
+namespace clweave::io {
+
+static_assert(std::endian::native == std::endian::little, "the formats assume this byte order");
+
+/// "'name' is cut off; ...", pointing at the stage's path.
+template <class... Parts> Error bad_file(const std::string& name, const Parts&... parts) {
+    return invalid("'", name, "' ", parts...).at("path");
+}
+
+std::string system_message(int code = errno);
+
+/// The run failed as it tried to `verb` the file, for the reason in errno.
+Error system_failure(std::string_view verb, const std::string& name);
+
+/// A descriptor whose transfers are complete or throw, naming the file.
+class File {
+  public:
+    File() = default;
+    File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+    File(File&& other) noexcept { *this = std::move(other); }
+    File& operator=(File&& other) noexcept;
+    ~File();
+
+    /// "-" is standard input.
+    static File for_reading(const std::string& path, const std::string& name);
+    /// Opens a file that exists, to write and to read back.
+    static File for_writing(const std::string& path, const std::string& name);
+
+    [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
+    [[nodiscard]] int descriptor() const { return descriptor_; }
+    [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] int64_t size() const;
+    /// Changes whenever the file is replaced or modified.
+    [[nodiscard]] std::string identity() const;
+
+    /// As an offset: wherever the last transfer ended, as a pipe needs.
+    static constexpr int64_t onward = -1;
+
+    /// Returns less than `bytes` only at the end of the file.
+    int64_t read_some(int64_t offset, void* data, int64_t bytes) const;
+    void read(int64_t offset, void* data, int64_t bytes) const;
+    /// Up to `bytes` from `offset`.
+    [[nodiscard]] std::string peek(int64_t offset, int64_t bytes) const;
+    void write(int64_t offset, const void* data, int64_t bytes) const;
+    void write(int64_t offset, std::string_view text) const;
+    void resize(int64_t bytes) const;
+    /// Some file systems report a full disk only here.
+    void close();
+
+  private:
+    int descriptor_ = -1;
+    std::string name_;
+};
+
+/// A row-major array in a file.
+struct Packed {
+    int64_t offset = 0;
+    Shape shape;
+    int64_t item_bytes = 1;
+
+    [[nodiscard]] int64_t end() const { return offset + element_count(shape) * item_bytes; }
+    void read(const File& file, const Region& region, std::byte* data) const;
+    void write(const File& file, const Block& block) const;
+};
+
+/// Kernels count on a bool being 0 or 1, where a file may have any other byte for true.
+void normalize_bools(std::byte* data, int64_t count);
+
+/// The unsigned integer that `bytes` spell.
+uint64_t decode_unsigned(std::string_view bytes, std::endian order = std::endian::little);
+std::string encode_unsigned(uint64_t value, size_t bytes);
+
+} // namespace clweave::io

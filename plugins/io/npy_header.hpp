@@ -1,0 +1,20 @@
+// The header of a .npy file, versions 1 to 3.
+#pragma once
+
+#include "file.hpp"
+
+namespace clweave::io {
+
+struct NpyHeader {
+    int64_t bytes = 0; ///< where the elements start
+    Dtype dtype = Dtype::float32;
+    int64_t item_bytes = 0; ///< as stored: float16 has the dtype float32
+    bool big_endian = false;
+    bool fortran_order = false;
+    Shape shape;
+};
+
+NpyHeader read_npy_header(const File& file);
+std::string make_npy_header(const ArrayType& type);
+
+} // namespace clweave::io

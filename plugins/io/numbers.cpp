@@ -1,0 +1,178 @@
+#include "numbers.hpp"
+
+#include <cmath>
+#include <concepts>
+#include <cstring>
+#include <limits>
+
+namespace clweave::io {
+namespace {
+
+template <class T> struct Complex {
+    T real;
+    T imag;
+};
+
+/// Calls `visit` with a zero of the dtype's C++ type.
+template <class Visit> auto with_type(Dtype dtype, const Visit& visit) {
+    // clang-format off
+    switch (dtype) {
+    case Dtype::boolean: return visit(bool{});
+    case Dtype::int8: return visit(int8_t{});
+    case Dtype::int16: return visit(int16_t{});
+    case Dtype::int32: return visit(int32_t{});
+    case Dtype::int64: return visit(int64_t{});
+    case Dtype::uint8: return visit(uint8_t{});
+    case Dtype::uint16: return visit(uint16_t{});
+    case Dtype::uint32: return visit(uint32_t{});
+    case Dtype::uint64: return visit(uint64_t{});
+    case Dtype::float32: return visit(float{});
+    case Dtype::float64: return visit(double{});
+    case Dtype::complex64: return visit(Complex<float>{});
+    default: return visit(Complex<double>{});
+    }
+    // clang-format on
+}
+
+template <class T> void append_value(std::string& text, T value) { append(text, +value); }
+
+template <class T> void append_value(std::string& text, Complex<T> value) {
+    append(text, value.real);
+    text += std::signbit(value.imag) ? "" : "+";
+    append(text, value.imag);
+    text += 'j';
+}
+
+/// std::from_chars over the whole text, which may also begin with a plus.
+template <class T> std::errc convert(std::string_view text, T& value) {
+    if (text.starts_with('+') && !text.starts_with("+-")) {
+        text.remove_prefix(1);
+    }
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    return end == text.end() ? error : std::errc::invalid_argument;
+}
+
+template <std::floating_point T> bool parse(std::string_view text, T& value) {
+    const std::errc error = convert(text, value);
+    // Underflow is mere rounding, but from_chars reports it as it does overflow.
+    if (long double wide = 0; error == std::errc::result_out_of_range &&
+                              convert(text, wide) == std::errc{} && std::abs(wide) < 1) {
+        value = static_cast<T>(wide);
+        return true;
+    }
+    return error == std::errc{};
+}
+
+template <std::integral T> bool parse(std::string_view text, T& value) {
+    if (convert(text, value) == std::errc{}) {
+        return true;
+    }
+    // numpy.savetxt writes 3 as 3.000000000000000000e+00. A double keeps 15 digits for certain.
+    double real = 0;
+    if (convert(text, real) != std::errc{} || real != std::trunc(real) || std::abs(real) >= 1e15 ||
+        !std::in_range<T>(static_cast<int64_t>(real))) {
+        return false;
+    }
+    value = static_cast<T>(real);
+    return true;
+}
+
+bool parse(std::string_view text, bool& value) {
+    if (uint8_t number = 0; parse(text, number)) {
+        value = number == 1;
+        return number <= 1;
+    }
+    const std::string word = lower_case(text);
+    value = word == "true";
+    return value || word == "false";
+}
+
+/// 1, 2j, 1+2j, NumPy's (1+2j) and MATLAB's 1+2i.
+template <class T> bool parse(std::string_view text, Complex<T>& value) {
+    if (text.starts_with('(') && text.ends_with(')')) {
+        text = text.substr(1, text.size() - 2);
+    }
+    if (!text.ends_with('j') && !text.ends_with('i')) {
+        return parse(text, value.real);
+    }
+    text.remove_suffix(1);
+    for (size_t k = 1; k < text.size(); ++k) {
+        if ((text[k] == '+' || text[k] == '-') && text[k - 1] != 'e' && text[k - 1] != 'E') {
+            return parse(text.substr(0, k), value.real) && parse(text.substr(k), value.imag);
+        }
+    }
+    return parse(text, value.imag);
+}
+
+} // namespace
+
+void append_element(std::string& text, Dtype dtype, const std::byte* element) {
+    with_type(dtype, [&](auto value) {
+        std::memcpy(&value, element, sizeof value);
+        append_value(text, value);
+    });
+}
+
+std::string display(Dtype dtype, const std::byte* element) {
+    if (dtype == Dtype::boolean) {
+        return cat(*element != std::byte{0});
+    }
+    std::string text;
+    append_element(text, dtype, element);
+    for (size_t at = 0; (at = text.find("-nan")) != std::string::npos;) {
+        text.replace(at, 1, at == 0 ? "" : "+");
+    }
+    return text;
+}
+
+bool parse_element(std::string_view text, Dtype dtype, std::byte* element) {
+    return with_type(dtype, [&](auto value) {
+        const bool parsed = parse(text, value);
+        std::memcpy(element, &value, sizeof value);
+        return parsed;
+    });
+}
+
+bool parses_as(std::string_view text, Dtype dtype) {
+    std::array<std::byte, size_of(Dtype::complex128)> ignored{};
+    return parse_element(text, dtype, ignored.data());
+}
+
+bool is_wide_integer(std::string_view text) {
+    constexpr size_t always_exact_digits = 15;
+    uint64_t size = 0;
+    return text.size() > always_exact_digits &&
+           convert(text.substr(text.starts_with('-') ? 1 : 0), size) == std::errc{} && size != 0 &&
+           size / (size & (~size + 1)) >> std::numeric_limits<double>::digits != 0;
+}
+
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower) {
+        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+    return lower;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> parts;
+    for (size_t start = 0; start <= text.size() && !text.empty();) {
+        const size_t end = std::min(text.find(separator, start), text.size());
+        parts.emplace_back(trim(text.substr(start, end - start)));
+        start = end + 1;
+    }
+    return parts;
+}
+
+std::string quoted(std::string_view text) {
+    constexpr size_t longest = 40;
+    std::string shown;
+    for (const char c : text.substr(0, longest)) {
+        const auto code = static_cast<uint8_t>(c);
+        constexpr std::string_view hex = "0123456789abcdef";
+        shown += c >= ' ' && c <= '~' ? cat(c) : cat("\\x", hex[code / 16], hex[code % 16]);
+    }
+    return cat("'", shown, text.size() > longest ? "...'" : "'");
+}
+
+} // namespace clweave::io

@@ -1,0 +1,42 @@
+// Elements as text, and text as elements, whatever the locale.
+#pragma once
+
+#include <clweave/sdk/dtype.hpp>
+
+#include <cstddef>
+#include <vector>
+
+namespace clweave::io {
+
+/// Appends the shortest text that parses to the same bits, a NaN's payload aside.
+void append_element(std::string& text, Dtype dtype, const std::byte* element);
+
+/// As `append_element`, but for people: `true` and `false`, and no sign on a NaN.
+std::string display(Dtype dtype, const std::byte* element);
+
+/// Fails unless all of `text` is one value in the dtype's range. Only floating types round.
+bool parse_element(std::string_view text, Dtype dtype, std::byte* element);
+
+bool parses_as(std::string_view text, Dtype dtype);
+
+/// Whether the text is a 64-bit integer that float64 cannot hold exactly.
+bool is_wide_integer(std::string_view text);
+
+std::string lower_case(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+
+inline std::string_view trim(std::string_view text) {
+    const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+    while (!text.empty() && is_blank(text.front())) {
+        text.remove_prefix(1);
+    }
+    while (!text.empty() && is_blank(text.back())) {
+        text.remove_suffix(1);
+    }
+    return text;
+}
+
+/// A file's text in quotes, made short and harmless for a message.
+std::string quoted(std::string_view text);
+
+} // namespace clweave::io

@@ -1,0 +1,25 @@
+// The callbacks of `read`, `write` and `print`, and how the first two choose a format.
+#pragma once
+
+#include <clweave/sdk/expand.hpp>
+#include <clweave/sdk/format.hpp>
+
+namespace clweave::io {
+
+/// With `keep_integers`, the private `read_integers`: samples as the file stores them.
+ArrayType infer_read(const Stage& stage, bool keep_integers);
+std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers);
+void expand_read(const Stage& stage, Subgraph& graph);
+
+void check_write(const Stage& stage);
+std::unique_ptr<Sink> open_write(const Stage& stage);
+
+std::unique_ptr<Sink> open_print(const Stage& stage);
+
+enum class Direction { read, write };
+
+/// The format that the stage names, or else that of the path's extension; "-" is raw.
+/// Refuses options that do not apply to it.
+clw_format choose_format(const Stage& stage, const std::string& path, Direction direction);
+
+} // namespace clweave::io

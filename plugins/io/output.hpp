@@ -1,0 +1,48 @@
+// An output that appears whole or not at all.
+#pragma once
+
+#include "file.hpp"
+
+namespace clweave::io {
+
+/// Where an output goes, once symbolic links are followed.
+struct Target {
+    enum class Kind {
+        file,   ///< replaced by renaming
+        stream, ///< a pipe, a device or an inherited descriptor: gets a copy at the end
+        null    ///< /dev/null
+    };
+
+    /// "-" is standard output. Refuses a path that cannot be written.
+    explicit Target(const std::string& given);
+
+    std::string name;
+    std::string path;
+    Kind kind = Kind::file;
+    int inherited = -1; ///< the N of /dev/fd/N
+};
+
+/// The file that a format writes. Where the file system allows, it has no name until it is
+/// complete, so that not even a kill leaves anything behind.
+class Draft {
+  public:
+    explicit Draft(Target target);
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    ~Draft();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    void finish();
+    void commit();
+
+  private:
+    void copy_to_stream() const;
+
+    Target target_;
+    std::string folder_;
+    File file_;
+    std::string path_;
+    std::string hidden_name_; ///< to remove unless it was renamed
+};
+
+} // namespace clweave::io

@@ -1,0 +1,70 @@
+#include "formats.hpp"
+#include "operations.hpp"
+
+#include <clweave/sdk/plugin.hpp>
+
+namespace clweave::io {
+namespace {
+
+Operation& reading(Operation& operation, bool keep_integers) {
+    return operation.flags(CLW_OP_UNKNOWN_LENGTH)
+        .required<std::string>("path", "A file, a glob whose files stack on a new first axis, or - "
+                                       "for raw samples on standard input")
+        .optional<std::string>("format", "npy, csv, raw, wav, aiff, flac, or a plugin's; by "
+                                         "default the extension decides")
+        .optional<double>("rate", "Samples a second; by default the file's own, if any", positive)
+        .optional<Dtype>("dtype", "Raw: the stored type. CSV: the type to read (float64). Audio: "
+                                  "float32 (the default) or float64")
+        .optional<Shape>("shape", "Raw: the lengths, of which one may be -1 (by default [-1])")
+        .optional<int64_t>("offset", "Raw: bytes to skip (by default 0)", not_negative)
+        .optional<option::Texts>("columns", "CSV: a name or index, or a list (by default all)")
+        .optional<bool>("header", "CSV: whether the first line holds names; by default, detected")
+        .infer([=](const Stage& stage) { return infer_read(stage, keep_integers); })
+        .source([=](const Stage& stage) { return open_read(stage, keep_integers); });
+}
+
+void define_write(Plugin& plugin) {
+    plugin.operation("write", "Writes a file, which appears whole or not at all.")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .input("x", all_types, "The array; for CSV, several 1-D columns", CLW_PORT_REPEATED)
+        .required<std::string>("path", "The file, or - for standard output")
+        .optional<std::string>("format", "npy, csv, raw, wav, or a plugin's; by default the "
+                                         "extension decides")
+        .optional<double>("rate", "WAV: samples a second; by default the input's", positive)
+        .optional<std::string>("encoding", "WAV: pcm16 (the default), pcm24, pcm32 or float32")
+        .optional<option::Texts>("header", "CSV: a name for each column; by default no header")
+        .infer([](const Stage& stage) {
+            check_write(stage);
+            return Outputs();
+        })
+        .sink(open_write);
+}
+
+void define_print(Plugin& plugin) {
+    plugin.operation("print", "Prints values on standard output, abridging long arrays.")
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .input("x", all_types, "The array, or several 1-D columns", CLW_PORT_REPEATED)
+        .optional<std::string>("label", "Text to print first")
+        .infer([](const Stage& stage) {
+            require_columns(stage.inputs);
+            return Outputs();
+        })
+        .sink(open_print);
+}
+
+} // namespace
+} // namespace clweave::io
+
+CLWEAVE_PLUGIN("io", "1.0.0", plugin) {
+    using namespace clweave::io;
+    reading(plugin.operation("read", "Reads an array from a file, a glob or a pipe."), false)
+        .expand(expand_read);
+    reading(plugin.operation("read_integers", "Reads samples without scaling them."), true)
+        .flags(CLW_OP_PRIVATE);
+    define_write(plugin);
+    define_print(plugin);
+    for (const clw_format* format :
+         {&npy_format, &csv_format, &raw_format, &wav_format, &aiff_format, &flac_format}) {
+        plugin.service(CLW_SERVICE_FORMAT, format);
+    }
+}

@@ -1,0 +1,249 @@
+// `read`: finds the files, asks their formats what they hold, and stacks them.
+#include "file.hpp"
+#include "operations.hpp"
+
+#include <clweave/sdk/suggest.hpp>
+
+#include <cmath>
+
+#include <glob.h>
+#include <sys/stat.h>
+
+namespace clweave::io {
+namespace {
+
+std::vector<std::string> matches(const std::string& pattern) {
+    glob_t found{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> guard(&found, globfree);
+    const auto is_fatal = [](const char*, int code) {
+        return int{code != ENOENT && code != ENOTDIR};
+    };
+    const int status = glob(pattern.c_str(), GLOB_NOSORT, is_fatal, &found);
+    if (status != 0 && status != GLOB_NOMATCH) {
+        throw bad_file(pattern, "leads through a folder that cannot be listed");
+    }
+    // glob's own order depends on the locale.
+    std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    std::ranges::sort(paths);
+    return paths;
+}
+
+bool is_glob(const std::string& path) {
+    struct stat status {};
+    return path.find_first_of("*?[") != std::string::npos && lstat(path.c_str(), &status) != 0;
+}
+
+std::string missing_file_hint(const std::string& path) {
+    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    glob_t found{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> guard(&found, globfree);
+    glob((folder + '*').c_str(), 0, nullptr, &found);
+    for (size_t k = 0; k < found.gl_pathc; ++k) {
+        const std::string other = found.gl_pathv[k];
+        if (edit_distance(path.substr(folder.size()), other.substr(other.rfind('/') + 1)) <= 1) {
+            return cat("; did you mean '", other, "'?");
+        }
+    }
+    return path.starts_with('/') ? "; check the path"
+                                 : "; a relative path starts at the working directory, and "
+                                   "$pipeline_dir is the pipeline's folder";
+}
+
+/// Whether the path is a pipe or a device. Refuses what cannot be read at all.
+bool is_stream(const std::string& path) {
+    if (path == "-") {
+        return true;
+    }
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) {
+        throw errno == ENOENT ? bad_file(path, "does not exist", missing_file_hint(path))
+                              : bad_file(path, "cannot be opened: ", system_message());
+    }
+    if (S_ISDIR(status.st_mode)) {
+        throw bad_file(path, "is a folder; name a file in it, or use a glob such as *.npy");
+    }
+    return !S_ISREG(status.st_mode);
+}
+
+/// One file and its format.
+class Input {
+  public:
+    using State = std::unique_ptr<void, void (*)(void*)>;
+
+    Input(const Stage& stage, std::string path, bool keep_integers)
+        : stage_(stage.raw), path_(std::move(path)), is_stream_(is_stream(path_)),
+          keep_integers_(keep_integers), format_(choose_format(stage, path_, Direction::read)) {
+        if (is_stream_ && (format_.flags & CLW_FORMAT_STREAMS) == 0) {
+            throw bad_file(path_, "is a pipe or a device, from which ", format_.name,
+                           " cannot be read; save it to a file, or send raw samples");
+        }
+        contents_ = describe(format_.probe);
+    }
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    [[nodiscard]] State open() const {
+        State state(nullptr, format_.close_reader);
+        const Contents now = describe([&](const clw_file* file, clw_contents* contents) {
+            void* opened = nullptr;
+            const clw_status status = format_.open_reader(file, contents, &opened);
+            state.reset(status == CLW_OK ? opened : nullptr);
+            return status;
+        });
+        require_unchanged(now.type, contents_.type, path_);
+        return state;
+    }
+
+    int64_t read(const State& state, const Region& region, std::byte* data) const {
+        const clw_region c = to_c(region);
+        int64_t rows = c.shape[0];
+        detail::check(format_.read_region(state.get(), &c, data, &rows));
+        return rows;
+    }
+
+    static void require_unchanged(const ArrayType& now, const ArrayType& before,
+                                  const std::string& path) {
+        if (now.dtype != before.dtype || (now.known() && now.shape != before.shape)) {
+            throw failure("'", path, "' changed from ", before, " to ", now, " during the run")
+                .at("path");
+        }
+    }
+
+  private:
+    template <class Call> [[nodiscard]] Contents describe(const Call& call) const {
+        const char* name = path_ == "-" ? "standard input" : path_.c_str();
+        const clw_file file{sizeof file, stage_, name, path_.c_str(), is_stream_, keep_integers_};
+        clw_array type = to_c(ArrayType());
+        clw_contents c{sizeof c, &type, CLW_ACCESS_ANY, -1, 0};
+        detail::check(call(&file, &c));
+        return {from_c(type), static_cast<Access>(c.access), c.sample_axis, c.full_scale};
+    }
+
+    const clw_stage* stage_;
+    std::string path_;
+    bool is_stream_;
+    bool keep_integers_;
+    clw_format format_;
+    Contents contents_;
+};
+
+std::vector<Input> find_inputs(const Stage& stage, bool keep_integers) {
+    const std::string& path = stage.text("path");
+    std::vector<Input> inputs;
+    for (const std::string& match : is_glob(path) ? matches(path) : std::vector{path}) {
+        inputs.emplace_back(stage, match, keep_integers);
+    }
+    if (inputs.empty()) {
+        throw bad_file(path, "matches no file; check the folder and the pattern");
+    }
+    return inputs;
+}
+
+ArrayType with_rate(const Stage& stage, const Contents& contents) {
+    ArrayType type = contents.type;
+    type.rate = stage.has("rate") ? stage.real("rate") : type.rate;
+    if (type.rate != 0 && !std::isnormal(type.rate)) {
+        throw invalid("the rate ", type.rate, " is not usable; give samples a second").at("rate");
+    }
+    if (type.rate != 0 && type.rank() > 0) {
+        Axis& axis = type.axes[type.axis(contents.sample_axis, "rate")];
+        axis.unit = "s";
+        axis.step = 1 / type.rate;
+    }
+    return type;
+}
+
+ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
+    ArrayType type = with_rate(stage, inputs.front().contents());
+    if (!is_glob(stage.text("path"))) {
+        return type;
+    }
+    for (const Input& input : inputs) {
+        const ArrayType own = with_rate(stage, input.contents());
+        if (!own.known()) {
+            throw bad_file(input.path(), "is a stream, which a glob cannot stack; read it alone");
+        }
+        if (own.dtype != type.dtype || own.shape != type.shape) {
+            throw bad_file(input.path(), "holds ", own, ", but '", inputs.front().path(),
+                           "' holds ", type,
+                           "; narrow the glob, or run each file alone with --each");
+        }
+        if (own.rate != type.rate) {
+            throw bad_file(input.path(), "has the rate ", own.rate, ", but '",
+                           inputs.front().path(), "' has ", type.rate,
+                           "; narrow the glob, or set 'rate' for all");
+        }
+    }
+    type.shape.insert(type.shape.begin(), std::ssize(inputs));
+    type.axes.insert(type.axes.begin(), Axis{});
+    return type;
+}
+
+/// Has one file open at a time, however many a glob matches.
+class ReadSource : public Source {
+  public:
+    ReadSource(const Stage& stage, bool keep_integers)
+        : inputs_(find_inputs(stage, keep_integers)), type_(stacked_type(stage, inputs_)),
+          state_(inputs_.front().open()) {
+        Input::require_unchanged(type_, stage.output(), stage.text("path"));
+    }
+
+    [[nodiscard]] Access access() const override {
+        Access strictest = Access::any;
+        for (const Input& input : inputs_) {
+            strictest = std::max(strictest, input.contents().access);
+        }
+        return strictest;
+    }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) override {
+        if (type_.rank() == inputs_.front().contents().type.rank()) {
+            const int64_t rows = inputs_.front().read(state_, region, data);
+            return type_.known() ? std::nullopt : std::optional(rows);
+        }
+        const Region part{{region.start.begin() + 1, region.start.end()},
+                          {region.shape.begin() + 1, region.shape.end()}};
+        for (int64_t k = 0; k < region.shape[0]; ++k) {
+            const int64_t index = region.start[0] + k;
+            if (index != open_index_) {
+                state_ = inputs_[index].open();
+                open_index_ = index;
+            }
+            inputs_[index].read(state_, part, data + k * part.count() * size_of(type_.dtype));
+        }
+        return std::nullopt;
+    }
+
+  private:
+    std::vector<Input> inputs_;
+    ArrayType type_;
+    Input::State state_;
+    int64_t open_index_ = 0;
+};
+
+} // namespace
+
+ArrayType infer_read(const Stage& stage, bool keep_integers) {
+    return stacked_type(stage, find_inputs(stage, keep_integers));
+}
+
+std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers) {
+    return std::make_unique<ReadSource>(stage, keep_integers);
+}
+
+void expand_read(const Stage& stage, Subgraph& graph) {
+    const auto inputs = find_inputs(stage, true);
+    const Contents& first = inputs.front().contents();
+    const auto is_alike = [&](const Input& input) {
+        return input.contents().full_scale == first.full_scale &&
+               input.contents().type.dtype == first.type.dtype;
+    };
+    if (first.full_scale != 0 && std::ranges::all_of(inputs, is_alike)) {
+        const Array stored = graph.add("read_integers", {}, stage.options);
+        graph.output(
+            graph.add("map", {stored}, options({{"expr", cat("x / ", first.full_scale)}})));
+    }
+}
+
+} // namespace clweave::io
