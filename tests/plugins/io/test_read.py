@@ -1,0 +1,70 @@
+"""What `read` does for every format: paths, globs, rates and options."""
+
+import numpy as np
+import pytest
+from compare import assert_same, random_array
+
+
+def test_a_glob_stacks_its_files_in_the_order_of_their_bytes(clweave):
+    arrays = {name: random_array((2, 3), seed=k) for k, name in enumerate(["b", "a9", "a10", "Z"])}
+    for name, x in arrays.items():
+        np.save(clweave.folder / f"x_{name}.npy", x)
+    got = clweave.run(["op: read, path: x_*.npy"])
+    assert_same(got, np.stack([arrays[name] for name in sorted(arrays)]))
+    assert_same(clweave.run(["op: read, path: 'x_?9.npy'"]), arrays["a9"][None])
+
+
+def test_a_glob_of_scalars(clweave):
+    for k in range(3):
+        np.save(clweave.folder / f"x{k}.npy", np.int8(k))
+    assert_same(clweave.run(["op: read, path: x*.npy"]), np.int8([0, 1, 2]))
+
+
+def test_a_file_with_the_name_of_the_glob_wins(clweave):
+    np.save(clweave.folder / "x[1].npy", [1.0])
+    np.save(clweave.folder / "x1.npy", [2.0])
+    assert_same(clweave.run(["op: read, path: 'x[1].npy'"]), [1.0])
+
+
+@pytest.mark.parametrize(
+    ("odd", "text"), [(np.zeros(4), "float64[4]"), (np.int8([0] * 3), "int8[3]")]
+)
+def test_a_glob_names_the_file_that_differs(clweave, odd, text):
+    for name, x in {"x0": np.zeros(3), "x1": np.zeros(3), "x2": odd}.items():
+        np.save(clweave.folder / f"{name}.npy", x)
+    message = clweave.refusal(["op: read, path: x*.npy"])
+    assert f"'x2.npy' holds {text}, but 'x0.npy' holds float64[3]" in message
+
+
+def test_upper_case_extensions_and_the_format_option(clweave):
+    for name in ("Mesure d'été.CSV", "table.npy"):
+        (clweave.folder / name).write_text("1\n2\n")
+    assert_same(clweave.run(['op: read, path: "Mesure d\'été.CSV"']), [1.0, 2.0])
+    assert_same(clweave.run(["op: read, path: table.npy, format: csv"]), [1.0, 2.0])
+
+
+def test_the_rate_belongs_to_the_last_axis_but_to_the_rows_of_a_table(clweave):
+    np.save(clweave.folder / "a.npy", np.zeros((3, 2)))
+    np.savetxt(clweave.folder / "a.csv", np.zeros((3, 2)), delimiter=",")
+    seconds = "op: map, expr: x + coord + rate"
+    assert_same(clweave.run(["op: read, path: a.npy, rate: 4", seconds]), [[4, 4.25]] * 3)
+    got = clweave.run(["op: read, path: a.csv, rate: 4", "op: transpose", seconds])
+    assert_same(got, [[4, 4.25, 4.5]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("path: in_y.npy", "does not exist; did you mean 'in_x.npy'?"),
+        ("path: nowhere/a.npy", "does not exist; a relative path"),
+        ("path: '*.csv'", "matches no file"),
+        ("path: .", "is a folder"),
+        ("path: job.yaml", "no format has the extension '.yaml'"),
+        ("path: in_x.npy, format: nyp", "did you mean 'npy'?"),
+        ("path: in_x.npy, dtype: int8", "'dtype' does not apply to the npy format"),
+        ("path: in_x.npy, columns: 0", "'columns' does not apply to the npy format"),
+        ("path: in_x.npy, format: csv, offset: 0", "'offset' does not apply to the csv format"),
+    ],
+)
+def test_refusals(clweave, options, cause):
+    assert cause in clweave.refusal([f"op: read, {options}"], x=np.zeros(3))
