@@ -70,9 +70,9 @@ void check_sample_chunk(const FormatFile& source, const File& file, int64_t fram
 }
 
 bool fits_int16(int encoding) {
-    constexpr std::array narrow{SF_FORMAT_PCM_S8,   SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16,
-                                SF_FORMAT_ULAW,     SF_FORMAT_ALAW,   SF_FORMAT_IMA_ADPCM,
-                                SF_FORMAT_MS_ADPCM, SF_FORMAT_GSM610};
+    constexpr std::array narrow{SF_FORMAT_PCM_S8,  SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16,
+                                SF_FORMAT_ULAW,    SF_FORMAT_ALAW,   SF_FORMAT_IMA_ADPCM,
+                                SF_FORMAT_MS_ADPCM};
     return std::ranges::count(narrow, encoding) > 0;
 }
 
@@ -86,7 +86,6 @@ class AudioReader {
         contents_.type = {dtype, info_.channels == 1 ? Shape{info_.frames}
                                                      : Shape{info_.channels, info_.frames}};
         contents_.type.rate = info_.samplerate;
-        contents_.access = info_.seekable != 0 ? Access::any : Access::whole;
         contents_.full_scale = dtype == Dtype::int16 ? 32768 : 0;
     }
 
@@ -118,6 +117,10 @@ class AudioReader {
         if (!sound_) {
             throw bad_file(file_.name(), "cannot be read as audio (", sf_strerror(nullptr),
                            "); copy it again, or set 'format' to what it is");
+        }
+        if (info_.seekable == 0) {
+            throw bad_file(file_.name(), "has an encoding without random access, such as GSM; ",
+                           "convert it to PCM");
         }
     }
 

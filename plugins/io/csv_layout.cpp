@@ -22,10 +22,19 @@ bool marks_missing(std::string_view text) {
     return std::ranges::count(marks, lower_case(text)) > 0;
 }
 
+/// Full-width digits, U+FF10 to U+FF19, count too.
+size_t find_digit(std::string_view text) {
+    size_t first = text.find_first_of("0123456789");
+    for (char last = '\x90'; last <= '\x99'; ++last) {
+        first = std::min(first, text.find(cat("\xef\xbc", last)));
+    }
+    return first;
+}
+
 /// Has a letter before any digit, so it is neither a date nor a number that is spelled oddly.
 bool is_name(std::string_view text) {
     const size_t letter = lower_case(text).find_first_of("abcdefghijklmnopqrstuvwxyz");
-    const size_t digit = text.find_first_of("0123456789");
+    const size_t digit = find_digit(text);
     const bool is_error_value = text.starts_with('#') && text.ends_with('!');
     return (digit == text.npos || letter < digit) && !is_number(text) && !marks_missing(text) &&
            !is_error_value;
@@ -91,6 +100,10 @@ bool is_header(const std::vector<std::string>& row, const Stage& stage, const Cs
         throw cells.error(line, name - row.begin() + 1, quoted(*name), " is not a number but ",
                           quoted(*number), " is, so the line may be names or data; ",
                           "set 'header' to true or false");
+    }
+    if (name != row.end() && row.size() == 1 && std::ranges::any_of(split(*name, ' '), is_number)) {
+        throw cells.error(line, 1, quoted(*name), " may be a name or a number with a remark; ",
+                          "set 'header' to true, or correct the cell");
     }
     return name != row.end();
 }

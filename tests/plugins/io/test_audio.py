@@ -107,6 +107,16 @@ def test_samples_that_the_header_does_not_count_draw_a_warning(clweave):
     assert "360 bytes after the samples" in clweave.stderr
 
 
+def test_damage_inside_a_flac_file_stops_the_run(clweave):
+    path = clweave.folder / "a.flac"
+    encode(path, np.tile(PCM, (8, 1)))
+    content = bytearray(path.read_bytes())
+    content[len(content) // 8] ^= 1
+    path.write_bytes(content)
+    stages = ["op: read, path: a.flac, dtype: float64", "op: print"]
+    assert "cut off or damaged" in clweave.refusal(stages, "run")
+
+
 def test_other_files_are_refused(clweave):
     (clweave.folder / "a.wav").write_text("1,2,3\n" * 20)
     assert "cannot be read as audio" in clweave.refusal(READ)

@@ -61,6 +61,8 @@ def test_wide_integers_are_exact_or_draw_a_warning(clweave):
         ("NA\n2\n", "", "line 1, column 1: 'NA' is not a number"),
         ("1.2.3\n2\n", "", "line 1, column 1: '1.2.3' is not a number"),
         ('"a\nb",c\r\n1,2\r\n3,4x\r\n', "", "line 4, column 2: '4x' is not a number"),
+        ("\uff11.\uff15\n2\n", "", "line 1, column 1"),
+        ("about 1.5\n2\n", "", "may be a name or a number with a remark"),
         ("1,oops\n3,4\n", "", "set 'header' to true or false"),
         ("1,2\n3\n", "", "line 2: it has 1 cell where the first line has 2"),
         ("1,2\n3,4,5\n", "columns: 0", "line 2: it has 3 cells"),
