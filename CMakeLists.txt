@@ -37,6 +37,7 @@ add_library(clweave::sdk ALIAS clweave_sdk)
 target_include_directories(clweave_sdk INTERFACE framework/include)
 target_compile_features(clweave_sdk INTERFACE cxx_std_20)
 
+add_subdirectory(framework)
 file(GLOB plugin_lists CONFIGURE_DEPENDS plugins/*/CMakeLists.txt)
 foreach(list IN LISTS plugin_lists)
   get_filename_component(folder ${list} DIRECTORY)

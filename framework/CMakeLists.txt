@@ -1,0 +1,25 @@
+find_package(OpenCL REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+find_package(yaml-cpp REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  core/*.cpp device/*.cpp codegen/*.cpp registry/*.cpp pipeline/*.cpp planner/*.cpp runtime/*.cpp)
+add_library(clweave_framework STATIC ${sources})
+clweave_embed_kernels(clweave_framework ${PROJECT_SOURCE_DIR}/kernels/framework)
+target_include_directories(clweave_framework PUBLIC .)
+target_include_directories(clweave_framework SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(clweave_framework
+  PUBLIC clweave::sdk OpenCL::OpenCL fmt::fmt Threads::Threads
+  # yaml-cpp 0.8 renamed its target.
+  PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
+          Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(clweave ${sources})
+target_compile_definitions(clweave PRIVATE CLWEAVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clweave PRIVATE clweave_framework Boost::program_options nlohmann_json::nlohmann_json)

@@ -1,0 +1,216 @@
+#include "cli/arguments.hpp"
+
+#include "core/system.hpp"
+#include "pipeline/parameters.hpp"
+
+#include <clweave/sdk/suggest.hpp>
+
+#include <sstream>
+
+#include <boost/program_options.hpp>
+#include <fmt/core.h>
+
+namespace clweave {
+namespace {
+
+namespace po = boost::program_options;
+
+struct Command {
+    const char* name;
+    std::string_view operand;
+    const char* help;
+    const char* flags;
+};
+
+constexpr std::array commands{
+    Command{"run", "FILE", "Run a pipeline",
+            "set each devices memory no-fuse verify profile trace report repeat plugin-path quiet"},
+    Command{"check", "FILE", "Validate a pipeline's options, shapes and dtypes, without a device",
+            "set plugin-path quiet"},
+    Command{"plan", "FILE", "Show a pipeline's shapes, fused groups and memory",
+            "set devices memory no-fuse kernels dot plugin-path"},
+    Command{"devices", "", "List the OpenCL devices", "json"},
+    Command{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
+};
+
+struct Flag {
+    const char* name;
+    std::string_view value;
+    const char* help;
+};
+
+constexpr std::array flags{
+    Flag{"set", "K=V", "set a parameter; may be repeated"},
+    Flag{"each", "K=GLOB",
+         "run once for each file, going on past a bad one; ${K.stem} names outputs"},
+    Flag{"devices", "LIST", "all, gpu, cpu, or numbers such as 0,2 (default: a GPU, else the CPU)"},
+    Flag{"memory", "SIZE", "cap the device's memory, as in 2GiB"},
+    Flag{"no-fuse", "", "give every stage its own kernels"},
+    Flag{"verify", "", "run again, unfused and in double precision, and compare"},
+    Flag{"profile", "", "print each group's time and share of the device's bandwidth"},
+    Flag{"trace", "FILE", "write a timeline in Chrome's trace format"},
+    Flag{"report", "FILE", "write times and counts as JSON"},
+    Flag{"repeat", "N", "run the kernels N times, and report the median time"},
+    Flag{"kernels", "DIR", "save the generated OpenCL source"},
+    Flag{"dot", "", "print the plan for Graphviz"},
+    Flag{"json", "", "print a JSON list"},
+    Flag{"plugin-path", "DIR", "also load the plugins in this folder; may be repeated"},
+    Flag{"quiet", "", "print only results, warnings and errors"},
+};
+
+std::string overview() {
+    std::string text = "clweave runs YAML pipelines of plugin operations on OpenCL devices.\n\n"
+                       "Usage: clweave COMMAND [OPTIONS]\n\n";
+    for (const Command& command : commands) {
+        text += fmt::format("  {:<14}{}\n", cat(command.name, ' ', command.operand), command.help);
+    }
+    return text + "\n`clweave COMMAND --help` lists a command's options; `clweave --version` gives "
+                  "the version.\n"
+                  "Exit status: 0 done; 1 the run or a check failed; 2 the command or its input is "
+                  "invalid.\n";
+}
+
+po::options_description describe(const Command& command) {
+    po::options_description options(cat(command.help, ".\n\nUsage: clweave ", command.name, ' ',
+                                        command.operand, " [OPTIONS]\n\nOptions"),
+                                    100);
+    for (const auto& name : split(command.flags, ' ')) {
+        const Flag& flag = *std::ranges::find(flags, name, &Flag::name);
+        if (flag.value.empty()) {
+            options.add_options()(flag.name, flag.help);
+        } else {
+            options.add_options()(
+                flag.name,
+                po::value<std::vector<std::string>>()->value_name(std::string(flag.value)),
+                flag.help);
+        }
+    }
+    options.add_options()("help,h", "print this text");
+    return options;
+}
+
+Setting parse_setting(const char* flag, const std::string& text) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos || !is_identifier(text.substr(0, equals))) {
+        throw invalid(flag, " takes NAME=VALUE, not '", text, "'");
+    }
+    return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+int parse_repeat(const std::string& text) {
+    constexpr int most = 100'000;
+    int count = 0;
+    const char* end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most) {
+        throw invalid("--repeat takes a count from 1 to ", most, ", not '", text, "'");
+    }
+    return count;
+}
+
+class Parsed {
+  public:
+    Parsed(const Command& command, const std::vector<std::string>& words)
+        : options(describe(command)) {
+        try {
+            const auto parsed = po::command_line_parser(words)
+                                    .options(options)
+                                    .style(po::command_line_style::default_style &
+                                           ~po::command_line_style::allow_guessing)
+                                    .run();
+            for (const auto& option : parsed.options) {
+                auto& list = values_[option.string_key];
+                list.insert(list.end(), option.value.begin(), option.value.end());
+            }
+        } catch (const po::unknown_option& error) {
+            std::vector<std::string> known;
+            for (const auto& name : split(command.flags, ' ')) {
+                known.push_back("--" + name);
+            }
+            const auto name = error.get_option_name().substr(0, error.get_option_name().find('='));
+            throw invalid(command.name, " has no option '", name, "'", suggest(name, known));
+        } catch (const po::error& error) {
+            throw invalid(error.what(), "; see `clweave ", command.name, " --help`");
+        }
+    }
+
+    [[nodiscard]] bool has(const char* name) const { return values_.contains(name); }
+
+    /// The operands go by the name "".
+    [[nodiscard]] std::vector<std::string> all(const char* name) const {
+        return has(name) ? values_.at(name) : std::vector<std::string>();
+    }
+
+    [[nodiscard]] std::string one(const char* name) const {
+        if (all(name).size() > 1) {
+            throw invalid("--", name, " is given more than once");
+        }
+        return has(name) ? values_.at(name).at(0) : "";
+    }
+
+    po::options_description options;
+
+  private:
+    std::map<std::string, std::vector<std::string>> values_;
+};
+
+Arguments read_command(const Command& command, const Parsed& parsed) {
+    const auto operands = parsed.all("");
+    if (operands.size() > (command.operand.empty() ? 0U : 1U)) {
+        throw invalid("unexpected argument '", operands.back(),
+                      "'; quote a pattern so that the shell leaves it alone");
+    }
+    if (operands.empty() && command.operand == "FILE") {
+        throw invalid(command.name, " needs a pipeline file, as in `clweave ", command.name,
+                      " job.yaml`");
+    }
+    Arguments a{command.name, "", operands.empty() ? "" : operands[0]};
+    for (const auto& text : parsed.all("set")) {
+        a.settings.push_back(parse_setting("--set", text));
+    }
+    if (parsed.has("each")) {
+        a.each = parse_setting("--each", parsed.one("each"));
+    }
+    a.plugin_paths = parsed.all("plugin-path");
+    a.devices = parsed.one("devices");
+    a.memory = parsed.has("memory") ? parse_bytes(parsed.one("memory")) : 0;
+    a.repeat = parsed.has("repeat") ? parse_repeat(parsed.one("repeat")) : 1;
+    a.report = parsed.one("report");
+    a.trace = parsed.one("trace");
+    a.kernels = parsed.one("kernels");
+    a.no_fuse = parsed.has("no-fuse");
+    a.verify = parsed.has("verify");
+    a.profile = parsed.has("profile");
+    a.quiet = parsed.has("quiet");
+    a.dot = parsed.has("dot");
+    a.json = parsed.has("json");
+    return a;
+}
+
+} // namespace
+
+Arguments parse_arguments(const std::vector<std::string>& words) {
+    if (words.empty()) {
+        throw invalid("no command given\n\n", trim(overview()));
+    }
+    if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+        return {"", overview()};
+    }
+    if (words[0] == "--version") {
+        return {"", cat("clweave " CLWEAVE_VERSION " (plugin ABI ", CLW_ABI_VERSION, ")\n")};
+    }
+    const auto* command = std::ranges::find(commands, words[0], &Command::name);
+    if (command == commands.end()) {
+        std::vector<std::string> names;
+        std::ranges::transform(commands, std::back_inserter(names), &Command::name);
+        throw invalid("unknown command '", words[0], "'", suggest(words[0], names));
+    }
+    const Parsed parsed(*command, {words.begin() + 1, words.end()});
+    if (parsed.has("help")) {
+        std::ostringstream help;
+        help << parsed.options;
+        return {"", help.str()};
+    }
+    return read_command(*command, parsed);
+}
+
+} // namespace clweave

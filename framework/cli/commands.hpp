@@ -1,0 +1,18 @@
+// The commands of `clweave`. Each returns its exit status, or throws.
+#pragma once
+
+#include "cli/arguments.hpp"
+
+namespace clweave {
+
+int run_command(const Arguments& arguments);
+int check_command(const Arguments& arguments);
+int plan_command(const Arguments& arguments);
+int devices_command(const Arguments& arguments);
+int ops_command(const Arguments& arguments);
+
+inline void print(const std::string& text, std::FILE* stream = stdout) {
+    std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+} // namespace clweave

@@ -1,0 +1,35 @@
+#include "cli/commands.hpp"
+#include "core/messages.hpp"
+
+namespace {
+
+int dispatch(const clweave::Arguments& arguments) {
+    using namespace clweave;
+    const std::map<std::string, int (*)(const Arguments&)> commands{{"run", run_command},
+                                                                    {"check", check_command},
+                                                                    {"plan", plan_command},
+                                                                    {"devices", devices_command},
+                                                                    {"ops", ops_command}};
+    print(arguments.text);
+    const int status = arguments.command.empty() ? 0 : commands.at(arguments.command)(arguments);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw failure("cannot write to standard output");
+    }
+    return status;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    try {
+        return dispatch(clweave::parse_arguments({argv + 1, argv + argc}));
+    } catch (const clweave::Error& error) {
+        clweave::print(clweave::format_error(error), stderr);
+        return error.status;
+    } catch (const std::bad_alloc&) {
+        clweave::print(clweave::format_message({}, "error", "the host is out of memory"), stderr);
+    } catch (const std::exception& error) {
+        clweave::print(clweave::format_message({}, "error", error.what()), stderr);
+    }
+    return CLW_FAILED;
+}

@@ -1,0 +1,83 @@
+// The stages that share a kernel, as the code generator sees them.
+#pragma once
+
+#include <clweave/sdk/compute.hpp>
+#include <clweave/sdk/fuse.hpp>
+
+namespace clweave {
+
+struct FusedArray {
+    enum Role {
+        memory,  ///< read from a buffer
+        pulled,  ///< a point, computed wherever it is read
+        pushed,  ///< a point, computed when its input is produced
+        produced ///< an output of the anchor, of a row or of the fold
+    };
+
+    Role role = memory;
+    ArrayType type;
+    std::string label; ///< the stage, for a comment
+    std::vector<int> inputs;
+    /// Pushed and produced arrays of one frame are computed together, element by element. A frame
+    /// is named by its first array; a scatter starts a new one. All rows share one frame.
+    int frame = -1;
+    bool stored = false;
+    bool exposed = false; ///< the kernel also has the buffer under another name
+    std::shared_ptr<const Point> point;
+    std::shared_ptr<const Row> row;
+    std::shared_ptr<const Fold> fold;
+
+    [[nodiscard]] const std::vector<Table>& tables() const {
+        static const std::vector<Table> none;
+        return point ? point->tables : row ? row->tables : none;
+    }
+};
+
+/// One of the buffers in CLW_PARAMS: an array's own, or one of its stage's tables.
+struct FusedParameter {
+    int array;
+    int table = -1;
+};
+
+struct FusedGroup {
+    std::vector<FusedArray> arrays; ///< each after its inputs
+    std::vector<int> inputs;        ///< the array at each port of the anchor
+    std::vector<int> outputs;
+    bool wide_indices = false;
+
+    [[nodiscard]] const FusedArray& operator[](int k) const { return arrays.at(k); }
+    [[nodiscard]] int size() const { return static_cast<int>(arrays.size()); }
+
+    [[nodiscard]] std::vector<FusedParameter> parameters() const {
+        std::vector<FusedParameter> list;
+        for (int k = 0; k < size(); ++k) {
+            if (arrays[k].role == FusedArray::memory || arrays[k].stored) {
+                list.push_back({k});
+            }
+            for (int table = 0; table < std::ssize(arrays[k].tables()); ++table) {
+                list.push_back({k, table});
+            }
+        }
+        return list;
+    }
+};
+
+/// A kernel that the host writes itself, and its one launch.
+struct GeneratedKernel {
+    KernelSource kernel;
+    int64_t groups = 0;
+    std::vector<int64_t> arguments;
+    std::string note;
+};
+
+/// The whole text of a kernel: the prelude, the group's stages, the hooks, and `kernel.source`.
+/// A point that can fail raises code 1.
+std::string assemble(const FusedGroup& group, const KernelSource& kernel);
+
+/// The kernel that copies port 0 to port 0, for a group of points alone.
+GeneratedKernel points_kernel(const ArrayType& output, const Device& device);
+
+/// The kernel of a chain of rows, each shared by `lanes` work-items.
+GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device& device);
+
+} // namespace clweave

@@ -1,0 +1,41 @@
+// Files, the environment and threads.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clweave {
+
+/// The first `most` bytes of a file, or nullopt with errno set.
+std::optional<std::string> read_file(const std::string& path, size_t most = SIZE_MAX);
+
+/// Replaces a file in one step, so that no reader sees part of it. False, with errno set, if not.
+bool replace_file(const std::string& path, std::string_view content);
+
+bool make_folders(const std::string& path);
+
+/// Sorted paths that match a shell pattern.
+std::vector<std::string> glob_paths(const std::string& pattern);
+
+/// A variable's value, or "".
+std::string environment(const char* name);
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
+
+/// "1.5 MiB"
+std::string byte_text(int64_t bytes);
+
+/// Reads "2GiB", "500 MB" or a plain count of bytes.
+int64_t parse_bytes(std::string_view text);
+
+/// Calls work(0) to work(count - 1) on all cores, then rethrows the first failure by index.
+void parallel_for(size_t count, const std::function<void(size_t)>& work);
+
+/// Milliseconds on a steady clock.
+double now_ms();
+
+} // namespace clweave

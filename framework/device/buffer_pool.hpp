@@ -1,0 +1,42 @@
+// Device memory, reused and capped.
+#pragma once
+
+#include "device/discovery.hpp"
+
+#include <map>
+
+namespace clweave {
+
+/// A lease on a buffer. Dropping the last copy returns the buffer to its pool, which must outlive
+/// it. The device's queue is in order, so commands still queued on the buffer are safe.
+using Memory = std::shared_ptr<std::remove_pointer_t<cl_mem>>;
+
+class BufferPool {
+  public:
+    BufferPool(cl_context context, const DeviceInfo& device);
+
+    /// At least `bytes`, with undefined contents. Fails with the numbers if they do not fit.
+    Memory acquire(int64_t bytes);
+
+    /// The most bytes held at once, idle buffers included, since reset_peak().
+    [[nodiscard]] int64_t peak_bytes() const { return peak_; }
+    void reset_peak() { peak_ = held_; }
+
+    /// What a request for `bytes` takes from the cap.
+    static int64_t rounded(int64_t bytes);
+
+  private:
+    [[nodiscard]] MemoryHandle allocate(int64_t bytes) const;
+    void make_room(int64_t bytes);
+    Memory lease(MemoryHandle buffer, int64_t bytes);
+
+    cl_context context_;
+    int64_t cap_;
+    int64_t largest_;
+    bool on_host_;
+    int64_t held_ = 0;
+    int64_t peak_ = 0;
+    std::multimap<int64_t, MemoryHandle> idle_;
+};
+
+} // namespace clweave

@@ -1,0 +1,129 @@
+#include "device/context.hpp"
+
+#include "kernels.hpp"
+
+namespace clweave {
+namespace {
+
+DeviceInfo capped(DeviceInfo device, int64_t memory_cap) {
+    clw_device& limits = device.limits;
+    limits.memory_bytes = std::min(limits.memory_bytes, memory_cap > 0 ? memory_cap : INT64_MAX);
+    limits.max_buffer_bytes = std::min(limits.max_buffer_bytes, limits.memory_bytes);
+    return device;
+}
+
+// The most local memory that one work-group can have, from the CUDA programming guide.
+int64_t nvidia_local_bytes(int32_t capability) {
+    switch (capability) {
+    case 70:
+    case 72:
+        return 96 << 10;
+    case 75:
+        return 64 << 10;
+    case 80:
+    case 87:
+        return 163 << 10;
+    case 90:
+    case 100:
+        return 227 << 10;
+    default:
+        return capability > 80 ? 99 << 10 : 0;
+    }
+}
+
+} // namespace
+
+Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string& cache_folder)
+    : device_(capped(device, memory_cap)), cache_folder_(cache_folder),
+      context_(create_cl("clCreateContext", clCreateContext, nullptr, 1U, &device_.id, nullptr,
+                         nullptr)),
+      queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, handle(), device_.id,
+                       cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
+      pool(handle(), device_), programs(handle(), device_, cache_folder),
+      transfers(handle(), queue(), device_.shares_host_memory) {
+    device_.limits.name = device_.name.c_str();
+    probe_local_memory();
+}
+
+// NVIDIA reports 48 KiB, and runs kernels whose static arrays take all that the chip has.
+void Context::probe_local_memory() {
+    const int64_t bytes = nvidia_local_bytes(limits().nvidia_capability) - 1024;
+    if (!device_.local_is_capped && bytes > limits().local_bytes &&
+        probe(cat("#define WORDS ", bytes / 4, '\n', kernels::probe_local), 256)) {
+        device_.limits.local_bytes = bytes;
+    }
+}
+
+bool Context::probe(const std::string& source, size_t group_size) {
+    const Store store(cache_folder_, "probes");
+    const auto key = cat(device_.identity(), '\n', group_size, '\n', source);
+    if (const auto known = store.get(key)) {
+        return *known == "yes";
+    }
+    const bool works = run_probe(source, group_size);
+    store.put(key, works ? "yes" : "no");
+    return works;
+}
+
+bool Context::run_probe(const std::string& source, size_t group_size) {
+    const Memory memory = pool.acquire(sizeof(cl_uint));
+    cl_mem buffer = memory.get();
+    cl_uint result = 0;
+    transfers.write({buffer, 0, sizeof result}, &result);
+    try {
+        const KernelHandle kernel(
+            create_cl("clCreateKernel", clCreateKernel, programs.get(source), "probe"));
+        check_cl(clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
+        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &group_size, &group_size,
+                                        0, nullptr, nullptr),
+                 "clEnqueueNDRangeKernel");
+        transfers.read({buffer, 0, sizeof result}, &result);
+    } catch (const Error&) {
+        return false;
+    }
+    return result == 1;
+}
+
+double Context::measure_bandwidth() {
+    constexpr int64_t group_bytes = 256 * 4 * 16;
+    const int64_t groups = std::min({int64_t{device_.is_gpu() ? 1024 : 256} << 20,
+                                     limits().memory_bytes / 4, limits().max_buffer_bytes}) /
+                           group_bytes;
+    if (groups == 0) {
+        return 0;
+    }
+    const std::array buffers{pool.acquire(groups * group_bytes),
+                             pool.acquire(groups * group_bytes)};
+    const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
+                                        programs.get(std::string(kernels::copy)), "copy"));
+    double best_ms = 1e300;
+    // The first two copies write both buffers, so that the others read real pages.
+    for (size_t round = 0; round < 6; ++round) {
+        for (cl_uint k = 0; k < 2; ++k) {
+            cl_mem buffer = buffers.at((round + k) % 2).get();
+            check_cl(clSetKernelArg(kernel.get(), k, sizeof(cl_mem), &buffer), "clSetKernelArg");
+        }
+        const size_t items = groups * group_bytes / 16;
+        cl_event done = nullptr;
+        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &items, nullptr, 0,
+                                        nullptr, &done),
+                 "clEnqueueNDRangeKernel");
+        const EventHandle event(done);
+        finish();
+        const auto [start, end] = event_times(done);
+        best_ms = round < 2 ? best_ms : std::min(best_ms, end - start);
+    }
+    return 2e3 * static_cast<double>(groups * group_bytes) / best_ms;
+}
+
+std::pair<double, double> event_times(cl_event event) {
+    const auto time = [&](cl_profiling_info which) {
+        // Some drivers count from 1970, which leaves a double too few bits for nanoseconds.
+        const auto ns = query_cl<cl_ulong>(clGetEventProfilingInfo, event, which);
+        static const cl_ulong first = ns;
+        return static_cast<double>(static_cast<cl_long>(ns - first)) * 1e-6;
+    };
+    return {time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
+}
+
+} // namespace clweave

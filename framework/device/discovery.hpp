@@ -1,0 +1,39 @@
+// Finding OpenCL devices, and choosing among them.
+#pragma once
+
+#include "device/opencl.hpp"
+
+#include <vector>
+
+namespace clweave {
+
+struct DeviceInfo {
+    cl_device_id id = nullptr;
+    size_t index = 0; ///< in the list of all devices
+    std::string name;
+    std::string platform;
+    std::string driver;
+    std::string language;
+    bool shares_host_memory = false;
+    bool exact_division = false;  ///< can round float32 quotients and roots correctly
+    bool wide_indices = false;    ///< always index with 64 bits
+    bool local_is_capped = false; ///< by the user, so never to be raised
+    clw_device limits{};          ///< all but `name`
+
+    [[nodiscard]] bool is_gpu() const { return limits.kind == CLW_DEVICE_GPU; }
+
+    /// What compiled programs and tunings depend on.
+    [[nodiscard]] std::string identity() const { return cat(platform, '\n', name, '\n', driver); }
+};
+
+/// Every device of every platform, GPUs first, under CLWEAVE_DEVICE_LIMITS.
+/// Where there is none, the error says what to install.
+std::vector<DeviceInfo> discover_devices();
+
+/// `choice` is "all", "gpu", "cpu", indices such as "0,2", or "" for every GPU, else the CPU.
+std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& all, std::string_view choice);
+
+/// Lowers a device's limits as in "kind=gpu,group=256,local=48KiB,float64=0,shared=0,index=64".
+void restrict_device(DeviceInfo& device, std::string_view settings);
+
+} // namespace clweave

@@ -1,0 +1,74 @@
+#include "device/program_cache.hpp"
+
+#include "core/system.hpp"
+
+namespace clweave {
+namespace {
+
+std::string binary_of(cl_program program) {
+    std::string binary(query_cl<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+    char* data = binary.data();
+    const cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, &data, nullptr);
+    return code == CL_SUCCESS ? binary : "";
+}
+
+} // namespace
+
+ProgramCache::ProgramCache(cl_context context, DeviceInfo device, const std::string& folder)
+    : context_(context), device_(std::move(device)), store_(folder, "programs") {}
+
+cl_program ProgramCache::get(const std::string& source, const std::string& options) {
+    const auto all_options =
+        cat(device_.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt " : "", options);
+    const auto key = cat(device_.identity(), '\n', all_options, '\n', digest(source));
+    std::unique_lock lookup(mutex_);
+    Entry& entry = entries_[key];
+    lookup.unlock();
+
+    const std::lock_guard building(entry.building);
+    if (!entry.program) {
+        if (const auto binary = store_.get(key)) {
+            entry.program = from_binary(*binary, all_options);
+        }
+    }
+    if (!entry.program) {
+        entry.program = from_source(source, all_options);
+        store_.put(key, binary_of(entry.program.get()));
+    }
+    return entry.program.get();
+}
+
+// Null if the driver will not take the binary back; the source is then built again.
+ProgramHandle ProgramCache::from_binary(const std::string& binary,
+                                        const std::string& options) const {
+    const size_t size = binary.size();
+    const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
+    ProgramHandle program(
+        clCreateProgramWithBinary(context_, 1, &device_.id, &size, &data, nullptr, nullptr));
+    if (program && clBuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr,
+                                  nullptr) != CL_SUCCESS) {
+        program.reset();
+    }
+    return program;
+}
+
+ProgramHandle ProgramCache::from_source(const std::string& source, const std::string& options) {
+    const char* text = source.c_str();
+    ProgramHandle program(create_cl("clCreateProgramWithSource", clCreateProgramWithSource,
+                                    context_, 1U, &text, nullptr));
+    // Without -w, PoCL prints a count of warnings to the user's terminal.
+    const cl_int code =
+        clBuildProgram(program.get(), 1, &device_.id, (options + " -w").c_str(), nullptr, nullptr);
+    if (code != CL_SUCCESS) {
+        const auto log = query_cl<std::string>(clGetProgramBuildInfo, program.get(), device_.id,
+                                               CL_PROGRAM_BUILD_LOG);
+        const auto path = cat(store_.folder(), "/failed-", digest(source).substr(0, 8), ".cl");
+        const bool saved = make_folders(store_.folder()) && replace_file(path, source);
+        throw failure("clBuildProgram failed with ", opencl_error_name(code), " on ", device_.name,
+                      saved ? cat("; the source is in ", path) : "", "\nbuild log:\n", trim(log));
+    }
+    ++built_;
+    return program;
+}
+
+} // namespace clweave

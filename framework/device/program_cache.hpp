@@ -1,0 +1,42 @@
+// Building programs once: in memory for a process, on disk for all.
+#pragma once
+
+#include "core/store.hpp"
+#include "device/discovery.hpp"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+namespace clweave {
+
+class ProgramCache {
+  public:
+    ProgramCache(cl_context context, DeviceInfo device, const std::string& folder);
+
+    /// The built program, which lives as long as the cache. Threads may build at once.
+    /// A failure carries the whole build log.
+    cl_program get(const std::string& source, const std::string& options = "");
+
+    /// How many programs were compiled from source.
+    [[nodiscard]] int64_t built() const { return built_; }
+
+  private:
+    struct Entry {
+        std::mutex building;
+        ProgramHandle program;
+    };
+
+    [[nodiscard]] ProgramHandle from_binary(const std::string& binary,
+                                            const std::string& options) const;
+    ProgramHandle from_source(const std::string& source, const std::string& options);
+
+    cl_context context_;
+    DeviceInfo device_;
+    Store store_;
+    std::mutex mutex_;
+    std::map<std::string, Entry> entries_;
+    std::atomic<int64_t> built_ = 0;
+};
+
+} // namespace clweave

@@ -1,0 +1,115 @@
+#include "device/transfers.hpp"
+
+#include <cstring>
+
+namespace clweave {
+namespace {
+
+std::shared_ptr<std::byte> pageable(int64_t bytes) {
+    return {new std::byte[static_cast<size_t>(bytes)], std::default_delete<std::byte[]>()};
+}
+
+} // namespace
+
+Transfers::Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory)
+    : context_(context), queue_(queue), shared_(shares_host_memory) {}
+
+Transfers::~Transfers() {
+    for (Slot& slot : ring_) {
+        slot.data.reset();
+    }
+    clFinish(queue_);
+}
+
+std::shared_ptr<std::byte> Transfers::map(const MemorySpan& span, cl_map_flags flags) {
+    void* data = create_cl("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_, span.buffer,
+                           cl_bool{CL_TRUE}, flags, span.offset, span.bytes, 0U, nullptr, nullptr);
+    return {static_cast<std::byte*>(data), [queue = queue_, span](std::byte* mapped) {
+                clEnqueueUnmapMemObject(queue, span.buffer, mapped, 0, nullptr, nullptr);
+            }};
+}
+
+bool Transfers::worth_pinning(int64_t bytes) {
+    return bytes >= piece_bytes / 8 && bytes <= piece_bytes;
+}
+
+Transfers::Slot& Transfers::next_slot() {
+    Slot& slot = ring_.at(turn_++ % ring_.size());
+    if (!slot.data) {
+        slot.buffer.reset(create_cl("clCreateBuffer", clCreateBuffer, context_,
+                                    cl_mem_flags{CL_MEM_ALLOC_HOST_PTR}, piece_bytes, nullptr));
+        slot.data = map({slot.buffer.get(), 0, piece_bytes}, CL_MAP_READ | CL_MAP_WRITE);
+    }
+    if (cl_event event = slot.in_use.get()) {
+        check_cl(clWaitForEvents(1, &event), "an upload");
+        slot.in_use.reset();
+    }
+    return slot;
+}
+
+void Transfers::upload(const MemorySpan& span, const std::function<void(std::byte*)>& fill) {
+    bytes_to_device += span.bytes;
+    const auto send = [&](const std::byte* data, cl_event* done) {
+        check_cl(clEnqueueWriteBuffer(queue_, span.buffer, done == nullptr ? CL_TRUE : CL_FALSE,
+                                      span.offset, span.bytes, data, 0, nullptr, done),
+                 "clEnqueueWriteBuffer");
+    };
+    if (span.bytes == 0) {
+        fill(pageable(1).get());
+    } else if (shared_) {
+        fill(map(span, CL_MAP_WRITE_INVALIDATE_REGION).get());
+    } else if (worth_pinning(span.bytes)) {
+        Slot& slot = next_slot();
+        fill(slot.data.get());
+        cl_event done = nullptr;
+        send(slot.data.get(), &done);
+        slot.in_use.reset(done);
+        clFlush(queue_);
+    } else {
+        const auto data = pageable(span.bytes);
+        fill(data.get());
+        send(data.get(), nullptr);
+    }
+}
+
+void Transfers::download(const std::vector<MemorySpan>& spans,
+                         const std::function<void(const std::vector<const void*>&)>& use) {
+    std::vector<std::shared_ptr<std::byte>> held;
+    std::vector<const void*> pointers;
+    for (const MemorySpan& span : spans) {
+        bytes_from_device += span.bytes;
+        if (span.bytes == 0) {
+            held.push_back(pageable(1));
+        } else if (shared_) {
+            held.push_back(map(span, CL_MAP_READ));
+        } else {
+            const bool pinned = held.size() < ring_.size() && worth_pinning(span.bytes);
+            held.push_back(pinned ? next_slot().data : pageable(span.bytes));
+            check_cl(clEnqueueReadBuffer(queue_, span.buffer, CL_TRUE, span.offset, span.bytes,
+                                         held.back().get(), 0, nullptr, nullptr),
+                     "clEnqueueReadBuffer");
+        }
+        pointers.push_back(held.back().get());
+    }
+    use(pointers);
+}
+
+void Transfers::write(const MemorySpan& span, const void* data) {
+    for (int64_t done = 0; done < span.bytes; done += piece_bytes) {
+        const int64_t bytes = std::min(piece_bytes, span.bytes - done);
+        upload({span.buffer, span.offset + done, bytes}, [&](std::byte* piece) {
+            std::memcpy(piece, static_cast<const std::byte*>(data) + done, bytes);
+        });
+    }
+}
+
+void Transfers::read(const MemorySpan& span, void* data) {
+    for (int64_t done = 0; done < span.bytes; done += piece_bytes) {
+        const int64_t bytes = std::min(piece_bytes, span.bytes - done);
+        download({{span.buffer, span.offset + done, bytes}}, [&](const auto& pieces) {
+            std::memcpy(static_cast<std::byte*>(data) + done, pieces[0], bytes);
+        });
+    }
+}
+
+} // namespace clweave

@@ -1,0 +1,60 @@
+// Moving data between the host and a device's buffers.
+#pragma once
+
+#include "device/buffer_pool.hpp"
+
+#include <functional>
+
+namespace clweave {
+
+struct MemorySpan {
+    cl_mem buffer;
+    int64_t offset;
+    int64_t bytes;
+};
+
+/// A device that shares the host's memory is mapped, with no copy. Others get pieces through a
+/// small ring of pinned buffers, since pinning costs more than the copy it speeds up.
+class Transfers {
+  public:
+    /// The largest piece that goes through the ring.
+    static constexpr int64_t piece_bytes = 8 << 20;
+
+    Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory);
+    Transfers(const Transfers&) = delete;
+    Transfers& operator=(const Transfers&) = delete;
+    ~Transfers();
+
+    /// `fill` writes the span's bytes, which may still be on their way when this returns.
+    void upload(const MemorySpan& span, const std::function<void(std::byte*)>& fill);
+
+    /// `use` sees all the spans at once, after every command before this call.
+    void download(const std::vector<MemorySpan>& spans,
+                  const std::function<void(const std::vector<const void*>&)>& use);
+
+    void write(const MemorySpan& span, const void* data);
+    void read(const MemorySpan& span, void* data);
+
+    /// Bytes handed over, whether copied or mapped.
+    int64_t bytes_to_device = 0;
+    int64_t bytes_from_device = 0;
+
+  private:
+    struct Slot {
+        MemoryHandle buffer;
+        std::shared_ptr<std::byte> data;
+        EventHandle in_use;
+    };
+
+    std::shared_ptr<std::byte> map(const MemorySpan& span, cl_map_flags flags);
+    [[nodiscard]] static bool worth_pinning(int64_t bytes);
+    Slot& next_slot();
+
+    cl_context context_;
+    cl_command_queue queue_;
+    bool shared_;
+    std::array<Slot, 2> ring_;
+    size_t turn_ = 0;
+};
+
+} // namespace clweave

@@ -1,0 +1,190 @@
+#include "pipeline/graph.hpp"
+
+#include "core/messages.hpp"
+#include "core/system.hpp"
+#include "registry/options.hpp"
+
+namespace clweave {
+namespace {
+
+std::string ports_text(const std::vector<Port>& ports) {
+    std::vector<std::string> names;
+    for (const Port& port : ports) {
+        names.push_back(cat(port.name, port.presence == CLW_PORT_OPTIONAL ? " (optional)" : "",
+                            port.presence == CLW_PORT_REPEATED ? ", ..." : ""));
+    }
+    return cat("in: [", join(names), ']');
+}
+
+void check_input_count(const Node& node) {
+    const auto& ports = node.operation->inputs;
+    const size_t least =
+        ports.size() - std::ranges::count(ports, CLW_PORT_OPTIONAL, &Port::presence);
+    const bool named =
+        !node.input_names.empty() && (node.operation->flags & CLW_OP_NAMED_INPUTS) != 0;
+    const bool open_ended = !ports.empty() && (named || ports.back().presence == CLW_PORT_REPEATED);
+    const size_t count = node.inputs.size();
+    if (count > most_stage_inputs) {
+        throw invalid("has more than ", most_stage_inputs, " inputs; join them in several stages")
+            .at("in");
+    }
+    if (count < least || (count > ports.size() && !open_ended)) {
+        throw invalid("has ", count, count == 1 ? " input" : " inputs", "; ",
+                      ports.empty() ? "it takes none, so remove 'in'"
+                                    : cat("it takes ", ports_text(ports)))
+            .at("in");
+    }
+}
+
+void check_inputs(const Graph& graph, Node& node) {
+    check_input_count(node);
+    const LoadedOperation& operation = *node.operation;
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+        const Port& port = operation.inputs[std::min(k, operation.inputs.size() - 1)];
+        const ArrayType& type = graph.arrays[node.inputs[k]];
+        if (node.input_names.size() == k) {
+            node.input_names.push_back(port.name);
+        }
+        if ((port.dtypes & only(type.dtype)) == 0) {
+            throw invalid("the input '", node.input_names[k], "' is ", type.dtype,
+                          "; cast it to one of ", dtype_set_text(port.dtypes))
+                .at("in");
+        }
+        for (size_t axis = 0; axis < type.rank() && (operation.flags & CLW_OP_UNKNOWN_LENGTH) == 0;
+             ++axis) {
+            static_cast<void>(type.needed_length(axis));
+        }
+    }
+}
+
+clw_status add_output(clw_outputs* outputs, const clw_array* c) {
+    return for_plugin([&] {
+        const ArrayType type = from_c(complete(c));
+        if (std::ranges::any_of(type.shape, [](int64_t n) { return n < unknown; })) {
+            throw failure("the plugin gave the shape ", shape_text(type.shape));
+        }
+        if (std::ranges::count(type.shape, unknown) > 1) {
+            throw invalid("the result ", shape_text(type.shape),
+                          " would have two unknown lengths; only one can be");
+        }
+        static_cast<void>(type.count());
+        static_cast<std::vector<ArrayType>*>(outputs->host_data)->push_back(type);
+    });
+}
+
+} // namespace
+
+HostArray HostArray::allocate(ArrayType type) {
+    void* memory = std::malloc(static_cast<size_t>(type.bytes()) + 1);
+    if (memory == nullptr) {
+        throw failure("the host has no ", byte_text(type.bytes()), " to spare for ", type);
+    }
+    return {std::move(type), {static_cast<std::byte*>(memory), [](std::byte* p) { std::free(p); }}};
+}
+
+Error Origin::locate(const Error& error, const Value& values) const {
+    if (error.place.line > 0) {
+        return error;
+    }
+    const auto option = options.find(error.option);
+    Place where = option != options.end() ? option->second : place;
+    // An error within an expression points into the line, where that holds the expression verbatim.
+    const Value* value = values.find(error.option);
+    if (error.place.column > 0 && value != nullptr && value->is_text() && where.column > 0) {
+        const size_t start = where.excerpt.find(value->text, where.column - 1);
+        if (start <= static_cast<size_t>(where.column)) {
+            where.column = static_cast<int>(start) + error.place.column;
+            where.length = error.place.length;
+        }
+    }
+    return Error(error.status, cat(title(), ": ", error.what())).at(where);
+}
+
+void Graph::infer(Node& node) {
+    check_inputs(*this, node);
+    Node untyped = node;
+    untyped.outputs.clear();
+    std::vector<ArrayType> types;
+    clw_outputs outputs{sizeof outputs, &types, add_output};
+    throw_if_failed(node.operation->callbacks.infer(StageCall(*this, untyped).stage(), &outputs));
+    if (types.size() != node.operation->outputs.size()) {
+        throw failure("the plugin typed ", types.size(), " outputs and declares ",
+                      node.operation->outputs.size());
+    }
+    for (size_t port = 0; port < types.size(); ++port) {
+        if (node.outputs.size() == port) {
+            node.outputs.push_back(arrays.size());
+            arrays.emplace_back();
+        }
+        arrays[node.outputs[port]] = std::move(types[port]);
+    }
+}
+
+const Node& Graph::add(Node node) {
+    infer(node);
+    return nodes.emplace_back(std::move(node));
+}
+
+void Graph::give(ArrayId id, const HostArray& array) {
+    const auto producer = std::ranges::find_if(
+        nodes, [&](const Node& node) { return std::ranges::count(node.outputs, id) != 0; });
+    Node given{nullptr, array, {}, {}, {id}, {}, false, producer->origin};
+    // The stage may still be needed for its other outputs, so it gets a spare array.
+    std::ranges::replace(producer->outputs, id, arrays.size());
+    arrays.push_back(arrays[id]);
+    arrays[id] = array.type;
+    nodes.insert(producer, std::move(given));
+}
+
+void Graph::infer_all() {
+    for (Node& node : nodes) {
+        try {
+            if (!node.inputs.empty()) {
+                infer(node);
+            }
+        } catch (const Error& error) {
+            throw node.origin->locate(error, node.options);
+        }
+    }
+}
+
+void Graph::prune() {
+    std::set<ArrayId> needed = wanted;
+    std::vector<Node> kept;
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+        if (node->is_sink() ||
+            std::ranges::any_of(node->outputs, [&](ArrayId a) { return needed.contains(a); })) {
+            needed.insert(node->inputs.begin(), node->inputs.end());
+            kept.push_back(std::move(*node));
+        }
+    }
+    nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
+}
+
+StageCall::StageCall(const Graph& graph, const Node& node)
+    : node_(node), registry_(graph.registry) {
+    owner_ = {registry_.get(), [origin = node.origin](const std::string& message) {
+                  warn(cat(origin->title(), ": ", message), origin->place);
+              }};
+    const auto type = [&](ArrayId id) { return arena_.keep(to_c(graph.arrays[id])); };
+    stage_ = {sizeof stage_,
+              &owner_,
+              node.operation != nullptr ? node.operation->callbacks.user : nullptr,
+              node.wide ? 1 : 0,
+              node.inputs.size(),
+              arena_.list(node.inputs, type),
+              arena_.texts(node_.input_names),
+              node.outputs.size(),
+              arena_.list(node.outputs, type),
+              arena_.value(node_.options)};
+}
+
+void StageCall::check(clw_status status) const {
+    try {
+        throw_if_failed(status);
+    } catch (const Error& error) {
+        throw node_.origin->locate(error, node_.options);
+    }
+}
+
+} // namespace clweave

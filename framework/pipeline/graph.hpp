@@ -1,0 +1,120 @@
+// A validated pipeline: stages, and the typed arrays between them.
+#pragma once
+
+#include "registry/abi.hpp"
+
+#include <cstdlib>
+
+namespace clweave {
+
+using ArrayId = size_t;
+using NodeId = size_t;
+
+inline constexpr size_t most_stage_inputs = 64;
+
+/// An array in the host's memory.
+struct HostArray {
+    ArrayType type;
+    std::shared_ptr<std::byte> data;
+
+    /// With undefined contents.
+    static HostArray allocate(ArrayType type);
+};
+
+/// The stage of the pipeline file that a node comes from.
+struct Origin {
+    int number = 0; ///< from 1
+    std::string operation;
+    std::string id;
+    Place place;
+    std::map<std::string, Place> options; ///< of each value, and of "in"
+
+    /// "stage 3 (window)"
+    [[nodiscard]] std::string title() const { return cat("stage ", number, " (", operation, ')'); }
+
+    /// The error with this stage's name before it, placed at its option or else at the stage.
+    [[nodiscard]] Error locate(const Error& error, const Value& values = {}) const;
+};
+
+struct Node {
+    const LoadedOperation* operation = nullptr; ///< null for an array that is given
+    HostArray given;
+    std::vector<ArrayId> inputs;
+    std::vector<std::string> input_names;
+    std::vector<ArrayId> outputs;
+    Value options;
+    bool wide = false;
+    std::shared_ptr<const Origin> origin;
+
+    [[nodiscard]] bool is_sink() const { return outputs.empty(); }
+    [[nodiscard]] std::string name() const {
+        return operation != nullptr ? operation->name : "given";
+    }
+
+    template <class Extension> [[nodiscard]] const Extension* extension(const char* id) const {
+        return operation != nullptr ? operation->extension<Extension>(id) : nullptr;
+    }
+};
+
+struct Graph {
+    std::shared_ptr<const Registry> registry;
+    std::vector<Node> nodes; ///< each after those that it reads
+    std::vector<ArrayType> arrays;
+    std::map<std::string, ArrayId> ids; ///< by "id" and by "id.port"
+    std::set<ArrayId> wanted;           ///< for the caller, in the host's memory
+
+    /// Checks a node's inputs against its ports, and types its outputs. A node that has no outputs
+    /// yet gets new arrays. Errors are not yet located.
+    void infer(Node& node);
+
+    /// Infers and appends a node.
+    const Node& add(Node node);
+
+    /// Puts `array` in place of the result `id`. Follow it with infer_all if the type differs.
+    void give(ArrayId id, const HostArray& array);
+
+    /// Types every stage again, after an input's type has changed.
+    void infer_all();
+
+    /// Drops the nodes that feed no sink and no wanted array.
+    void prune();
+};
+
+/// A node as its plugin sees it. The node need not outlive this.
+class StageCall {
+  public:
+    StageCall(const Graph& graph, const Node& node);
+    StageCall(const StageCall&) = delete;
+    StageCall& operator=(const StageCall&) = delete;
+
+    [[nodiscard]] const clw_stage* stage() const { return &stage_; }
+
+    /// Throws a callback's failure, located at the stage.
+    void check(clw_status status) const;
+
+    /// The form that a fusion extension emits, if the operation has it and does not decline.
+    template <class Form, class C, class Extension, class... Extra>
+    std::shared_ptr<const Form> describe(const char* id, const Device& device,
+                                         Extra... extra) const {
+        std::shared_ptr<const Form> form;
+        if (const auto* extension = node_.extension<Extension>(id)) {
+            const auto emit = [](void* sink, const C* c) {
+                return for_plugin([&] {
+                    *static_cast<decltype(form)*>(sink) =
+                        std::make_shared<Form>(copy_of(complete(c)));
+                });
+            };
+            check(extension->describe(stage(), &device, extra..., emit, &form));
+        }
+        return form;
+    }
+
+  private:
+    Node node_;
+    std::shared_ptr<const Registry> registry_;
+    StageOwner owner_;
+    Arena arena_;
+    clw_stage stage_{};
+};
+
+} // namespace clweave

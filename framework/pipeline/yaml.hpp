@@ -1,0 +1,48 @@
+// Strict YAML: a tree of texts that knows where each one stands.
+#pragma once
+
+#include <clweave/sdk/error.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace clweave {
+
+inline constexpr size_t largest_pipeline_bytes = 1 << 20;
+inline constexpr int deepest_yaml = 32;
+/// Counted with every alias expanded.
+inline constexpr int64_t most_yaml_nodes = 200'000;
+inline constexpr int64_t most_yaml_text_bytes = 8 << 20;
+
+struct YamlNode {
+    enum Kind { scalar, list, map };
+
+    Kind kind = scalar;
+    std::string text;
+    std::vector<YamlNode> items;
+    std::vector<YamlNode> keys; ///< of a map, one for each item
+    size_t offset = 0;          ///< in the file
+
+    [[nodiscard]] const YamlNode* find(std::string_view key) const;
+};
+
+class YamlFile {
+  public:
+    /// Merges `<<` keys, and refuses duplicate keys, keys with no value, tags, a second document,
+    /// an unclosed quote, and anything past the limits above.
+    YamlFile(std::string name, std::string text);
+
+    [[nodiscard]] const YamlNode& root() const { return root_; }
+    [[nodiscard]] Place place(const YamlNode& node) const;
+    [[nodiscard]] Place place(size_t offset, size_t length = 1) const;
+
+  private:
+    void parse();
+
+    std::string name_;
+    std::string text_;
+    std::vector<size_t> line_starts_;
+    YamlNode root_;
+};
+
+} // namespace clweave

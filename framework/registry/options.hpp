@@ -1,0 +1,24 @@
+// Checking a stage's options against its operation's description.
+#pragma once
+
+#include <clweave/sdk/description.hpp>
+
+namespace clweave {
+
+/// Whether an option's text is arithmetic, into which a parameter goes in parentheses.
+bool takes_arithmetic(const Option& option);
+
+/// An unknown name is an error with a suggestion.
+const Option& find_option(const Description& operation, const std::string& name);
+
+/// Converts a map of texts, or of values, to the options' types, and fills in the defaults.
+/// An error names the option that it concerns.
+Value resolve_options(const Description& operation, const Value& given);
+
+/// "integer, at least 1"
+std::string type_text(const Option& option);
+
+/// "float32, float64", or "any"
+std::string dtype_set_text(DtypeSet dtypes);
+
+} // namespace clweave

@@ -1,0 +1,16 @@
+// How far two arrays are apart.
+#pragma once
+
+#include "pipeline/graph.hpp"
+
+namespace clweave {
+
+struct Difference {
+    /// The relative L2 error; infinite where the shapes differ, or the non-finite values do.
+    double error = 0;
+    int64_t unequal = 0; ///< elements
+};
+
+Difference difference(const HostArray& got, const HostArray& want);
+
+} // namespace clweave

@@ -1,0 +1,76 @@
+#include "runtime/measurements.hpp"
+
+#include "core/system.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace clweave {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace
+
+std::string report_json(const Measurements& run) {
+    return dump({{"wall_ms", run.wall_ms},
+                 {"device_ms", run.device_ms},
+                 {"kernel_launches", run.kernel_launches},
+                 {"programs_built", run.programs_built},
+                 {"bytes_to_device", run.bytes_to_device},
+                 {"bytes_from_device", run.bytes_from_device},
+                 {"peak_device_bytes", run.peak_device_bytes},
+                 {"chunks", 1},
+                 {"chunks_resumed", 0},
+                 {"devices", Json::array({{{"name", run.device}, {"rank", 0}, {"chunks", 1}}})}});
+}
+
+std::string trace_json(const Measurements& run) {
+    Json events = Json::array();
+    std::vector<std::string> lanes;
+    for (const Span& span : run.spans) {
+        const auto lane = std::ranges::find(lanes, span.lane) - lanes.begin();
+        if (lane == std::ssize(lanes)) {
+            lanes.push_back(span.lane);
+            events.push_back({{"name", "thread_name"},
+                              {"ph", "M"},
+                              {"pid", 0},
+                              {"tid", lane},
+                              {"args", {{"name", span.lane}}}});
+        }
+        events.push_back({{"name", span.name},
+                          {"ph", "X"},
+                          {"pid", 0},
+                          {"tid", lane},
+                          {"ts", 1e3 * (span.start - run.spans[0].start)},
+                          {"dur", 1e3 * (span.end - span.start)}});
+    }
+    return dump({{"traceEvents", events}, {"displayTimeUnit", "ms"}});
+}
+
+std::string profile_text(const Measurements& run, double bandwidth) {
+    std::string text =
+        fmt::format("{}, where a copy moves {:.1f} GB/s\n{:>10} {:>8} {:>10} {:>9} {:>9}  group\n",
+                    run.device, bandwidth * 1e-9, "ms", "launches", "data", "GB/s", "bandwidth");
+    for (const GroupTime& group : run.groups) {
+        const double rate = 1e3 * static_cast<double>(group.bytes) / std::max(group.ms, 1e-6);
+        text +=
+            fmt::format("{:10.3f} {:8} {:>10} {:9.1f} {:8.0f}%  {}\n", group.ms, group.launches,
+                        byte_text(group.bytes), rate * 1e-9, 100 * rate / bandwidth, group.title);
+    }
+    return text +
+           fmt::format("{:10.3f} ms on the device, {:.1f} ms in all\n", run.device_ms, run.wall_ms);
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values.empty() ? 0 : (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+} // namespace clweave

@@ -1,0 +1,19 @@
+// Checking a run against the same job, unfused and in double precision.
+#pragma once
+
+#include "runtime/job.hpp"
+
+namespace clweave {
+
+inline constexpr double verify_tolerance = 1e-4;
+
+/// What the first run must want, for `verify_job`.
+std::set<ArrayId> sink_inputs(const Graph& graph);
+
+/// Runs `graph` again with no sinks, and compares each sink's inputs with `results`.
+/// Returns a line for each comparison and for each stage that stayed in single precision, and
+/// fails at the first sink whose input is off.
+std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
+                       Context& context);
+
+} // namespace clweave

@@ -1,0 +1,73 @@
+// Complex functions on (real, imaginary) pairs, with NumPy's branch cuts.
+#ifndef CLW_MATH_{{T}}2
+#define CLW_MATH_{{T}}2
+CLW_INLINE {{T}}2 clw_multiply_{{T}}2({{T}}2 a, {{T}}2 b) {
+    return ({{T}}2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+// Smith's method, which does not overflow where the quotient does not.
+CLW_INLINE {{T}}2 clw_divide_{{T}}2({{T}}2 a, {{T}}2 b) {
+    if (b.x == 0 && b.y == 0) return a / fabs(b);
+    if (fabs(b.x) >= fabs(b.y)) {
+        const {{T}} r = b.y / b.x;
+        return ({{T}}2)(a.x + a.y * r, a.y - a.x * r) / (b.x + b.y * r);
+    }
+    const {{T}} r = b.x / b.y;
+    return ({{T}}2)(a.x * r + a.y, a.y * r - a.x) / (b.y + b.x * r);
+}
+
+CLW_INLINE {{T}}2 clw_sqrt_{{T}}2({{T}}2 z) {
+    if (z.x == 0 && z.y == 0) return ({{T}}2)(0, z.y);
+    if (isinf(z.y)) return ({{T}}2)(INFINITY, z.y);
+    const {{T}} t = sqrt(fabs(z.x) / 2 + hypot(z.x / 2, z.y / 2));
+    if (z.x >= 0) return ({{T}}2)(t, z.y / (2 * t));
+    return ({{T}}2)(fabs(z.y) / (2 * t), copysign(t, z.y));
+}
+
+CLW_INLINE {{T}}2 clw_exp_{{T}}2({{T}}2 z) {
+    const {{T}} size = exp(z.x);
+    return ({{T}}2)(size * cos(z.y), z.y == 0 ? z.y : size * sin(z.y));
+}
+
+CLW_INLINE {{T}}2 clw_log_{{T}}2({{T}}2 z) {
+    return ({{T}}2)(log(hypot(z.x, z.y)), atan2(z.y, z.x));
+}
+
+CLW_INLINE {{T}}2 clw_log2_{{T}}2({{T}}2 z) { return clw_log_{{T}}2(z) * {{log2_e}}; }
+CLW_INLINE {{T}}2 clw_log10_{{T}}2({{T}}2 z) { return clw_log_{{T}}2(z) * {{log10_e}}; }
+
+CLW_INLINE {{T}}2 clw_sin_{{T}}2({{T}}2 z) {
+    return ({{T}}2)(sin(z.x) * cosh(z.y), cos(z.x) * sinh(z.y));
+}
+
+CLW_INLINE {{T}}2 clw_cos_{{T}}2({{T}}2 z) {
+    return ({{T}}2)(cos(z.x) * cosh(z.y), -sin(z.x) * sinh(z.y));
+}
+
+// Kahan's form. Past |x| = 20 the real part is 1 to the last bit, and sinh would overflow.
+CLW_INLINE {{T}}2 clw_tanh_{{T}}2({{T}}2 z) {
+    if (fabs(z.x) > 20)
+        return ({{T}}2)(copysign(({{T}})1, z.x), 2 * sin(2 * z.y) * exp(-2 * fabs(z.x)));
+    const {{T}} t = tan(z.y), b = 1 + t * t, s = sinh(z.x);
+    return ({{T}}2)(b * sqrt(1 + s * s) * s, t) / (1 + b * s * s);
+}
+
+CLW_INLINE {{T}}2 clw_tan_{{T}}2({{T}}2 z) { return clw_tanh_{{T}}2(z.yx).yx; }
+
+CLW_INLINE {{T}}2 clw_sinc_{{T}}2({{T}}2 z) {
+    if (z.x == 0 && z.y == 0) return ({{T}}2)(1, 0);
+    return clw_divide_{{T}}2(clw_sin_{{T}}2({{pi}} * z), {{pi}} * z);
+}
+
+// Small whole exponents multiply, which keeps 1j ** 2 exact.
+CLW_INLINE {{T}}2 clw_power_{{T}}2({{T}}2 a, {{T}}2 b) {
+    if (b.y == 0 && fabs(b.x) < 100 && b.x == rint(b.x)) {
+        {{T}}2 result = ({{T}}2)(1, 0);
+        for (int n = (int)fabs(b.x); n > 0; n >>= 1, a = clw_multiply_{{T}}2(a, a))
+            if (n & 1) result = clw_multiply_{{T}}2(result, a);
+        return b.x < 0 ? clw_divide_{{T}}2(({{T}}2)(1, 0), result) : result;
+    }
+    if (a.x == 0 && a.y == 0) return b.x > 0 ? ({{T}}2)(0) : ({{T}}2)(NAN);
+    return clw_exp_{{T}}2(clw_multiply_{{T}}2(b, clw_log_{{T}}2(a)));
+}
+#endif
