@@ -72,21 +72,22 @@ Combiner combiner_of(const Stage& stage) {
 
 ArrayType infer_reduce(const Stage& stage) {
     const Combiner combiner = combiner_of(stage);
-    const auto axes = reduced_axes(stage);
+    auto axes = reduced_axes(stage);
     if (combiner.finds_index() && stage.value("axis").is_list() && axes.size() != 1) {
         throw invalid(stage.text("fn"), " takes one axis or all; reshape to merge the axes first")
             .at("axis");
     }
     ArrayType result = stage.input().with(combiner.result());
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-        if (result.shape[*axis] == 0 && !combiner.adds()) {
-            throw invalid("axis ", *axis, " of ", shape_text(stage.input().shape),
+    std::ranges::reverse(axes);
+    for (const size_t axis : axes) {
+        if (result.shape[axis] == 0 && !combiner.adds()) {
+            throw invalid("axis ", axis, " of ", shape_text(stage.input().shape),
                           " is empty, so it has no ", stage.text("fn"),
                           "; only sum and mean accept that");
         }
-        erase_axis(result, *axis);
+        erase_axis(result, axis);
         if (stage.flag("keepdims")) {
-            insert_axis(result, *axis, 1);
+            insert_axis(result, axis, 1);
         }
     }
     return result;

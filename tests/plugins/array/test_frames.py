@@ -1,0 +1,90 @@
+"""frame, window and overlap_add, and the units that axes carry."""
+
+import numpy as np
+import pytest
+from compare import assert_same, random_array, relative_error
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import signal
+
+KINDS = ["hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar"]
+
+
+@pytest.mark.parametrize(("size", "hop"), [(8, 3), (5, None), (23, 2**50)])
+def test_frame_drops_the_incomplete_tail(clweave, size, hop):
+    x = random_array((2, 23), "complex64")
+    stage = {"op": "frame", "size": size} | ({"hop": hop} if hop else {})
+    assert_same(clweave.run([stage], x=x), sliding_window_view(x, size, -1)[:, :: hop or size])
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize("length", [0, 1, 33])
+def test_windows_match_scipy(clweave, length, symmetric):
+    stages = [
+        {"op": "window", "in": "x", "kind": k, "symmetric": symmetric, "id": k} for k in KINDS
+    ]
+    for kind, got in zip(KINDS, clweave.run(stages, KINDS, x=np.ones(length)), strict=True):
+        want = signal.get_window((kind, 8.6) if kind == "kaiser" else kind, length, not symmetric)
+        assert got.shape == want.shape
+        np.testing.assert_allclose(got, want, rtol=0, atol=2e-15, err_msg=kind)
+
+
+@pytest.mark.parametrize(("dtype", "result"), [("int16", "float32"), ("complex64", "complex64")])
+def test_window_multiplies_the_last_axis(clweave, dtype, result):
+    x = random_array((3, 20), dtype)
+    got = clweave.run(["op: window, kind: kaiser, beta: 40"], x=x)
+    assert got.dtype == result
+    assert relative_error(got, x * signal.get_window(("kaiser", 40), 20)) < 1e-7
+
+
+@pytest.mark.parametrize(
+    ("dtype", "frames", "hop"),
+    [("complex64", 5, 2), ("int8", 5, 3), ("bool", 5, 1), ("float64", 3, 9), ("uint32", 1, 2**50)],
+)
+def test_overlap_add_sums_the_frames(clweave, dtype, frames, hop):
+    x = random_array((2, frames, 7), dtype)
+    want = np.zeros((2, (frames - 1) * hop + 7), dtype)
+    for k in range(frames):
+        want[:, k * hop : k * hop + 7] += x[:, k]
+    assert_same(clweave.run([f"op: overlap_add, hop: {hop}"], x=x), want)
+
+
+@pytest.mark.parametrize(
+    ("stages", "message"),
+    [
+        (["op: frame, size: 11"], "longer than the signal"),
+        (["op: reduce", "op: frame, size: 1"], "a scalar has none"),
+        (["op: reduce", "op: window"], "a scalar has none"),
+        (["op: overlap_add, hop: 2"], "needs frames"),
+        (["op: frame, size: 2", "op: overlap_add, hop: 2**57"], "smaller hop"),
+        (["op: map, expr: x > 0, id: m", "op: select, in: [x, m]", "op: window"], "unknown until"),
+    ],
+)
+def test_bad_frames_are_refused(clweave, stages, message):
+    assert message in clweave.refusal(stages, x=np.ones(10))
+
+
+@pytest.mark.parametrize(
+    ("stages", "samples", "rate"),
+    [
+        (["op: slice, start: 2, step: 3", "op: pad, before: 1"], np.arange(-1, 24, 3), 100 / 3),
+        (["op: slice, start: 4", "op: frame, size: 8, hop: 4"], np.arange(8), 100),
+        (
+            ["op: frame, size: 8, hop: 4", "op: slice, axis: 0, step: 2", "op: reduce, axis: -1"],
+            [0, 8, 16],
+            100,
+        ),
+        (["op: reshape, shape: [4, 6]", "op: transpose"], [0, 6, 12, 18], 100),
+        (
+            ["op: slice, start: 4", "op: frame, size: 8, hop: 4", "op: overlap_add, hop: 4"],
+            np.arange(4, 24),
+            100,
+        ),
+    ],
+)
+def test_time_axes_follow_the_samples(clweave, stages, samples, rate):
+    np.save(clweave.folder / "signal.npy", np.zeros(24))
+    read = "op: read, path: signal.npy, rate: 100"
+    got = clweave.run([read, *stages, "op: map, expr: 'x + complex(coord, rate)'"])
+    want = np.broadcast_to(np.divide(samples, 100), got.shape)
+    np.testing.assert_allclose(got.real, want, rtol=0, atol=1e-15)
+    np.testing.assert_allclose(got.imag, rate, rtol=1e-15)
