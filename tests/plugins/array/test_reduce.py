@@ -75,6 +75,22 @@ def test_one_build_serves_signals_of_any_length(each_shape):
     assert each_shape.report["programs_built"] == 0
 
 
+def test_indices_do_not_wrap_past_two_to_the_31(clweave):
+    length = 2**31 + 1000
+    source = f"op: generate, shape: {length}, expr: i >= {length - 7}, dtype: uint8"
+    assert_same(clweave.run([source, stage("sum")]), np.uint64(7))
+
+
+@pytest.mark.parametrize("limits", ["group=24,local=49152", "group=1024,local=256"])
+def test_kernels_fit_small_groups_and_little_local_memory(clweave, limits):
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = f"kind=gpu,{limits}"
+    x = random_array((900, 50), "int32")
+    stages = [stage("argmax", 0, id="best"), "op: cumsum, in: x, axis: 1, id: sums"]
+    best, sums = clweave.run(stages, ["best", "sums"], x=x)
+    assert_same(best, x.argmax(0))
+    assert_same(sums, x.cumsum(1))
+
+
 def test_empty_axes_and_scalars(clweave):
     total, mean, least, alone = clweave.run(
         [
