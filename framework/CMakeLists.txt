@@ -19,6 +19,12 @@ target_link_libraries(clweave_framework
   PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
           Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 
+file(GLOB program_lists CONFIGURE_DEPENDS cli/*/CMakeLists.txt)
+foreach(list IN LISTS program_lists)
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(clweave ${sources})
 target_compile_definitions(clweave PRIVATE CLWEAVE_VERSION="${PROJECT_VERSION}")

@@ -63,6 +63,14 @@ Memory BufferPool::acquire(int64_t bytes) {
     return memory;
 }
 
+int64_t BufferPool::free_bytes() const {
+    int64_t bytes = cap_ - held_;
+    for (const auto& idle : idle_) {
+        bytes += idle.first;
+    }
+    return bytes;
+}
+
 void BufferPool::make_room(int64_t bytes) {
     while (held_ + bytes > cap_ && !idle_.empty()) {
         held_ -= idle_.extract(std::prev(idle_.end())).key();

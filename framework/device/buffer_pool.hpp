@@ -22,6 +22,9 @@ class BufferPool {
     [[nodiscard]] int64_t peak_bytes() const { return peak_; }
     void reset_peak() { peak_ = held_; }
 
+    /// The cap, less what is leased.
+    [[nodiscard]] int64_t free_bytes() const;
+
     /// What a request for `bytes` takes from the cap.
     static int64_t rounded(int64_t bytes);
 

@@ -2,6 +2,8 @@
 
 #include "kernels.hpp"
 
+#include <clweave/abi/compute.h>
+
 namespace clweave {
 namespace {
 
@@ -31,6 +33,22 @@ int64_t nvidia_local_bytes(int32_t capability) {
     }
 }
 
+int32_t probe_for_plugin(const clw_device* device, const clw_kernel* c) noexcept {
+    try {
+        const Probe probe{c->name,
+                          c->source,
+                          static_cast<size_t>(c->group_size[0]),
+                          {c->patches, c->patches + 2 * c->patch_count}};
+        return static_cast<Context*>(device->host_data)->probe(probe) ? 1 : 0;
+    } catch (const std::exception&) {
+        return 0;
+    }
+}
+
+const char* tuning_for_plugin(const clw_device* device, const char* key) noexcept {
+    return static_cast<Context*>(device->host_data)->tunings.get(key).c_str();
+}
+
 } // namespace
 
 Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string& cache_folder)
@@ -40,7 +58,11 @@ Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string
       queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, handle(), device_.id,
                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
       pool(handle(), device_), programs(handle(), device_, cache_folder),
-      transfers(handle(), queue(), device_.shares_host_memory) {
+      transfers(handle(), queue(), device_.shares_host_memory),
+      tunings(cache_folder, cat(device_.identity(), '\n', device_.limits.kind)) {
+    device_.limits.host_data = this;
+    device_.limits.probe = probe_for_plugin;
+    device_.limits.tuning = tuning_for_plugin;
     device_.limits.name = device_.name.c_str();
     probe_local_memory();
 }
@@ -49,33 +71,35 @@ Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string
 void Context::probe_local_memory() {
     const int64_t bytes = nvidia_local_bytes(limits().nvidia_capability) - 1024;
     if (!device_.local_is_capped && bytes > limits().local_bytes &&
-        probe(cat("#define WORDS ", bytes / 4, '\n', kernels::probe_local), 256)) {
+        probe({"probe", cat("#define WORDS ", bytes / 4, '\n', kernels::probe_local), 256})) {
         device_.limits.local_bytes = bytes;
     }
 }
 
-bool Context::probe(const std::string& source, size_t group_size) {
+bool Context::probe(const Probe& probe) {
     const Store store(cache_folder_, "probes");
-    const auto key = cat(device_.identity(), '\n', group_size, '\n', source);
+    const auto key = cat(device_.identity(), '\n', probe.group_size, '\n', join(probe.patches),
+                         '\n', probe.source);
     if (const auto known = store.get(key)) {
         return *known == "yes";
     }
-    const bool works = run_probe(source, group_size);
+    const bool works = run_probe(probe);
     store.put(key, works ? "yes" : "no");
     return works;
 }
 
-bool Context::run_probe(const std::string& source, size_t group_size) {
+bool Context::run_probe(const Probe& probe) {
     const Memory memory = pool.acquire(sizeof(cl_uint));
     cl_mem buffer = memory.get();
     cl_uint result = 0;
     transfers.write({buffer, 0, sizeof result}, &result);
     try {
-        const KernelHandle kernel(
-            create_cl("clCreateKernel", clCreateKernel, programs.get(source), "probe"));
+        const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
+                                            programs.get(probe.source, "", probe.patches),
+                                            probe.name.c_str()));
         check_cl(clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
-        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &group_size, &group_size,
-                                        0, nullptr, nullptr),
+        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &probe.group_size,
+                                        &probe.group_size, 0, nullptr, nullptr),
                  "clEnqueueNDRangeKernel");
         transfers.read({buffer, 0, sizeof result}, &result);
     } catch (const Error&) {

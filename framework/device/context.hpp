@@ -3,8 +3,16 @@
 
 #include "device/program_cache.hpp"
 #include "device/transfers.hpp"
+#include "device/tunings.hpp"
 
 namespace clweave {
+
+struct Probe {
+    std::string name;
+    std::string source;
+    size_t group_size;
+    std::vector<std::string> patches;
+};
 
 /// One thread at a time may use a context; only `programs` is thread-safe.
 class Context {
@@ -23,15 +31,14 @@ class Context {
 
     void finish() const { check_cl(clFinish(queue()), "running the queued kernels"); }
 
-    /// Whether the kernel `probe(global uint* result)` of `source` builds and, as one work-group,
-    /// sets result[0] to 1. The answer is remembered for this driver.
-    bool probe(const std::string& source, size_t group_size);
+    /// See clw_device.probe.
+    bool probe(const Probe& probe);
 
     /// Bytes read and written a second by a large copy on the device.
     double measure_bandwidth();
 
   private:
-    bool run_probe(const std::string& source, size_t group_size);
+    bool run_probe(const Probe& probe);
     void probe_local_memory();
 
     DeviceInfo device_;
@@ -43,6 +50,7 @@ class Context {
     BufferPool pool;
     ProgramCache programs;
     Transfers transfers;
+    Tunings tunings;
 };
 
 /// When a finished command started and ended, in milliseconds on the device's clock.

@@ -12,15 +12,28 @@ std::string binary_of(cl_program program) {
     return code == CL_SUCCESS ? binary : "";
 }
 
+std::string patched(std::string binary, const std::vector<std::string>& patches) {
+    for (size_t k = 0; k + 1 < patches.size(); k += 2) {
+        const std::string& from = patches[k];
+        for (size_t at = binary.find(from); !from.empty() && at != std::string::npos;
+             at = binary.find(from, at + patches[k + 1].size())) {
+            binary.replace(at, from.size(), patches[k + 1]);
+        }
+    }
+    return binary;
+}
+
 } // namespace
 
 ProgramCache::ProgramCache(cl_context context, DeviceInfo device, const std::string& folder)
     : context_(context), device_(std::move(device)), store_(folder, "programs") {}
 
-cl_program ProgramCache::get(const std::string& source, const std::string& options) {
+cl_program ProgramCache::get(const std::string& source, const std::string& options,
+                             const std::vector<std::string>& patches) {
     const auto all_options =
         cat(device_.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt " : "", options);
-    const auto key = cat(device_.identity(), '\n', all_options, '\n', digest(source));
+    const auto key =
+        cat(device_.identity(), '\n', all_options, '\n', join(patches), '\n', digest(source));
     std::unique_lock lookup(mutex_);
     Entry& entry = entries_[key];
     lookup.unlock();
@@ -32,8 +45,13 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
         }
     }
     if (!entry.program) {
-        entry.program = from_source(source, all_options);
-        store_.put(key, binary_of(entry.program.get()));
+        ProgramHandle program = from_source(source, all_options);
+        const auto binary = patched(binary_of(program.get()), patches);
+        entry.program = patches.empty() ? std::move(program) : from_binary(binary, all_options);
+        if (!entry.program) {
+            throw failure("the driver of ", device_.name, " does not take the patched binary");
+        }
+        store_.put(key, binary);
     }
     return entry.program.get();
 }

@@ -15,8 +15,9 @@ class ProgramCache {
     ProgramCache(cl_context context, DeviceInfo device, const std::string& folder);
 
     /// The built program, which lives as long as the cache. Threads may build at once.
-    /// A failure carries the whole build log.
-    cl_program get(const std::string& source, const std::string& options = "");
+    /// A failure carries the whole build log. `patches` are those of a clw_kernel.
+    cl_program get(const std::string& source, const std::string& options = "",
+                   const std::vector<std::string>& patches = {});
 
     /// How many programs were compiled from source.
     [[nodiscard]] int64_t built() const { return built_; }

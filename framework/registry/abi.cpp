@@ -149,11 +149,9 @@ Table copy_of(const clw_table& c) {
 
 KernelSource copy_of(const clw_kernel& c) {
     const auto size = [&](int axis) { return std::max<int64_t>(c.group_size[axis], 1); };
-    return {text_or_empty(c.name),
-            text_or_empty(c.source),
-            {size(0), size(1), size(2)},
-            copy_all(c.hooks, c.hook_count, copy_hook),
-            c.resident_groups};
+    return {text_or_empty(c.name),       text_or_empty(c.source),
+            {size(0), size(1), size(2)}, copy_all(c.hooks, c.hook_count, copy_hook),
+            c.resident_groups,           {c.patches, c.patches + 2 * c.patch_count}};
 }
 
 Point copy_of(const clw_point& c) {

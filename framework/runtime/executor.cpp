@@ -70,7 +70,10 @@ void Executor::run_kernels(size_t number, Arrays& arrays, std::vector<Launch>& l
                             : context_.pool.acquire(plan_.allocated[array].bytes());
     }
     if (step.enqueue) {
-        StepQueue queue{context_, step, number, kernels_[number], {}, status_.get(), launches};
+        StepQueue queue{context_, step,
+                        number,   kernels_[number],
+                        {},       status_.get(),
+                        launches, ProgressBar(plan_.graph.nodes[step.root].origin->operation)};
         for (const StepBuffer& buffer : step.buffers) {
             queue.buffers.push_back(buffer.kind == StepBuffer::array ? arrays.at(buffer.id)
                                     : buffer.kind == StepBuffer::table
@@ -131,9 +134,8 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
             const Step& step = plan_.steps[launch.step];
             by_step[launch.step].resize(runs.size());
             by_step[launch.step][totals.size()] += end - start;
-            measurements_.spans.push_back(
-                {cat(plan_.title(step), " [", step.programs[launch.kernel].name, ']'),
-                 context_.device().name, start + shift, end + shift});
+            measurements_.spans.push_back({cat(plan_.title(step), " [", launch.kernel, ']'),
+                                           context_.device().name, start + shift, end + shift});
         }
         totals.push_back(event_times(launches.back().event.get()).second -
                          event_times(launches.front().event.get()).first);

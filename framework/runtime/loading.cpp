@@ -12,15 +12,6 @@ int64_t group_items(const KernelSource& source) {
     return source.group_size.x * source.group_size.y * source.group_size.z;
 }
 
-std::string build_options(const KernelSource& source, const Device& device) {
-    if (device.nvidia_capability == 0 || source.resident_groups == 0) {
-        return "";
-    }
-    // Each of a unit's four schedulers has 16 Ki registers, and gives a warp its own in eights.
-    const int64_t warps = ceil_div(ceil_div(group_items(source), 32) * source.resident_groups, 4);
-    return cat("-cl-nv-maxrregcount=", std::clamp<int64_t>(512 / warps / 8 * 8, 24, 255));
-}
-
 // Lowers `limits` and returns why, if the built kernel cannot be launched as planned.
 std::string misfit(cl_kernel kernel, const KernelSource& source, const Context& context,
                    Device& limits) {
@@ -64,14 +55,19 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
         loaded.kernels.emplace_back(step.programs.size());
     }
     std::vector<std::optional<Error>> errors(all.size());
+    std::mutex turn; // Oclgrind crashes if two threads build at once
     parallel_for(all.size(), [&](size_t job) {
+        const auto lock = std::string_view(limits.name).starts_with("Oclgrind")
+                              ? std::unique_lock(turn)
+                              : std::unique_lock<std::mutex>();
         const auto [step, k] = all[job];
         const KernelSource& source = loaded.plan.steps[step].programs[k];
         try {
             if (loaded.plan.steps[step].parameter_count > most_parameters) {
                 throw failure("the kernel would take more than ", most_parameters, " buffers");
             }
-            cl_program program = context.programs.get(source.source, build_options(source, limits));
+            cl_program program =
+                context.programs.get(source.source, build_options(source, limits), source.patches);
             loaded.kernels[step][k].reset(
                 create_cl("clCreateKernel", clCreateKernel, program, source.name.c_str()));
         } catch (const Error& error) {
@@ -94,6 +90,15 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
 }
 
 } // namespace
+
+std::string build_options(const KernelSource& source, const Device& device) {
+    if (device.nvidia_capability == 0 || source.resident_groups == 0) {
+        return "";
+    }
+    // Each of a unit's four schedulers has 16 Ki registers, and gives a warp its own in eights.
+    const int64_t warps = ceil_div(ceil_div(group_items(source), 32) * source.resident_groups, 4);
+    return cat("-cl-nv-maxrregcount=", std::clamp<int64_t>(512 / warps / 8 * 8, 24, 255));
+}
 
 LoadedPlan load_plan(const Graph& graph, Context& context, PlanOptions options) {
     constexpr int most_attempts = 8;

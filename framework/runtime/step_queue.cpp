@@ -1,32 +1,65 @@
 #include "runtime/step_queue.hpp"
 
+#include "runtime/loading.hpp"
+
 namespace clweave {
 namespace {
 
 StepQueue& of(clw_queue* c) { return *static_cast<StepQueue*>(c->host_data); }
 
+// Negative if there is no such buffer.
+int64_t bytes_of(const StepQueue& queue, int32_t buffer) {
+    if (buffer >= 0 && buffer < std::ssize(queue.step.buffers)) {
+        return queue.step.buffers[buffer].bytes;
+    }
+    const auto found = queue.allocated.find(buffer);
+    return found != queue.allocated.end() ? found->second : -1;
+}
+
 MemorySpan span(const StepQueue& queue, int32_t buffer, int64_t offset = 0, int64_t bytes = 0) {
-    if (buffer < 0 || buffer >= std::ssize(queue.buffers) || offset < 0 || bytes < 0 ||
-        bytes > queue.step.buffers[buffer].bytes - offset) {
+    if (offset < 0 || bytes < 0 || bytes > bytes_of(queue, buffer) - offset) {
         throw failure("the plugin refers to memory outside its buffers");
     }
     return {queue.buffers[buffer].get(), offset, bytes};
 }
 
-void set_arguments(const StepQueue& queue, cl_kernel kernel, size_t count,
+struct Launchable {
+    cl_kernel handle;
+    const std::string& name;
+    Extent group_size;
+    bool has_prelude;
+};
+
+Launchable find_kernel(const StepQueue& queue, int32_t number) {
+    const int64_t late = number - std::ssize(queue.kernels);
+    if (number < 0 || late >= std::ssize(queue.late_kernels)) {
+        throw failure("the plugin launches a kernel that it did not add");
+    }
+    if (late >= 0) {
+        const LateKernel& kernel = queue.late_kernels[late];
+        return {kernel.handle.get(), kernel.name, kernel.group_size, false};
+    }
+    const KernelSource& source = queue.step.programs[number];
+    return {queue.kernels[number].get(), source.name, source.group_size, true};
+}
+
+void set_arguments(const StepQueue& queue, const Launchable& kernel, size_t count,
                    const clw_argument* const* arguments) {
     cl_uint index = 0;
     const auto set = [&](size_t bytes, const void* value) {
-        if (const cl_int code = clSetKernelArg(kernel, index++, bytes, value); code != CL_SUCCESS) {
+        const cl_int code = clSetKernelArg(kernel.handle, index++, bytes, value);
+        if (code != CL_SUCCESS) {
             check_cl(code, cat("clSetKernelArg of argument ", index - 1).c_str());
         }
     };
     const auto set_buffer = [&](cl_mem buffer) { set(sizeof(cl_mem), &buffer); };
-    const auto number = static_cast<cl_int>(queue.number);
-    set_buffer(queue.status);
-    set(sizeof number, &number);
-    for (size_t k = 0; k < queue.step.parameter_count; ++k) {
-        set_buffer(queue.buffers[k].get());
+    if (kernel.has_prelude) {
+        const auto number = static_cast<cl_int>(queue.number);
+        set_buffer(queue.status);
+        set(sizeof number, &number);
+        for (size_t k = 0; k < queue.step.parameter_count; ++k) {
+            set_buffer(queue.buffers[k].get());
+        }
     }
     for (size_t k = 0; k < count; ++k) {
         const clw_argument argument = complete(arguments[k]);
@@ -42,26 +75,24 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
                   const clw_argument* const* arguments) {
     return for_plugin([&] {
         StepQueue& queue = of(c);
-        if (number < 0 || number >= std::ssize(queue.kernels) ||
-            std::min({groups[0], groups[1], groups[2]}) < 0) {
-            throw failure(
-                "the plugin launches a kernel that it did not add, or a negative count of groups");
+        const Launchable kernel = find_kernel(queue, number);
+        if (std::min({groups[0], groups[1], groups[2]}) < 0) {
+            throw failure("the plugin launches a negative count of groups");
         }
         if (groups[0] == 0 || groups[1] == 0 || groups[2] == 0) {
             return;
         }
-        cl_kernel kernel = queue.kernels[number].get();
         set_arguments(queue, kernel, count, arguments);
-        const Extent& size = queue.step.programs[number].group_size;
+        const Extent& size = kernel.group_size;
         const std::array local{static_cast<size_t>(size.x), static_cast<size_t>(size.y),
                                static_cast<size_t>(size.z)};
         const std::array<size_t, 3> global{local[0] * groups[0], local[1] * groups[1],
                                            local[2] * groups[2]};
         cl_event event = nullptr;
-        check_cl(clEnqueueNDRangeKernel(queue.context.queue(), kernel, 3, nullptr, global.data(),
-                                        local.data(), 0, nullptr, &event),
+        check_cl(clEnqueueNDRangeKernel(queue.context.queue(), kernel.handle, 3, nullptr,
+                                        global.data(), local.data(), 0, nullptr, &event),
                  "clEnqueueNDRangeKernel");
-        queue.launches.push_back({queue.number, static_cast<size_t>(number), EventHandle(event)});
+        queue.launches.push_back({queue.number, kernel.name, EventHandle(event)});
     });
 }
 
@@ -70,8 +101,8 @@ clw_status zero(clw_queue* c, int32_t buffer) {
         cl_mem memory = span(of(c), buffer).buffer;
         const cl_uint pattern = 0;
         check_cl(clEnqueueFillBuffer(of(c).context.queue(), memory, &pattern, sizeof pattern, 0,
-                                     BufferPool::rounded(of(c).step.buffers[buffer].bytes), 0,
-                                     nullptr, nullptr),
+                                     BufferPool::rounded(bytes_of(of(c), buffer)), 0, nullptr,
+                                     nullptr),
                  "clEnqueueFillBuffer");
     });
 }
@@ -86,10 +117,51 @@ clw_status write(clw_queue* c, int32_t buffer, int64_t offset, int64_t bytes, co
         [&] { of(c).context.transfers.write(span(of(c), buffer, offset, bytes), data); });
 }
 
+clw_status show_progress(clw_queue* c, double fraction) {
+    return for_plugin([&] {
+        of(c).context.finish();
+        of(c).progress.update(fraction);
+    });
+}
+
+clw_status build_kernel(clw_queue* c, const clw_kernel* given, int32_t* number) {
+    return for_plugin([&] {
+        StepQueue& queue = of(c);
+        const KernelSource source = copy_of(complete(given));
+        if (!source.hooks.empty()) {
+            throw failure("the kernel '", source.name, "' has hooks, so `prepare` must add it");
+        }
+        cl_program program = queue.context.programs.get(
+            source.source, build_options(source, queue.context.limits()), source.patches);
+        KernelHandle kernel(
+            create_cl("clCreateKernel", clCreateKernel, program, source.name.c_str()));
+        *number = static_cast<int32_t>(queue.kernels.size() + queue.late_kernels.size());
+        queue.late_kernels.push_back({std::move(kernel), source.name, source.group_size});
+    });
+}
+
+clw_status allocate(clw_queue* c, int64_t bytes, int32_t* buffer) {
+    return for_plugin([&] {
+        StepQueue& queue = of(c);
+        queue.buffers.push_back(queue.context.pool.acquire(bytes));
+        *buffer = static_cast<int32_t>(queue.buffers.size()) - 1;
+        queue.allocated[*buffer] = bytes;
+    });
+}
+
+void release(clw_queue* c, int32_t buffer) {
+    if (of(c).allocated.erase(buffer) != 0) {
+        of(c).buffers[buffer].reset();
+    }
+}
+
+int64_t free_bytes(clw_queue* c) { return of(c).context.pool.free_bytes(); }
+
 } // namespace
 
 void StepQueue::run() {
-    clw_queue c{sizeof c, this, launch, zero, read, write};
+    clw_queue c{sizeof c,      this,         launch,   zero,    read,      write,
+                show_progress, build_kernel, allocate, release, free_bytes};
     step.enqueue(c);
 }
 

@@ -3,13 +3,21 @@
 
 #include "device/context.hpp"
 #include "planner/plan.hpp"
+#include "runtime/progress.hpp"
 
 namespace clweave {
 
 struct Launch {
     size_t step;
-    size_t kernel;
+    std::string kernel;
     EventHandle event;
+};
+
+/// A kernel that a step built while it ran.
+struct LateKernel {
+    KernelHandle handle;
+    std::string name;
+    Extent group_size;
 };
 
 struct StepQueue {
@@ -17,9 +25,12 @@ struct StepQueue {
     const Step& step;
     size_t number; ///< of the step in its plan
     const std::vector<KernelHandle>& kernels;
-    std::vector<Memory> buffers; ///< as in Step::buffers
+    std::vector<Memory> buffers; ///< as in Step::buffers, then those that the step allocates
     cl_mem status;
     std::vector<Launch>& launches;
+    ProgressBar progress;
+    std::vector<LateKernel> late_kernels; ///< numbered after `kernels`
+    std::map<int32_t, int64_t> allocated; ///< bytes, by buffer
 
     /// Lets the step enqueue its commands.
     void run();

@@ -38,6 +38,10 @@ typedef struct clw_kernel {
     size_t hook_count;
     const clw_hook* const* hooks;
     int32_t resident_groups; /* if not 0, asks for few enough registers to fit so many on a unit */
+    /* Pairs of texts. In the compiled binary, which on NVIDIA is PTX, the first of each pair is
+     * replaced by the second wherever it stands, and the result is loaded in its place. */
+    size_t patch_count;
+    const char* const* patches;
 } clw_kernel;
 
 /* Constant data on the device. */
@@ -84,6 +88,20 @@ typedef struct clw_queue {
     clw_status (*read)(struct clw_queue*, int32_t buffer, int64_t offset, int64_t bytes, void*);
     clw_status (*write)(struct clw_queue*, int32_t buffer, int64_t offset, int64_t bytes,
                         const void*);
+    /* Waits for the commands so far, and shows the user that this fraction of the stage is done. */
+    clw_status (*progress)(struct clw_queue*, double fraction);
+
+    /* For work that depends on the data. These numbers hold until `enqueue` returns. */
+
+    /* Builds a kernel now, or takes it from the cache. It is plain OpenCL C: it gets no prelude, no
+     * hooks and no CLW_PARAMS. */
+    clw_status (*build_kernel)(struct clw_queue*, const clw_kernel*, int32_t* kernel);
+    /* Memory with undefined contents. */
+    clw_status (*allocate)(struct clw_queue*, int64_t bytes, int32_t* buffer);
+    /* Gives an allocated buffer back early. Commands already queued on it are safe. */
+    void (*release)(struct clw_queue*, int32_t buffer);
+    /* What is left under the memory cap. */
+    int64_t (*free_bytes)(struct clw_queue*);
 } clw_queue;
 
 typedef struct clw_compute {

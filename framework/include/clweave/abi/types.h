@@ -71,6 +71,8 @@ typedef struct clw_value {
 
 enum { CLW_DEVICE_CPU, CLW_DEVICE_GPU };
 
+struct clw_kernel;
+
 /* What a kernel may count on. Limits can be below the hardware's: when a built kernel does not
  * fit, the host plans again with smaller ones. */
 typedef struct clw_device {
@@ -87,6 +89,13 @@ typedef struct clw_device {
     int64_t cache_bytes;
     int64_t memory_bytes; /* the cap for this job */
     int64_t max_buffer_bytes;
+    void* host_data;
+    /* Whether a kernel `NAME(global uint* result)` builds and, as one work-group, sets result[0]
+     * to 1. It gets no prelude and no hooks. The answer is remembered for this driver. */
+    int32_t (*probe)(const struct clw_device*, const struct clw_kernel*);
+    /* The choice that `clweave tune` stored under `key`, or ""; valid until the callback returns.
+     */
+    const char* (*tuning)(const struct clw_device*, const char* key);
 } clw_device;
 
 /* One use of an operation in a pipeline. Read-only. */

@@ -6,6 +6,7 @@
 #include <clweave/sdk/expand.hpp>
 #include <clweave/sdk/fuse.hpp>
 #include <clweave/sdk/io.hpp>
+#include <clweave/sdk/tune.hpp>
 
 namespace clweave {
 
@@ -32,6 +33,8 @@ struct Callbacks {
     Describe<Anchor> anchor;
     Describe<Row, int32_t, int32_t> row;
     Describe<Fold> fold;
+    std::function<void(const Stage&, const Device&, Search&)> tune;
+    std::function<std::string(const Device&)> workload;
 };
 
 namespace detail {
@@ -145,6 +148,22 @@ inline constexpr clw_row_extension row_extension{
 inline constexpr clw_fold_extension fold_extension{sizeof(clw_fold_extension),
                                                    describe<&Callbacks::fold, clw_fold>};
 
+inline constexpr clw_tune tune_extension{
+    sizeof(clw_tune),
+    [](const clw_stage* stage, const clw_device* device, clw_search* c) {
+        return guarded([&] {
+            Search search(*c);
+            callbacks(stage).tune(Stage(*stage), *device, search);
+        });
+    },
+    [](const void* user, const clw_device* device) {
+        thread_local std::string text;
+        const auto& workload = static_cast<const Callbacks*>(user)->workload;
+        text.clear();
+        guarded([&] { text = workload ? workload(*device) : ""; });
+        return text_or_null(text);
+    }};
+
 inline const void* extension(const void* user, const char* name) {
     const auto& has = *static_cast<const Callbacks*>(user);
     const std::initializer_list<std::pair<std::string_view, const void*>> offered{
@@ -155,7 +174,8 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_POINT, has.point ? &point_extension : nullptr},
         {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
-        {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr}};
+        {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
+        {CLW_EXTENSION_TUNE, has.tune ? &tune_extension : nullptr}};
     for (const auto& [known, table] : offered) {
         if (known == name) {
             return table;

@@ -48,7 +48,38 @@ struct KernelSource {
     Extent group_size;
     std::vector<Hook> hooks;
     int32_t resident_groups = 0;
+    std::vector<std::string> patches; ///< find, replace, find, replace, ...
 };
+
+/// Borrows the kernel's strings.
+inline const clw_kernel* to_c(const KernelSource& from, Arena& arena) {
+    auto& c = arena.make<clw_kernel>();
+    c.name = from.name.c_str();
+    c.source = from.source.c_str();
+    c.group_size[0] = from.group_size.x;
+    c.group_size[1] = from.group_size.y;
+    c.group_size[2] = from.group_size.z;
+    c.resident_groups = from.resident_groups;
+    c.hook_count = from.hooks.size();
+    c.hooks = arena.list(from.hooks, [&](const Hook& hook) {
+        auto& made = arena.make<clw_hook>();
+        made.is_output = hook.is_output ? 1 : 0;
+        made.port = hook.port;
+        made.rank = static_cast<int32_t>(hook.view.size());
+        std::copy_n(hook.view.begin(), std::min<int32_t>(made.rank, CLW_MAX_RANK), made.shape);
+        made.width = hook.width;
+        return &made;
+    });
+    c.patch_count = from.patches.size() / 2;
+    c.patches = arena.texts(from.patches);
+    return &c;
+}
+
+/// See clw_device.probe.
+inline bool probe(const Device& device, const KernelSource& kernel) {
+    Arena arena;
+    return device.probe != nullptr && device.probe(&device, to_c(kernel, arena)) != 0;
+}
 
 enum class Kernel : int32_t {};
 enum class Buffer : int32_t {};
@@ -61,24 +92,7 @@ class Builder {
 
     Kernel kernel(const KernelSource& from) {
         Arena arena;
-        auto& c = arena.make<clw_kernel>();
-        c.name = from.name.c_str();
-        c.source = from.source.c_str();
-        c.group_size[0] = from.group_size.x;
-        c.group_size[1] = from.group_size.y;
-        c.group_size[2] = from.group_size.z;
-        c.resident_groups = from.resident_groups;
-        c.hook_count = from.hooks.size();
-        c.hooks = arena.list(from.hooks, [&](const Hook& hook) {
-            auto& made = arena.make<clw_hook>();
-            made.is_output = hook.is_output ? 1 : 0;
-            made.port = hook.port;
-            made.rank = static_cast<int32_t>(hook.view.size());
-            std::copy_n(hook.view.begin(), std::min<int32_t>(made.rank, CLW_MAX_RANK), made.shape);
-            made.width = hook.width;
-            return &made;
-        });
-        return add<Kernel>(c_->add_kernel, &c);
+        return add<Kernel>(c_->add_kernel, to_c(from, arena));
     }
 
     Buffer table(const Table& table) {
@@ -157,6 +171,26 @@ class Queue {
         detail::check(c_->write(c_, static_cast<int32_t>(buffer), first * size,
                                 std::ssize(values) * size, values.data()));
     }
+
+    /// Waits for the commands so far.
+    void progress(double fraction) { detail::check(c_->progress(c_, fraction)); }
+
+    /// See clw_queue.build_kernel.
+    Kernel build(const KernelSource& from) {
+        Arena arena;
+        int32_t number = 0;
+        detail::check(c_->build_kernel(c_, to_c(from, arena), &number));
+        return Kernel{number};
+    }
+
+    Buffer allocate(int64_t bytes) {
+        int32_t number = 0;
+        detail::check(c_->allocate(c_, bytes, &number));
+        return Buffer{number};
+    }
+
+    void release(Buffer buffer) { c_->release(c_, static_cast<int32_t>(buffer)); }
+    [[nodiscard]] int64_t free_bytes() const { return c_->free_bytes(c_); }
 
   private:
     clw_queue* c_;

@@ -77,6 +77,9 @@ class Operation {
     Operation& fold(Describe<Fold> f) { return set(callbacks_.fold, f); }
     Operation& anchor(Describe<Anchor> f) { return set(callbacks_.anchor, f); }
 
+    Operation& tune(decltype(Callbacks::tune) f) { return set(callbacks_.tune, f); }
+    Operation& workload(decltype(Callbacks::workload) f) { return set(callbacks_.workload, f); }
+
     /// Says that the kernels reach every port through hooks, and load each element once.
     Operation& anchor() {
         return anchor([](const Stage&, const Device&) { return Anchor{}; });
