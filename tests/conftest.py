@@ -59,7 +59,9 @@ class Clweave:
 
     def run(self, stages, outputs=None, flags=(), prefix=(), **inputs):
         """Returns the last stage's result, or a list with the result of each id in `outputs`."""
-        writes = [f"op: write, in: {name}, path: out_{k}.npy" for k, name in enumerate(outputs or [])]
+        writes = [
+            f"op: write, in: {name}, path: out_{k}.npy" for k, name in enumerate(outputs or [])
+        ]
         job = self.pipeline([*stages, *(writes or ["op: write, path: out_0.npy"])], **inputs)
         done = self("run", job, "--report", "report.json", *flags, prefix=prefix)
         self.stderr = done.stderr

@@ -1,0 +1,11 @@
+// {{description}}
+// Transform first + row is column c of the array's slab o.
+CLW_INLINE cplx {{pass}}_load(PASS_PARAMS, clw_index first, int row, int k) {
+    const clw_index o = {{slab}}, c = {{column}};
+    {{load}}
+}
+
+CLW_INLINE void {{pass}}_store(PASS_PARAMS, clw_index first, int row, int k, cplx value) {
+    const clw_index o = {{slab}}, c = {{column}};
+    {{store}}
+}

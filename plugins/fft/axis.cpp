@@ -1,0 +1,261 @@
+// fft_axis: one transform along one axis. What does not fit its kernels expands into smaller ones.
+#include "operations.hpp"
+
+#include "kernels.hpp"
+#include "passes.hpp"
+#include "roots.hpp"
+
+namespace fft {
+namespace {
+
+const std::vector<std::string> kind_names{"complex", "from_real", "to_real"};
+
+size_t axis_of(const Stage& stage) { return static_cast<size_t>(stage.integer("axis")); }
+
+ArrayType along_axis(const Stage& stage, Dtype dtype, int64_t length) {
+    ArrayType result = stage.input().with(dtype);
+    result.shape[axis_of(stage)] = length;
+    return result;
+}
+
+Outputs infer_axis(const Stage& stage) {
+    const Transform t = transform_of(stage);
+    return t.signal.kind == Kind::to_real ? along_axis(stage, t.real, t.signal.length)
+                                          : along_axis(stage, t.complex(), t.core().bins());
+}
+
+class AxisExpansion {
+  public:
+    AxisExpansion(const Stage& stage, Subgraph& graph)
+        : stage_(stage), graph_(graph), t_(transform_of(stage)), axis_(axis_of(stage)) {}
+
+    Array expand() {
+        const Array x = Subgraph::input();
+        if (t_.signal.kind == Kind::complex) {
+            return bluestein(x, t_.signal.length);
+        }
+        if (t_.signal.is_paired()) {
+            return t_.inverse ? of_pairs(graph_.add("fft_tangle", {x}, stage_.options))
+                              : graph_.add("fft_tangle", {of_pairs(x)}, stage_.options);
+        }
+        return t_.inverse ? graph_.add("map", {whole(rearranged(x, "mirror"), t_.signal.length)},
+                                       options({{"expr", "real(x)"}}))
+                          : resized(graph_, whole(x, t_.signal.length), axis_, t_.signal.bins());
+    }
+
+  private:
+    Array whole(Array x, int64_t length) {
+        return graph_.add(
+            "fft_axis", {x},
+            axis_options(axis_, {Kind::complex, length}, t_.inverse, t_.scale, t_.real));
+    }
+
+    Array rearranged(Array x, const char* how) {
+        return graph_.add(
+            "fft_rearrange", {x},
+            options(
+                {{"axis", axis_}, {"length", t_.signal.length}, {"how", how}, {"dtype", t_.real}}));
+    }
+
+    Array of_pairs(Array x) {
+        if (is_smooth(t_.signal.points())) {
+            Value changed = stage_.options;
+            changed.set("pairs_only", true);
+            return graph_.add("fft_axis", {x}, changed);
+        }
+        return t_.inverse ? rearranged(whole(x, t_.signal.points()), "unpair")
+                          : whole(rearranged(x, "pair"), t_.signal.points());
+    }
+
+    // With c[k] = exp(-pi i k^2 / n), the transform is c times the convolution of x c with conj(c).
+    Array bluestein(Array x, int64_t n) {
+        const int64_t padded = long_chirp_length(n);
+        const auto chirp_over = [&](int64_t length) {
+            Shape shape(stage_.input().rank() - axis_, 1);
+            shape[0] = length;
+            return graph_.add("fft_chirp", {},
+                              options({{"shape", shape},
+                                       {"length", n},
+                                       {"inverse", t_.inverse},
+                                       {"dtype", t_.real}}));
+        };
+        const auto transform = [&](Array of, size_t axis, bool inverse, double scale) {
+            return graph_.add("fft_axis", {of},
+                              axis_options(axis, {Kind::complex, padded}, inverse, scale, t_.real));
+        };
+        const auto map = [&](const std::vector<Array>& inputs, const char* expr) {
+            return graph_.add("map", inputs, options({{"expr", expr}}));
+        };
+        const Array short_chirp = chirp_over(n);
+        const Array filter = transform(map({chirp_over(padded)}, "conj(x)"), 0, false,
+                                       t_.scale / static_cast<double>(padded));
+        const Array spectrum = transform(
+            resized(graph_, map({x, short_chirp}, "x * y"), axis_, padded), axis_, false, 1);
+        return map(
+            {resized(graph_, transform(map({spectrum, filter}, "x * y"), axis_, true, 1), axis_, n),
+             short_chirp},
+            "x * y");
+    }
+
+    const Stage& stage_;
+    Subgraph& graph_;
+    Transform t_;
+    size_t axis_;
+};
+
+std::optional<Plan> plan_of(const Transform& transform, const Device& device) {
+    return make_plan(transform, device, settings_for(transform, device));
+}
+
+void expand_axis(const Stage& stage, Subgraph& graph) {
+    const Transform t = transform_of(stage);
+    if (stage.output().count() == 0 || plan_of(t, graph.device())) {
+        return;
+    }
+    if (t.core().kind == Kind::complex && is_smooth(t.core().length)) {
+        throw failure("a transform of ", t.signal.length, " points has no plan for work-groups of ",
+                      graph.device().max_group_size, " with ", graph.device().local_bytes,
+                      " bytes of local memory");
+    }
+    graph.output(AxisExpansion(stage, graph).expand());
+}
+
+std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t lanes,
+                            int32_t /*run*/) {
+    const Transform t = transform_of(stage);
+    // A row of one bin would have to be in every lane, and gains nothing from a chain.
+    if (axis_of(stage) + 1 != stage.input().rank() || t.pairs_only || t.signal.bins() == 1) {
+        return std::nullopt;
+    }
+    const auto tile = plan_row(t, device, lanes);
+    return tile ? std::optional(row_form(t, *tile)) : std::nullopt;
+}
+
+Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* help) {
+    return plugin.operation(name, help)
+        .flags(CLW_OP_PRIVATE)
+        .input("x")
+        .required<int64_t>("axis", "Counted from the front")
+        .required<int64_t>("length", "Of the signal")
+        .choice("kind", kind_names, "Which side is real")
+        .required<bool>("inverse", "The sign of the exponent")
+        .required<double>("scale", "Multiplies the result")
+        .required<Dtype>("dtype", "The precision")
+        .option<bool>("pairs_only", false, "Leaves a real row's tangle to another stage")
+        .anchor();
+}
+
+Outputs infer_rearranged(const Stage& stage) {
+    const auto& how = stage.text("how");
+    const Dtype real = stage.dtype("dtype");
+    return along_axis(stage, how == "unpair" ? real : complex_of(real),
+                      stage.integer("length") / (how == "pair" ? 2 : 1));
+}
+
+Point rearranged_point(const Stage& stage, const Device& /*device*/) {
+    const auto k = cat('i', axis_of(stage));
+    const auto at = [&](const std::string& index) {
+        auto coordinates = coordinate_names(stage.input().rank());
+        coordinates[axis_of(stage)] = index;
+        return cat("in0(", join(coordinates), ')');
+    };
+    const int64_t n = stage.integer("length");
+    if (stage.text("how") == "pair") {
+        const auto part = [&](const char* offset) {
+            return converted(at(cat("2 * ", k, offset)), stage.input().dtype, stage.dtype("dtype"));
+        };
+        return Point::gather(cat("return (clw_out)(", part(""), ", ", part(" + 1"), ");"));
+    }
+    if (stage.text("how") == "unpair") {
+        return Point::gather(
+            cat("const clw_in0 z = ", at(k + " / 2"), ";\nreturn ", k, " & 1 ? z.y : z.x;"));
+    }
+    return Point::gather(cat("const clw_out z = ",
+                             converted(at(cat("min(", k, ", (clw_index)", n, " - ", k, ')')),
+                                       stage.input().dtype, stage.output().dtype),
+                             ";\nreturn (clw_out)(z.x, ", k, " == 0 ? 0 : ", k, " > ", n / 2,
+                             " ? -z.y : z.y);"));
+}
+
+Point chirp_point(const Stage& stage, const Device& /*device*/) {
+    const int64_t n = stage.integer("length");
+    const Dtype real = stage.dtype("dtype");
+    Point point =
+        Point::value(render(kernels::chirp, {{"root", root_macro("chirp_root", real, 2 * n)},
+                                             {"length", n},
+                                             {"total", stage.output().count()},
+                                             {"inverse", stage.flag("inverse")}}),
+                     80);
+    point.declarations = common_code(real);
+    return point;
+}
+
+} // namespace
+
+Transform transform_of(const Stage& stage) {
+    const Shape& shape = stage.input().shape;
+    return {
+        {static_cast<Kind>(std::ranges::find(kind_names, stage.text("kind")) - kind_names.begin()),
+         stage.integer("length")},
+        element_count(shape, 0, axis_of(stage)),
+        element_count(shape, axis_of(stage) + 1),
+        stage.input().dtype,
+        stage.dtype("dtype"),
+        stage.flag("inverse"),
+        stage.real("scale"),
+        stage.flag("pairs_only")};
+}
+
+Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {
+    return options({{"axis", axis},
+                    {"length", signal.length},
+                    {"kind", kind_names.at(static_cast<size_t>(signal.kind))},
+                    {"inverse", inverse},
+                    {"scale", scale},
+                    {"dtype", real}});
+}
+
+void add_axis_operations(Plugin& plugin) {
+    add_with_axis_options(plugin, "fft_axis", "A transform along one axis.")
+        .infer(infer_axis)
+        .expand(expand_axis)
+        .prepare([](const Stage& stage, Builder& builder) {
+            const Transform t = transform_of(stage);
+            return prepare_passes(t, plan_of(t, builder.device()).value(), builder);
+        })
+        .row(axis_row)
+        .tune(list_candidates);
+    add_with_axis_options(plugin, "fft_tangle",
+                          "Between a real row's transform and that of its pairs.")
+        .infer([](const Stage& stage) {
+            const Transform t = transform_of(stage);
+            return along_axis(stage, t.complex(), t.signal.outputs());
+        })
+        .prepare([](const Stage& stage, Builder& builder) {
+            return prepare_tangle(transform_of(stage), builder);
+        });
+    plugin
+        .operation("fft_rearrange",
+                   "A real signal or its half spectrum, as complex values and back.")
+        .flags(CLW_OP_PRIVATE)
+        .input("x")
+        .required<int64_t>("axis", "Counted from the front")
+        .required<int64_t>("length", "Of the real signal")
+        .choice("how", {"pair", "unpair", "mirror"},
+                "Reals to pairs, pairs to reals, or half a spectrum to the whole")
+        .required<Dtype>("dtype", "The precision")
+        .infer(infer_rearranged)
+        .point(rearranged_point);
+    plugin.operation("fft_chirp", "Bluestein's chirp, wrapped around both ends of a longer array.")
+        .flags(CLW_OP_PRIVATE)
+        .required<Shape>("shape", "With one length that is not 1")
+        .required<int64_t>("length", "Of the transform")
+        .required<bool>("inverse", "The sign of the exponent")
+        .required<Dtype>("dtype", "The precision")
+        .infer([](const Stage& stage) {
+            return ArrayType(complex_of(stage.dtype("dtype")), stage.integers("shape"));
+        })
+        .point(chirp_point);
+}
+
+} // namespace fft

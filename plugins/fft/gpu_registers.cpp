@@ -1,0 +1,117 @@
+#include "gpu_registers.hpp"
+
+#include "kernels.hpp"
+
+#include <clweave/sdk/compute.hpp>
+
+namespace fft {
+
+std::string Registers::start(const Layout& next) {
+    layout = next;
+    name = cat('v', arrays_++);
+    code_.body += cat("cplx ", name, '[', slots(next), "];\n#pragma unroll\nfor (int j = 0; j < ",
+                      slots(next), "; ++j) ", name, "[j] = 0;\n");
+    return name;
+}
+
+void Registers::each(int64_t length, const std::string& statement) {
+    if (layout.linear) {
+        code_.body += render(kernels::gpu_linear, {{"slots", slots(layout)},
+                                                   {"items", tile_.items()},
+                                                   {"length", length},
+                                                   {"width", tile_.width},
+                                                   {"body", statement}});
+        return;
+    }
+    code_.body += render(kernels::gpu_slots, {{"slots", slots(layout)},
+                                              {"radix", layout.radix},
+                                              {"lanes", tile_.schedule.lanes},
+                                              {"butterflies", layout.butterflies},
+                                              {"map", layout.map()},
+                                              {"length", length},
+                                              {"body", statement}});
+}
+
+FirstAccess Registers::first_access(const Layout& of) const {
+    return [of, lanes = tile_.schedule.lanes, width = tile_.width](int64_t item) {
+        const int64_t row_items = of.linear ? of.length() : lanes;
+        return of.across ? std::pair(item % width, item / width)
+                         : std::pair(item / row_items, item % row_items);
+    };
+}
+
+std::vector<std::string> Registers::through_memory(int64_t count, const std::string& written,
+                                                   const Layout& next, int64_t length,
+                                                   const std::vector<std::string>& read,
+                                                   int64_t stride) {
+    const Layout from = layout;
+    const std::string source = name;
+    std::vector<std::string> targets;
+    while (targets.size() < read.size()) {
+        targets.push_back(start(next));
+    }
+    const auto at = [&](const std::string& index) {
+        return cat("((local ", tile_.split ? "real" : "cplx", "*)scratch)[row * ", stride, " + ",
+                   index, ']');
+    };
+    for (const char* part : tile_.split ? std::vector{".x", ".y"} : std::vector{""}) {
+        code_.body += code_.local_bytes > 0 ? "barrier(CLK_LOCAL_MEM_FENCE);\n" : "";
+        code_.local_bytes = std::max(code_.local_bytes, stride * tile_.width * tile_.value_bytes());
+        layout = from;
+        each(count, cat(at(written), " = ", source, "[j]", part, ';'));
+        code_.body += "barrier(CLK_LOCAL_MEM_FENCE);\n";
+        layout = next;
+        std::string reads;
+        for (size_t k = 0; k < read.size(); ++k) {
+            reads += cat(targets[k], "[j]", part, " = ", at(read[k]), ';');
+        }
+        each(length, reads);
+    }
+    return targets;
+}
+
+std::vector<std::string> Registers::gather(int64_t count, const Layout& next, int64_t length,
+                                           const std::vector<std::string>& indices) {
+    const Padding padding =
+        choose_padding({count, count, tile_.row_capacity(), tile_.value_bytes(), tile_.items(),
+                        first_access(layout), first_access(next)});
+    return through_memory(count, "k", next, length, indices, padding.stride);
+}
+
+void Registers::move(const Layout& next, int64_t length) {
+    const int64_t lanes = tile_.schedule.lanes;
+    const auto is_striped = [&](const Layout& of) {
+        return !of.linear && (of.radix == 1 || of.butterflies % lanes == 0);
+    };
+    if (next.radix == layout.radix && next.butterflies == layout.butterflies &&
+        next.across == layout.across && next.linear == layout.linear) {
+        return;
+    }
+    if (!is_striped(layout) || !is_striped(next) || layout.across != next.across) {
+        gather(length, next, length, {"k"});
+        return;
+    }
+    // Each lane has the same elements in both layouts. The first lane's, k0, finds the old slot.
+    const auto old = cat(name, "[k0 % ", layout.butterflies, " / ", lanes, " * ", layout.radix,
+                         " + k0 / ", layout.butterflies, ']');
+    each(length, cat(start(next), "[j] = ", old, ';'));
+}
+
+void Registers::exchange(int64_t span, const Layout& next) {
+    const int64_t block = span * layout.radix;
+    const auto by_butterfly = [span, block, access = first_access(layout)](int64_t item) {
+        const auto [row, b] = access(item);
+        return std::pair(row, b / span * block + b % span);
+    };
+    const Padding padding =
+        choose_padding({tile_.padded, block, tile_.row_capacity(), tile_.value_bytes(),
+                        tile_.items(), by_butterfly, first_access(next)});
+    // Both indices are a lane's base plus a constant for each q, which the address absorbs.
+    const auto written = cat("(int)((uint)b / ", span, " * ", block + padding.pad, " + (uint)b % ",
+                             span, ") + q * ", span);
+    const auto read = cat("b + (int)((uint)b / ", block, ") * ", padding.pad, " + q * ",
+                          next.butterflies / block * (block + padding.pad));
+    through_memory(tile_.padded, written, next, tile_.padded, {read}, padding.stride);
+}
+
+} // namespace fft

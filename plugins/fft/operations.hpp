@@ -1,0 +1,29 @@
+// The parts of the plugin.
+#pragma once
+
+#include "transform.hpp"
+
+#include <clweave/sdk/plugin.hpp>
+
+namespace fft {
+
+/// The private operations: `fft_axis`, and those that it expands into.
+void add_axis_operations(Plugin& plugin);
+void add_transforms(Plugin& plugin);
+void add_shifts(Plugin& plugin);
+void add_convolve(Plugin& plugin);
+
+/// The tune extension of `fft_axis`.
+void list_candidates(const Stage& stage, const Device& device, Search& search);
+std::string usual_sizes(const Device& device);
+
+/// The option `axes`, counted from the front; an error if it is empty or out of range.
+std::vector<size_t> chosen_axes(const Stage& stage);
+
+/// `x` cut, or padded with zeros, to `length` along an axis.
+Array resized(Subgraph& graph, Array x, size_t axis, int64_t length);
+
+/// The options of `fft_axis`.
+Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real);
+
+} // namespace fft

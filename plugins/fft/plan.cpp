@@ -1,0 +1,264 @@
+#include "plan.hpp"
+
+#include <clweave/sdk/tune.hpp>
+
+#include <bit>
+
+namespace fft {
+namespace {
+
+// A CPU's tile is on a thread's stack, twice over.
+constexpr int64_t cpu_tile_bytes = 512 << 10;
+// A GPU's tile is in the registers of one compute unit, with as many again to work in.
+constexpr int64_t gpu_tile_bytes = 128 << 10;
+
+int64_t chosen(int64_t setting, int64_t fallback) { return setting != 0 ? setting : fallback; }
+int64_t floor_power_of_two(int64_t n) {
+    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
+}
+
+class Planner {
+  public:
+    Planner(const Transform& transform, const Device& device, const Settings& settings)
+        : t_(transform), device_(device), settings_(settings), cpu_(device.kind == CLW_DEVICE_CPU),
+          value_bytes_(size_of(transform.complex())) {}
+
+    [[nodiscard]] std::optional<Plan> plan() const {
+        const Signal core = t_.core();
+        const bool columns = t_.inner > 1;
+        const bool divisible = core.kind == Kind::complex && is_smooth(core.length);
+        if (settings_.passes < 2 || !divisible) {
+            // A smooth length has the choice of two passes, which beats a tile of very few columns.
+            const int64_t least = divisible && columns ? std::min(t_.inner, least_columns()) : 1;
+            if (const auto single = tile(core, columns, columns, 0);
+                single && single->width >= least) {
+                return finish({*single});
+            }
+        }
+        for (int64_t count = std::max<int64_t>(settings_.passes, 2); divisible && count <= 16;
+             ++count) {
+            if (auto tiles = passes(even_split(core.length, count))) {
+                return finish(std::move(*tiles));
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::optional<Tile> tile(Signal signal, bool columns_in, bool columns_out,
+                                           int64_t lanes) const {
+        if (signal.points() * value_bytes_ > (cpu_ ? cpu_tile_bytes : gpu_tile_bytes)) {
+            return std::nullopt;
+        }
+        const int64_t points = signal.points();
+        std::optional<Tile> best;
+        for (const int64_t padded :
+             is_smooth(points) ? Factors{points} : round_lengths(2 * points - 1)) {
+            Tile made{signal, t_.real, padded};
+            made.columns_in = columns_in;
+            made.columns_out = columns_out;
+            if ((cpu_ ? shape_for_cpu(made, lanes) : shape_for_gpu(made, lanes)) &&
+                (!best || made.schedule.cost < best->schedule.cost)) {
+                best = made;
+            }
+        }
+        return best;
+    }
+
+  private:
+    [[nodiscard]] int64_t least_columns() const {
+        return std::max<int64_t>(
+            std::min<int64_t>(chosen(settings_.segment, 32), 32) / value_bytes_, 1);
+    }
+
+    [[nodiscard]] std::optional<std::vector<Tile>> passes(const Factors& lengths) const {
+        std::vector<Tile> tiles;
+        int64_t rest = t_.core().length;
+        for (const int64_t length : lengths) {
+            const bool last = tiles.size() + 1 == lengths.size();
+            auto made = tile({Kind::complex, length}, !last || t_.inner > 1, true, 0);
+            if (!made || made->width < least_columns()) {
+                return std::nullopt;
+            }
+            made->twist = last ? 0 : rest;
+            rest /= length;
+            tiles.push_back(*made);
+        }
+        return tiles;
+    }
+
+    bool shape_for_cpu(Tile& tile, int64_t lanes) const {
+        tile.vector = std::min<int64_t>(device_.vector_bytes, 32) / size_of(t_.real);
+        const int64_t row_bytes = tile.padded * value_bytes_;
+        if (tile.columns_out || (lanes == 0 && tile.padded < tile.vector * tile.vector)) {
+            const int64_t wanted = floor_power_of_two(
+                std::max(chosen(settings_.segment, 128) / value_bytes_, tile.vector));
+            tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
+            tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
+        }
+        tile.schedule.radices =
+            cpu_radices(tile.padded, std::clamp<int64_t>(chosen(settings_.points, 8), 2, 32),
+                        tile.width == 1 ? tile.vector : 1);
+        tile.schedule.cost =
+            static_cast<double>(tile.padded * (std::ssize(tile.schedule.radices) + 1));
+        return row_bytes <= cpu_tile_bytes;
+    }
+
+    // NVIDIA's work-items have up to 255 registers; other makers' slow down well before that.
+    [[nodiscard]] int64_t default_points(int64_t length) const {
+        const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
+        const int64_t modest = std::min<int64_t>(roomy, 16);
+        return length <= modest * modest || length == modest * modest * modest ? modest : roomy;
+    }
+
+    bool shape_for_gpu(Tile& tile, int64_t lanes) const {
+        const int64_t row_bytes = tile.padded * value_bytes_;
+        const int64_t room = device_.local_bytes - 64;
+        const int64_t most_rows =
+            std::min(gpu_tile_bytes / row_bytes, room / (tile.row_capacity() * size_of(t_.real)));
+        if (most_rows < 1) {
+            return false;
+        }
+        if (tile.columns_out) {
+            const int64_t roomy_rows = std::min<int64_t>(64 << 10, room) / row_bytes;
+            const int64_t wanted = settings_.segment != 0 ? settings_.segment / value_bytes_
+                                                          : std::clamp(roomy_rows, least_columns(),
+                                                                       128 / value_bytes_);
+            tile.width = floor_power_of_two(
+                std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
+        }
+        const int64_t points = chosen(settings_.points, default_points(tile.padded));
+        tile.schedule =
+            gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, lanes});
+        if (lanes == 0) {
+            widen(tile,
+                  std::max<int64_t>(
+                      std::min<int64_t>(room, 48 << 10) / (tile.row_capacity() * value_bytes_), 1));
+            choose_staging(tile);
+        }
+        tile.split = settings_.split == 2 || tile.width * tile.row_capacity() * value_bytes_ > room;
+        tile.powers = settings_.powers == 2;
+        return tile.schedule.slots * value_bytes_ <= 512 && tile.items() <= device_.max_group_size;
+    }
+
+    // Adds transforms until the work-group has enough work-items, in as nearly whole warps as can
+    // be.
+    void widen(Tile& tile, int64_t most_rows) const {
+        const int64_t lanes = tile.schedule.lanes;
+        const int64_t threads = std::min(chosen(settings_.threads, 128), device_.max_group_size);
+        if (tile.columns_out) {
+            while (2 * tile.items() <= threads && 2 * tile.width <= most_rows) {
+                tile.width *= 2;
+            }
+            return;
+        }
+        const auto use = [&](int64_t rows) {
+            return static_cast<double>(rows * lanes) /
+                   static_cast<double>(ceil_div(rows * lanes, device_.simd_width) *
+                                       device_.simd_width);
+        };
+        tile.width = std::clamp<int64_t>(threads / lanes, 1, most_rows);
+        for (int64_t rows = tile.width + 1;
+             rows <= most_rows && rows * lanes <= std::min(2 * threads, device_.max_group_size);
+             ++rows) {
+            tile.width = use(rows) > use(tile.width) + 0.1 ? rows : tile.width;
+        }
+    }
+
+    void choose_staging(Tile& tile) const {
+        const Factors& radices = tile.schedule.radices;
+        const auto wants = [&](int64_t radix) {
+            const int64_t run = std::min(tile.schedule.lanes, tile.padded / radix) * value_bytes_;
+            return settings_.staged != 0 ? settings_.staged == 2 : run < 128 && run % 32 != 0;
+        };
+        // A lone stage has no exchange in which to turn from rows to columns.
+        const bool must_turn = radices.size() < 2 && tile.columns_in != tile.columns_out;
+        tile.staged_in =
+            !radices.empty() && !tile.columns_in && (must_turn || wants(radices.front()));
+        tile.staged_out = !radices.empty() && !tile.columns_out &&
+                          wants(tile.uses_chirp() ? radices.front() : radices.back());
+    }
+
+    [[nodiscard]] Plan finish(std::vector<Tile> tiles) const {
+        Plan plan{std::move(tiles), static_cast<int32_t>(settings_.resident)};
+        plan.settings = settings_;
+        if (plan.passes.size() == 1) {
+            return plan;
+        }
+        const int64_t slab_bytes = t_.core().length * t_.inner * value_bytes_;
+        // Between its launches, a CPU keeps a few MiB in its last cache.
+        plan.scratch_slabs =
+            cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes, 1, t_.outer)
+                 : t_.outer;
+        const bool together = settings_.together != 0
+                                  ? settings_.together == 2
+                                  : device_.nvidia_capability >= 70 && slab_bytes <= 8 << 20 &&
+                                        slab_bytes * t_.outer >= 64 << 20;
+        if (together && !cpu_ && plan.passes.size() == 2) {
+            plan.ring = ring(plan.passes[0], plan.passes[1], slab_bytes);
+            plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
+        }
+        return plan;
+    }
+
+    [[nodiscard]] Ring ring(const Tile& a, const Tile& b, int64_t slab_bytes) const {
+        Ring made{std::max<int64_t>(
+            std::min<int64_t>(512, chosen(settings_.lag, 512)) * 1024 / slab_bytes, 1)};
+        const int64_t block_values = made.block_slabs * slab_bytes / value_bytes_;
+        made.tiles = std::max(ceil_div(block_values / a.padded, a.width),
+                              ceil_div(block_values / b.padded, b.width));
+        const int64_t tile_bytes = std::max<int64_t>(block_values * value_bytes_ / made.tiles, 1);
+        made.lag = made.tiles + chosen(settings_.lag, 4096) * 1024 / tile_bytes;
+        made.blocks =
+            1 + ceil_div(made.lag + chosen(settings_.slack, 12288) * 1024 / tile_bytes, made.tiles);
+        return made;
+    }
+
+    const Transform& t_;
+    const Device& device_;
+    Settings settings_;
+    bool cpu_;
+    int64_t value_bytes_;
+};
+
+} // namespace
+
+Settings settings_for(const Transform& transform, const Device& device) {
+    return parse_settings(tuning(device, tuning_key(transform)));
+}
+
+std::optional<Plan> make_plan(const Transform& transform, const Device& device,
+                              const Settings& settings) {
+    auto plan = Planner(transform, device, settings).plan();
+    return plan ? plan : Planner(transform, device, {}).plan();
+}
+
+std::optional<Tile> plan_row(const Transform& transform, const Device& device, int64_t lanes) {
+    // A stored tuning was timed on the transform alone, and says little about a chain.
+    const Planner planner(transform, device, parse_settings(tuning(device, "fft/1 chain")));
+    if (lanes == 0) {
+        const auto best = planner.tile(transform.signal, false, false, 0);
+        lanes = best ? best->schedule.lanes : 1;
+    }
+    return planner.tile(transform.signal, false, false, lanes);
+}
+
+int64_t long_chirp_length(int64_t n) {
+    // A length with few odd factors splits into passes whose tiles are whole and aligned.
+    const Factors lengths = round_lengths(2 * n - 1);
+return *std::ranges::find_if(lengths, [](int64_t length) {
+        return length >> std::countr_zero(static_cast<uint64_t>(length)) <= 25;
+    });
+}
+
+std::string describe(const Tile& tile) {
+    const Signal& signal = tile.signal;
+    return cat(signal.is_paired() ? cat(signal.length, " real points as ") : "",
+               tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "",
+               tile.padded,
+               tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",
+               tile.vector != 0 ? cat(" in vectors of ", tile.vector)
+                                : cat(" on ", tile.schedule.lanes, " work-items"),
+               ", ", tile.width, tile.columns_out ? " columns" : " rows", " at a time");
+}
+
+} // namespace fft

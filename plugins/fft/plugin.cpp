@@ -1,0 +1,8 @@
+#include "operations.hpp"
+
+CLWEAVE_PLUGIN("fft", "1.0.0", plugin) {
+    fft::add_axis_operations(plugin);
+    fft::add_transforms(plugin);
+    fft::add_shifts(plugin);
+    fft::add_convolve(plugin);
+}

@@ -1,0 +1,68 @@
+// fftshift and ifftshift.
+#include "operations.hpp"
+
+namespace fft {
+namespace {
+
+// How far each axis rolls towards its end, from 0 up to its length.
+Shape rolls(const Stage& stage, bool inverse) {
+    Shape by(stage.input().rank());
+    for (const size_t axis : chosen_axes(stage)) {
+        const int64_t n = std::max<int64_t>(stage.input().needed_length(axis), 1);
+        by[axis] = (by[axis] + (inverse ? n - n / 2 : n / 2)) % n;
+    }
+    return by;
+}
+
+ArrayType shifted_type(const Stage& stage, bool inverse) {
+    ArrayType result = stage.input();
+    const Shape by = rolls(stage, inverse);
+    for (size_t k = 0; k < by.size(); ++k) {
+        Axis& axis = result.axes[k];
+        if (by[k] == 0) {
+            continue;
+        }
+        // A spectrum's axis is periodic and rolls with its values; any other loses its meaning.
+        axis = axis.period != 0
+                   ? Axis{axis.unit, axis.start - static_cast<double>(by[k]) * axis.step, axis.step,
+                          axis.period}
+                   : Axis{axis.unit, 0, axis.step};
+    }
+    return result;
+}
+
+Point shift_point(const Stage& stage, bool inverse) {
+    const Shape by = rolls(stage, inverse);
+    const auto moved = [&](bool forwards) {
+        auto coordinates = coordinate_names(by.size());
+        for (size_t k = 0; k < by.size(); ++k) {
+            const int64_t n = stage.input().shape[k];
+            const int64_t back = forwards ? n - by[k] : by[k];
+            if (by[k] != 0) {
+                coordinates[k] += cat(" + (i", k, " < ", back, " ? ", n - back, " : -", back, ')');
+            }
+        }
+        return join(coordinates);
+    };
+    return Point::gather(cat("return in0(", moved(false), ");"), cat("put(", moved(true), ");"));
+}
+
+} // namespace
+
+void add_shifts(Plugin& plugin) {
+    for (const bool inverse : {false, true}) {
+        plugin
+            .operation(inverse ? "ifftshift" : "fftshift",
+                       inverse ? "Undoes fftshift, as numpy.fft.ifftshift."
+                               : "Moves the zero frequency to the middle, as numpy.fft.fftshift.")
+            .flags(CLW_OP_UNKNOWN_LENGTH)
+            .input("x")
+            .option<Shape>("axes", Shape{-1}, "The axes to shift")
+            .infer([inverse](const Stage& stage) { return shifted_type(stage, inverse); })
+            .point([inverse](const Stage& stage, const Device&) {
+                return shift_point(stage, inverse);
+            });
+    }
+}
+
+} // namespace fft

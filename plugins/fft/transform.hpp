@@ -1,0 +1,50 @@
+// One transform along one axis: what the planner and the generators work from.
+#pragma once
+
+#include <clweave/sdk/stage.hpp>
+
+namespace fft {
+
+using namespace clweave;
+
+enum class Kind { complex, from_real, to_real };
+
+/// A row of `length` points, real or complex. A real row of even length is transformed as half as
+/// many complex pairs.
+struct Signal {
+    Kind kind = Kind::complex;
+    int64_t length = 1;
+
+    [[nodiscard]] bool is_paired() const { return kind != Kind::complex && length % 2 == 0; }
+    [[nodiscard]] int64_t points() const { return is_paired() ? length / 2 : length; }
+    [[nodiscard]] int64_t bins() const { return kind == Kind::complex ? length : length / 2 + 1; }
+
+    /// In complex values or pairs.
+    [[nodiscard]] int64_t inputs() const { return kind == Kind::to_real ? bins() : points(); }
+    [[nodiscard]] int64_t outputs() const { return kind == Kind::to_real ? points() : bins(); }
+};
+
+/// The transform along the middle axis of [outer, length, inner].
+struct Transform {
+    Signal signal;
+    int64_t outer = 1;
+    int64_t inner = 1;
+    Dtype input = Dtype::complex64;
+    Dtype real = Dtype::float32; ///< the precision
+    bool inverse = false;
+    double scale = 1;
+    /// A real row's transform stops at that of its pairs, or starts from it; see tangle.cl.
+    bool pairs_only = false;
+
+    [[nodiscard]] Dtype complex() const { return complex_of(real); }
+
+    /// The signal that the passes transform.
+    [[nodiscard]] Signal core() const {
+        return pairs_only ? Signal{Kind::complex, signal.points()} : signal;
+    }
+};
+
+/// From the options of the private operation `fft_axis`.
+Transform transform_of(const Stage& stage);
+
+} // namespace fft

@@ -1,0 +1,141 @@
+// fft, ifft, rfft and irfft: NumPy's n-dimensional transforms, as one `fft_axis` for each axis.
+#include "operations.hpp"
+
+namespace fft {
+namespace {
+
+struct AxisStep {
+    size_t axis;
+    Signal signal;
+};
+
+struct Variant {
+    Kind kind;
+    bool inverse;
+
+    // In the order in which they run. The real transform is along the last of `axes`.
+    [[nodiscard]] std::vector<AxisStep> steps(const Stage& stage) const {
+        const ArrayType& input = stage.input();
+        const auto axes = chosen_axes(stage);
+        std::vector<AxisStep> list;
+        for (const size_t axis : axes) {
+            if (std::ranges::count(axes, axis) > 1) {
+                throw invalid("axis ", axis, " is named twice; give each axis once").at("axes");
+            }
+            list.push_back({axis, {Kind::complex, input.needed_length(axis)}});
+        }
+        Signal& last = list.back().signal;
+        last = {kind, stage.has("n")          ? stage.integer("n")
+                      : kind == Kind::to_real ? 2 * (last.length - 1)
+                                              : last.length};
+        for (const auto& [axis, signal] : list) {
+            if (signal.length < 1) {
+                throw invalid("the transform along axis ", axis, " of ", shape_text(input.shape),
+                              " would have no points; set 'n' to at least 1");
+            }
+        }
+        if (kind != Kind::to_real) {
+            std::ranges::reverse(list);
+        }
+        return list;
+    }
+
+    [[nodiscard]] ArrayType infer(const Stage& stage) const {
+        const Dtype dtype = stage.input().dtype;
+        if (kind == Kind::from_real && is_complex(dtype)) {
+            throw invalid("the input is ", dtype,
+                          "; use fft for complex data, or take real(x) in a map first");
+        }
+        const Dtype real = real_of(stage.floating(dtype));
+        ArrayType result = stage.input().with(kind == Kind::to_real ? real : complex_of(real));
+        for (const auto& [axis, signal] : steps(stage)) {
+            result.shape[axis] = signal.kind == Kind::to_real ? signal.length : signal.bins();
+            result.axes[axis] = reciprocal(result.axes[axis], signal);
+        }
+        return result;
+    }
+
+    // Seconds become hertz and back, and plain samples become cycles per sample.
+    [[nodiscard]] Axis reciprocal(const Axis& axis, const Signal& signal) const {
+        const auto n = static_cast<double>(signal.length);
+        if (axis.unit == "Hz" || axis.unit == "cycles/sample") {
+            return {axis.unit == "Hz" ? "s" : "", 0, 1 / (n * axis.step)};
+        }
+        if (inverse && axis.unit.empty()) {
+            return {};
+        }
+        return {axis.unit == "s" ? "Hz" : "cycles/sample", 0, 1 / (n * axis.step),
+                signal.kind == Kind::complex ? std::abs(1 / axis.step) : 0};
+    }
+
+    void expand(const Stage& stage, Subgraph& graph) const {
+        const auto& norm = stage.text("norm");
+        Array x = Subgraph::input();
+        for (const auto& [axis, signal] : steps(stage)) {
+            const auto n = static_cast<double>(signal.length);
+            const double scale = norm == "ortho"                   ? 1 / std::sqrt(n)
+                                 : (norm == "backward") == inverse ? 1 / n
+                                                                   : 1;
+            x = resized(graph, x, axis,
+                        signal.kind == Kind::to_real ? signal.bins() : signal.length);
+            x = graph.add(
+                "fft_axis", {x},
+                axis_options(axis, signal, inverse, scale, real_of(stage.output().dtype)));
+        }
+        graph.output(x);
+    }
+};
+
+Operation& add_transform(Plugin& plugin, const char* name, Variant variant, const char* help) {
+    return plugin.operation(name, help)
+        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .input("x")
+        .option<Shape>("axes", Shape{-1}, "The axes to transform")
+        .optional<int64_t>(
+            "n",
+            variant.kind == Kind::to_real
+                ? "The output's length along the last of `axes`; 2 * (bins - 1) if left out"
+                : "Cuts the last of `axes` to this length, or pads it with zeros",
+            Range{1, 0x1p40})
+        .choice("norm", {"backward", "ortho", "forward"},
+                "Which direction divides by the length; ortho divides both by its root")
+        .infer([variant](const Stage& stage) { return variant.infer(stage); })
+        .expand([variant](const Stage& stage, Subgraph& graph) { variant.expand(stage, graph); });
+}
+
+} // namespace
+
+std::vector<size_t> chosen_axes(const Stage& stage) {
+    std::vector<size_t> axes;
+    for (const int64_t axis : stage.integers("axes")) {
+        axes.push_back(stage.input().axis(axis, "axes"));
+    }
+    if (axes.empty()) {
+        throw invalid("'axes' is empty; name at least one axis").at("axes");
+    }
+    return axes;
+}
+
+Array resized(Subgraph& graph, Array x, size_t axis, int64_t length) {
+    const int64_t now = graph.type(x).shape[axis];
+    if (now == length) {
+        return x;
+    }
+    return now > length ? graph.add("slice", {x}, options({{"axis", axis}, {"stop", length}}))
+                        : graph.add("pad", {x}, options({{"axis", axis}, {"after", length - now}}));
+}
+
+void add_transforms(Plugin& plugin) {
+    add_transform(plugin, "fft", {Kind::complex, false},
+                  "The discrete Fourier transform, as numpy.fft.fftn.")
+        .workload(usual_sizes);
+    add_transform(plugin, "ifft", {Kind::complex, true},
+                  "The inverse transform, as numpy.fft.ifftn.");
+    add_transform(plugin, "rfft", {Kind::from_real, false},
+                  "The transform of real data, as numpy.fft.rfftn. The last of `axes` keeps n // 2 "
+                  "+ 1 bins.");
+    add_transform(plugin, "irfft", {Kind::to_real, true},
+                  "The real signal of half a spectrum, as numpy.fft.irfftn.");
+}
+
+} // namespace fft
