@@ -1,0 +1,47 @@
+// Reading the operands where they lie, in any order of axes.
+#define ALONG_K(side) ((side) == A ? {{along_k_a}} : {{along_k_b}}) // whether k is the last axis
+#define LOAD_WIDTH(side) ((side) == A ? {{width_a}} : {{width_b}})
+
+INLINE void load_run(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+                     T* run) {
+    const clw_index row = ALONG_K(side) ? line : k;
+    const clw_index column = ALONG_K(side) ? k : line;
+    if (side == A) {
+        {{stored_a}} stored[LOAD_WIDTH(A)];
+        {{load_a}}(matrix, row, column, stored);
+#pragma unroll
+        for (int j = 0; j < LOAD_WIDTH(A); ++j) {
+            run[j] = {{value_a}};
+        }
+    } else {
+        {{stored_b}} stored[LOAD_WIDTH(B)];
+        {{load_b}}(matrix, row, column, stored);
+#pragma unroll
+        for (int j = 0; j < LOAD_WIDTH(B); ++j) {
+            run[j] = {{value_b}};
+        }
+    }
+}
+
+// Fills block[lines][depth] from (line, k) on. If `checked`, what lies outside the matrix is zero.
+INLINE void load_block(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+                       const int lines, const int depth, const bool checked, T* block) {
+#pragma unroll
+    for (int i = 0; i < lines; i += ALONG_K(side) ? 1 : LOAD_WIDTH(side)) {
+#pragma unroll
+        for (int d = 0; d < depth; d += ALONG_K(side) ? LOAD_WIDTH(side) : 1) {
+            T run[STRIP];
+#pragma unroll
+            for (int j = 0; j < STRIP; ++j) {
+                run[j] = 0;
+            }
+            if (!checked || (line + i < LINES(side) && k + d < K)) {
+                load_run(CLW_ARGS, side, matrix, line + i, k + d, run);
+            }
+#pragma unroll
+            for (int j = 0; j < LOAD_WIDTH(side); ++j) {
+                block[i * depth + d + (ALONG_K(side) ? j : j * depth)] = run[j];
+            }
+        }
+    }
+}

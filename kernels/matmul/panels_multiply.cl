@@ -1,0 +1,83 @@
+// One work-item makes BLOCK_A x BLOCK_B patches of the result. A patch is a panel of A times a
+// panel of B, and fills the vector registers.
+#define BLOCK_A {{block_a}}
+#define BLOCK_B {{block_b}}
+#define CHAIN 64 // terms after which a patch's sums move to its totals
+typedef {{vector}} vector_t;
+#define VECTORS (PANEL(B) * (int)sizeof(R) / (int)sizeof(vector_t))
+#define PATCH (PANEL(A) * VECTORS)
+
+INLINE void add_chain(global const R* a, global const vector_t* b, int terms,
+                      local vector_t* totals) {
+    vector_t sums[PATCH];
+#pragma unroll
+    for (int e = 0; e < PATCH; ++e) {
+        sums[e] = 0;
+    }
+#pragma unroll 2
+    for (int d = 0; d < terms; ++d, a += PANEL(A), b += VECTORS) {
+#pragma unroll
+        for (int e = 0; e < PATCH; ++e) {
+            sums[e] = a[e / VECTORS] * b[e % VECTORS] + sums[e];
+        }
+    }
+#pragma unroll
+    for (int e = 0; e < PATCH; ++e) {
+        totals[e] += sums[e];
+    }
+}
+
+INLINE void add_patch(global const R* a, global const R* b, int terms, local vector_t* totals) {
+    for (int d = 0; d < terms; d += CHAIN) {
+        add_chain(a + d * PANEL(A), (global const vector_t*)(b + d * PANEL(B)),
+                  min(terms - d, CHAIN), totals);
+    }
+}
+
+INLINE void store_row(STORE_PARAMS, tile_t tile, clw_index row, clw_index panel,
+                      local const vector_t* totals) {
+    union {
+        vector_t vectors[VECTORS];
+        T elements[PANEL(B) / PARTS];
+    } run;
+#pragma unroll
+    for (int v = 0; v < VECTORS; ++v) {
+        run.vectors[v] = totals[v];
+    }
+    for (int j = 0; j < PANEL(B) / PARTS; j += STRIP) {
+        store_sums(STORE_ARGS, tile.batch, tile.slice, row, panel * (PANEL(B) / PARTS) + j, STRIP,
+                   run.elements + j);
+    }
+}
+
+CLW_KERNEL void matmul_panels(STORE_PARAMS, global const R* restrict packed_a,
+                              global const R* restrict packed_b) {
+    local vector_t totals[BLOCK_B * BLOCK_A * PATCH];
+    const tile_t tile =
+        locate(get_group_id(0), CEIL_DIV(PANELS(A), BLOCK_A), CEIL_DIV(PANELS(B), BLOCK_B));
+    const clw_index first_a = tile.row * BLOCK_A, first_b = tile.column * BLOCK_B;
+    const int count_a = min(PANELS(A) - first_a, (clw_index)BLOCK_A);
+    const int count_b = min(PANELS(B) - first_b, (clw_index)BLOCK_B);
+    const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
+    const clw_index end = min((tile.slice + 1) * SLICE_LENGTH, K);
+
+    for (int e = 0; e < count_b * BLOCK_A * PATCH; ++e) {
+        totals[e] = 0;
+    }
+    for (clw_index k = tile.slice * SLICE_LENGTH; k < end; k += DEPTH) {
+        for (int j = 0; j < count_b; ++j) {
+            for (int i = 0; i < count_a; ++i) {
+                add_patch(packed_a + panel_start(A, matrix_a, first_a + i, k),
+                          packed_b + panel_start(B, matrix_b, first_b + j, k),
+                          min(end - k, (clw_index)DEPTH) * PARTS,
+                          totals + (j * BLOCK_A + i) * PATCH);
+            }
+        }
+    }
+    for (int row = 0; row < count_a * PANEL(A); ++row) {
+        for (int j = 0; j < count_b; ++j) {
+            store_row(STORE_ARGS, tile, first_a * PANEL(A) + row, first_b + j,
+                      totals + j * BLOCK_A * PATCH + row * VECTORS);
+        }
+    }
+}

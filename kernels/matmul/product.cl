@@ -1,0 +1,69 @@
+// Every kernel's view of the work: for each batch, an M x K matrix A times a K x N matrix B.
+#define INLINE static inline __attribute__((always_inline))
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+
+typedef {{type}} T;
+typedef {{real}} R;
+typedef {{strip}} strip_t;  // 16 bytes
+#define PARTS {{parts}}     // of type R in one T
+#define STRIP (16 / (int)sizeof(T))
+
+#define M ((clw_index){{m}})
+#define N ((clw_index){{n}})
+#define K ((clw_index){{k}})
+
+// The sum over k may be cut into slices, which a second kernel adds up.
+#define SLICES {{slices}}
+#define SLICE_LENGTH ((clw_index){{slice_length}})
+
+// Both operands are handled alike, as lines of K elements: the rows of A and the columns of B.
+#define A 0
+#define B 1
+#define LINES(side) ((side) == A ? M : N)
+
+// The matrix of an operand that meets a batch.
+INLINE clw_index matrix_of(const int side, clw_index batch) {
+    return side == A ? {{matrix_a}} : {{matrix_b}};
+}
+
+INLINE T multiply_add(T a, T b, T sum) {
+#if PARTS == 2
+    sum.x = a.x * b.x + sum.x;
+    sum.y = a.x * b.y + sum.y;
+    sum.x = -a.y * b.y + sum.x;
+    sum.y = a.y * b.x + sum.y;
+    return sum;
+#else
+    return a * b + sum;
+#endif
+}
+
+// A complex product is a real one of M x 2K by 2K x 2N, in which an element x + iy of A stands as
+// [x y], and one of B as [x y; -y x]. `line` and `part` pick from those blocks.
+#define REAL_LINES(side) ((side) == A ? 1 : PARTS) // for each line of the operand
+INLINE R real_entry(const int side, T z, int line, int part) {
+#if PARTS == 2
+    return line == part ? z.x : (side == B && part == 1 ? -z.y : z.y);
+#else
+    return z;
+#endif
+}
+
+typedef struct {
+    clw_index batch, slice, row, column;
+} tile_t;
+
+// Jobs go down bands of tiles, so that those which run together share their operands in cache.
+#define BAND 16
+INLINE tile_t locate(clw_index job, const clw_index down, const clw_index across) {
+    const clw_uindex sheet = (clw_uindex)job / (down * across);
+    const clw_uindex place = (clw_uindex)job % (down * across);
+    const clw_uindex top = place / (BAND * across) * BAND;
+    const clw_uindex rest = place - top * across;
+    const clw_uindex last_height = (down - 1) % BAND + 1;
+    const bool last = top + BAND > down;
+    const tile_t tile = {sheet / SLICES, sheet % SLICES,
+                         top + (last ? rest % last_height : rest % BAND),
+                         last ? rest / last_height : rest / BAND};
+    return tile;
+}

@@ -1,0 +1,17 @@
+// What the tensor cores read. A slab is 128 bytes of k from each real line of a tile. The 16-byte
+// strips of line i are permuted by xor with i % 8, which is wgmma's "128-byte swizzle".
+#define SPLIT {{split}} // whether each slab is followed by one of low parts; see tensor_pack.cl
+#define TILE(side) ((side) == A ? 128 : {{columns}})
+#define SLAB(side) (TILE(side) * 8)                // in strips
+#define PIECE(side) (SLAB(side) * (SPLIT ? 2 : 1)) // all that one step needs of an operand
+#define LOW_SCALE 1024.0f
+
+INLINE int swizzled(int line, int strip) {
+    return line * 8 + (strip ^ (line & 7));
+}
+
+// A packed operand is [matrix, tile, step, PIECE], padded with zeros.
+#define TILES(side) CEIL_DIV(LINES(side) * REAL_LINES(side), TILE(side))
+#define STEPS (SLICE_LENGTH / (8 * STRIP)) // in a slice
+#define PIECE_START(side, matrix, tile, step) \
+    ((((matrix) * TILES(side) + (tile)) * (SLICES * STEPS) + (step)) * PIECE(side))

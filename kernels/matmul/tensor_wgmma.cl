@@ -1,0 +1,111 @@
+// float32 on wgmma: each half of the work-group makes 64 rows of the tile. The compiler's target
+// lacks these instructions, so they stand behind a marker that is cut from the PTX afterwards.
+#define SUMS (TILE(B) / 2) // for each item
+
+typedef struct {
+    float total[SUMS];
+#if SPLIT
+    // Tensor cores round sums toward zero, so high * high stays in them for one stage only. The
+    // products with a low part are 2^11 times smaller, and can stay to the end.
+    float high[SUMS], cross[SUMS];
+#endif
+} sums_t;
+
+#define SM90A(instruction) asm volatile("//SM90A " instruction ::: "memory")
+
+// Where sums 2 * pair and 2 * pair + 1 lie in the tile: the row in x, the first column in y.
+INLINE int2 pair_place(int pair) {
+    const uint item = get_local_id(0);
+    return (int2)(item / 32 * 16 + item % 32 / 4 + pair % 2 * 8, pair / 2 * 8 + item % 4 * 2);
+}
+
+// A slab's address in strips, 64 strips from one 8 lines to the next, and the swizzle.
+INLINE ulong descriptor(uint strip) {
+    return (strip + (1u << 16)) | 64UL << 32 | 1UL << 62;
+}
+
+// The shuffle shows the compiler that a warp agrees, which keeps descriptors in uniform registers.
+INLINE uint half_of_group(void) {
+    uint which;
+    asm("shfl.sync.idx.b32 %0, %1, 0, 31, 0xffffffff;"
+        : "=r"(which) : "r"((uint)get_local_id(0) / 128));
+    return which;
+}
+
+// Starts d = a * b, or d += a * b, over the 32 of k in a slab.
+INLINE void start_product(float* d, uint a, uint b, const bool add) {
+#pragma unroll
+    for (int strip = 0; strip < 8; strip += 2) {
+        asm volatile("//SM90A { .reg .pred p; setp.ne.b32 p, {{add_operand}}, 0; "
+                     "wgmma.mma_async.sync.aligned.m64n{{columns}}k8.f32.tf32.tf32 "
+                     "{ {{sum_operands}} }, {{descriptor_operands}}, p, 1, 1; }\n"
+                     : {{sum_bindings}}
+                     : "l"(descriptor(a + strip)), "l"(descriptor(b + strip)),
+                       "r"(add || strip > 0 ? 1 : 0));
+    }
+}
+
+// Keeps the compiler from moving a use of these registers across a fence or a wait.
+INLINE void pin(float* d) {
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) {
+        asm volatile("" : "+f"(d[e]) :: "memory");
+    }
+}
+
+INLINE void clear_sums(sums_t* sums) {
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) {
+        sums->total[e] = 0;
+#if SPLIT
+        sums->high[e] = sums->cross[e] = 0;
+#endif
+    }
+#if SPLIT
+    pin(sums->high);
+    pin(sums->cross);
+#else
+    pin(sums->total);
+#endif
+}
+
+// Returns once this warp no longer reads the stage before.
+INLINE void begin_stage(sums_t* sums, local const strip_t* stage) {
+    const uint start = address_of(stage) / 16 & 0x3fff;
+    const uint a = start + half_of_group() * (SLAB(A) / 2), b = start + PIECE(A);
+    SM90A("wgmma.fence.sync.aligned;\n");
+#if SPLIT
+    start_product(sums->high, a, b, false);
+    SM90A("wgmma.commit_group.sync.aligned;\n");
+    start_product(sums->cross, a + SLAB(A), b, true);
+    start_product(sums->cross, a, b + SLAB(B), true);
+#else
+    start_product(sums->total, a, b, true);
+#endif
+    SM90A("wgmma.commit_group.sync.aligned;\n");
+    SM90A("wgmma.wait_group.sync.aligned 1;\n");
+}
+
+INLINE void end_stage(sums_t* sums) {
+#if SPLIT
+    pin(sums->high);
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) {
+        sums->total[e] += sums->high[e];
+    }
+    pin(sums->total);
+#endif
+}
+
+INLINE void finish_sums(sums_t* sums) {
+    SM90A("wgmma.wait_group.sync.aligned 0;\n");
+#if SPLIT
+    pin(sums->cross);
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) {
+        sums->total[e] = 4 * fma(sums->cross[e], 1 / LOW_SCALE, sums->total[e]);
+    }
+#else
+    pin(sums->total);
+#endif
+}

@@ -1,0 +1,34 @@
+// The ways to compute a product. Each lists the variants that suit a product and a device.
+#pragma once
+
+#include "passes.hpp"
+
+namespace clweave::matmul {
+
+struct Variant {
+    std::string name;    ///< for `clweave plan`, and as the choice that `clweave tune` stores
+    int64_t reads_a = 1; ///< how often each element of the stage's first input is loaded
+    int64_t reads_b = 1;
+    std::function<Enqueue(Builder&)> build;
+    /// Asked last, since it may have to build and run a probe.
+    std::function<bool()> works = [] { return true; };
+};
+
+struct Method {
+    std::string name;              ///< one tuning holds for all products with this name and dtype
+    std::vector<Variant> variants; ///< the default first; none if the method does not apply
+};
+
+/// For matrix-vector products, a few rows or columns, and batches of tiny matrices.
+Method thin_method(const Product& product, const Device& device);
+
+/// For NVIDIA Hopper.
+Method tensor_method(const Product& product, const Device& device);
+
+/// For CPUs.
+Method panel_method(const Product& product, const Device& device);
+
+/// For any product and device.
+Method tiled_method(const Product& product, const Device& device);
+
+} // namespace clweave::matmul

@@ -1,0 +1,110 @@
+#include "kernels.hpp"
+#include "methods.hpp"
+
+namespace clweave::matmul {
+namespace {
+
+/// See panels.cl and panels_multiply.cl.
+struct Blocking {
+    int64_t rows;    ///< of a patch
+    int64_t vectors; ///< across a patch
+    int64_t block_a = 16;
+    int64_t block_b = 16;
+};
+
+/// A patch, one row of B and an element of A must fit the registers: 32 with AVX-512, else 16.
+std::vector<Blocking> all_blockings(const Device& device) {
+    if (device.vector_bytes >= 64) {
+        return {{12, 2, 8, 8}, {6, 4, 16, 4}, {8, 3, 16, 8}, {6, 2}};
+    }
+    return {{6, 2}, {6, 2, 32, 16}, {6, 2, 8, 32}, {4, 3, 24, 12}, {4, 2, 24, 16}};
+}
+
+struct Panels {
+    Blocking blocking;
+    int64_t vector_bytes;
+    int64_t columns; ///< real ones in a panel of B
+    int64_t count_a;
+    int64_t count_b;
+
+    Panels(const Product& p, const Device& device, const Blocking& b)
+        : blocking(b), vector_bytes(std::min<int64_t>(device.vector_bytes, 64)),
+          columns(b.vectors * vector_bytes / size_of(real_of(p.dtype))),
+          count_a(ceil_div(p.m(), b.rows)), count_b(ceil_div(p.n() * p.parts(), columns)) {
+        blocking.block_a = std::min(b.block_a, count_a);
+        blocking.block_b = std::min(b.block_b, count_b);
+        // Smaller blocks give every core several, and fit a small local memory.
+        while (blocking.block_a * blocking.block_b > 1 &&
+               (local_bytes() > device.local_bytes ||
+                (blocks(p) < 4 * device.compute_units && local_bytes() > 16384))) {
+            (blocking.block_a > blocking.block_b ? blocking.block_a : blocking.block_b) /= 2;
+        }
+    }
+
+    [[nodiscard]] int64_t local_bytes() const {
+        return blocking.block_a * blocking.block_b * blocking.rows * blocking.vectors *
+               vector_bytes;
+    }
+    [[nodiscard]] int64_t blocks(const Product& p) const {
+        return p.batches() * ceil_div(count_a, blocking.block_a) *
+               ceil_div(count_b, blocking.block_b);
+    }
+    [[nodiscard]] int64_t reals_a(const Product& p) const {
+        return p.a.matrices() * count_a * blocking.rows * p.k * p.parts();
+    }
+    [[nodiscard]] int64_t reals_b(const Product& p) const {
+        return p.b.matrices() * count_b * columns * p.k * p.parts();
+    }
+};
+
+Enqueue build_panels(Builder& builder, const Product& p, const Panels& panels) {
+    const Device& device = builder.device();
+    const Blocking& b = panels.blocking;
+    const int64_t depth = 256 / p.parts();
+    const int64_t blocks = panels.blocks(p);
+    const Slices slices =
+        slice_k(p, device, {2 * device.compute_units / blocks, 4 * depth, 16 * depth, depth});
+    const Buffer packed_a = builder.scratch(real_of(p.dtype), panels.reals_a(p));
+    const Buffer packed_b = builder.scratch(real_of(p.dtype), panels.reals_b(p));
+    const int64_t jobs_a = p.a.matrices() * panels.count_a * ceil_div(p.k, depth);
+    const int64_t jobs_b = p.b.matrices() * panels.count_b * ceil_div(p.k, depth);
+    const auto layout = render(
+        kernels::panels, {{"panel_a", b.rows}, {"panel_b", panels.columns}, {"depth", depth}});
+    const auto multiply =
+        render(kernels::panels_multiply, {{"block_a", b.block_a},
+                                          {"block_b", b.block_b},
+                                          {"vector", vector_type(p.dtype, panels.vector_bytes)}});
+    return build_passes(builder, p, slices,
+                        {{.kernel = {"matmul_pack", cat(layout, kernels::panels_pack)},
+                          .groups = jobs_a + jobs_b,
+                          .arguments = {packed_a, packed_b, jobs_a},
+                          .run_a = p.a.along_k ? 1 : b.rows,
+                          .run_b = p.b.along_k ? 1 : panels.columns / p.parts()},
+                         {.kernel = {"matmul_panels", layout + multiply},
+                          .groups = blocks * slices.count,
+                          .arguments = {packed_a, packed_b},
+                          .run_out = p.strip()}});
+}
+
+} // namespace
+
+Method panel_method(const Product& p, const Device& device) {
+    if (device.kind != CLW_DEVICE_CPU) {
+        return {};
+    }
+    Method method{"panels", {}};
+    const int64_t size = size_of(real_of(p.dtype));
+    for (const Blocking& b : all_blockings(device)) {
+        const Panels panels(p, device, b);
+        if (panels.local_bytes() <= device.local_bytes &&
+            has_room(p, device, panels.reals_a(p) * size, panels.reals_b(p) * size)) {
+            method.variants.push_back(
+                {cat("packed panels, ", b.rows, 'x', panels.columns, " in registers and up to ",
+                     b.block_a * b.rows, 'x', b.block_b * panels.columns, " in cache"),
+                 1, 1, [p, panels](Builder& builder) { return build_panels(builder, p, panels); }});
+        }
+    }
+    return method;
+}
+
+} // namespace clweave::matmul

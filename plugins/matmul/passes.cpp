@@ -1,0 +1,180 @@
+#include "passes.hpp"
+
+#include "kernels.hpp"
+
+#include <numeric>
+
+namespace clweave::matmul {
+namespace {
+
+constexpr int32_t port_c = 2;
+
+/// The flat index into `from` of the element that broadcasts to `index` of `to`.
+std::string broadcast_index(const std::string& index, Shape from, const Shape& to) {
+    if (element_count(from) == element_count(to)) {
+        return index;
+    }
+    from.insert(from.begin(), to.size() - from.size(), 1);
+    std::string sum = "0";
+    for (size_t axis = 0; axis < to.size(); ++axis) {
+        if (from[axis] != 1) {
+            sum += cat(" + ", index, " / ", element_count(to, axis + 1),
+                       axis > 0 ? cat(" % ", to[axis]) : "", " * ", element_count(from, axis + 1));
+        }
+    }
+    return sum;
+}
+
+std::string product_text(const Product& p, const Slices& slices) {
+    return render(kernels::product, {{"type", p.dtype},
+                                     {"real", real_of(p.dtype)},
+                                     {"strip", vector_type(p.dtype, 16)},
+                                     {"parts", p.parts()},
+                                     {"m", p.m()},
+                                     {"n", p.n()},
+                                     {"k", p.k},
+                                     {"slices", slices.count},
+                                     {"slice_length", slices.length},
+                                     {"matrix_a", broadcast_index("batch", p.a.batch, p.batch)},
+                                     {"matrix_b", broadcast_index("batch", p.b.batch, p.batch)}});
+}
+
+int32_t hook_width(const Product& p, int64_t length, int64_t run) {
+    return static_cast<int32_t>(std::gcd(std::gcd(length, run), p.strip()));
+}
+
+std::string load_text(const Product& p, const Pass& pass, std::vector<Hook>& hooks) {
+    std::vector<Hole> holes;
+    const auto add = [&](const Operand& operand, int64_t run, char side) {
+        const Shape view = operand.along_k ? Shape{operand.matrices(), operand.lines, p.k}
+                                           : Shape{operand.matrices(), p.k, operand.lines};
+        hooks.push_back(load_hook(operand.port, view, hook_width(p, view.back(), run)));
+        const auto value = converted("stored[j]", operand.dtype, p.dtype);
+        holes.insert(holes.end(),
+                     {{cat("along_k_", side), operand.along_k},
+                      {cat("width_", side), hooks.back().width},
+                      {cat("stored_", side), operand.dtype},
+                      {cat("load_", side), cat("load", operand.port, "_wide")},
+                      {cat("value_", side), operand.conjugate ? value + " * (T)(1, -1)" : value}});
+    };
+    add(p.a, pass.run_a, 'a');
+    add(p.b, pass.run_b, 'b');
+    return render(kernels::load, holes);
+}
+
+/// A real factor scales each part alone, so that an infinite part leaves the other as it is.
+std::string times(Dtype dtype, std::complex<double> factor, const std::string& value) {
+    if (factor.imag() != 0) {
+        return cat("multiply_add(", literal(dtype, factor.real(), factor.imag()), ", ", value,
+                   ", (T)0)");
+    }
+    return factor == 1.0 ? value : cat(literal(real_of(dtype), factor.real()), " * ", value);
+}
+
+std::string addend_text(const Product& p, const ArrayType& c, std::vector<Hook>& hooks) {
+    const Shape rows(c.shape.begin(), c.shape.end() - 1);
+    const Shape result_rows(p.result.begin(), p.result.end() - 1);
+    hooks.push_back(load_hook(port_c, {element_count(rows), c.shape.back()}));
+    const auto element = cat("load", port_c, '(', broadcast_index("flat_row", rows, result_rows),
+                             c.shape.back() == 1 ? ", 0)" : ", column)");
+    return times(p.dtype, p.beta, converted(element, c.dtype, p.dtype));
+}
+
+std::string store_text(const Product& p, int64_t run, std::vector<Hook>& hooks) {
+    const int32_t width = p.swapped ? 1 : hook_width(p, p.n(), run);
+    hooks.push_back(
+        store_hook(0, {p.batches(), p.swapped ? p.n() : p.m(), p.swapped ? p.m() : p.n()}, width));
+    return render(kernels::store,
+                  {{"width", width},
+                   {"swapped", p.swapped},
+                   {"product", times(p.dtype, p.alpha, "sum")},
+                   {"result", p.c ? "product + " + addend_text(p, *p.c, hooks) : "product"}});
+}
+
+struct Launch {
+    Kernel kernel;
+    int64_t groups;
+    std::vector<Argument> arguments;
+};
+
+/// With `partials`, the pass stores its sums there and not in the result.
+Launch build_pass(Builder& builder, const Product& p, const Slices& slices, Pass pass,
+                  std::optional<Buffer> partials) {
+    std::string text = product_text(p, slices);
+    if (pass.run_a > 0) {
+        text += load_text(p, pass, pass.kernel.hooks);
+    }
+    if (pass.run_out > 0 && partials) {
+        text += kernels::store_slice;
+        pass.arguments.insert(pass.arguments.begin(), *partials);
+    } else if (pass.run_out > 0) {
+        text += store_text(p, pass.run_out, pass.kernel.hooks);
+    }
+    pass.kernel.source.insert(0, text);
+    return {builder.kernel(pass.kernel), pass.groups, pass.arguments};
+}
+
+Pass adding_pass(const Product& p, const Device& device, Buffer partials) {
+    const int64_t count = element_count(p.result);
+    const int64_t group = std::min<int64_t>(device.max_group_size, 128);
+    return {.kernel = {"matmul_add_slices", std::string(kernels::add_slices), {group}},
+            .groups = ceil_div(count, group),
+            .arguments = {partials, count},
+            .run_out = 1};
+}
+
+} // namespace
+
+Slices slice_k(const Product& product, const Device& device, const SliceLimits& limits) {
+    constexpr int64_t most_slices = 512;
+    const int64_t room =
+        std::min({int64_t{256} << 20, device.memory_bytes / 8, device.max_buffer_bytes});
+    const int64_t result_bytes = element_count(product.result) * size_of(product.dtype);
+    const int64_t wanted = std::max(std::min(limits.wanted, product.k / limits.shortest),
+                                    ceil_div(product.k, limits.longest));
+    const int64_t count =
+        std::max<int64_t>(std::min({wanted, most_slices, room / result_bytes}), 1);
+    const int64_t length = ceil_div(product.k, count * limits.unit) * limits.unit;
+    return {ceil_div(product.k, length), length};
+}
+
+bool has_room(const Product& product, const Device& device, int64_t bytes_a, int64_t bytes_b) {
+    int64_t bytes = element_count(product.result) * size_of(product.dtype) + bytes_a + bytes_b;
+    for (const Operand* operand : {&product.a, &product.b}) {
+        bytes += operand->matrices() * operand->lines * product.k * size_of(operand->dtype);
+    }
+    // The rest is left for the slices and for the arrays of other stages.
+    return std::max(bytes_a, bytes_b) <= device.max_buffer_bytes &&
+           bytes <= device.memory_bytes / 4 * 3;
+}
+
+std::string vector_type(Dtype dtype, int64_t bytes) {
+    return cat(opencl_type(real_of(dtype)), bytes / size_of(real_of(dtype)));
+}
+
+Enqueue build_passes(Builder& builder, const Product& product, const Slices& slices,
+                     std::vector<Pass> passes) {
+    std::optional<Buffer> partials;
+    if (slices.count != 1) {
+        const int64_t count = slices.count * element_count(product.result);
+        partials = builder.scratch(product.dtype, std::max<int64_t>(count, 1));
+    }
+    if (slices.count > 1) {
+        builder.note("sums k in ", slices.count, " slices of ", slices.length);
+    }
+    std::vector<Launch> launches;
+    for (Pass& pass : passes) {
+        launches.push_back(build_pass(builder, product, slices, std::move(pass), partials));
+    }
+    if (partials) {
+        launches.push_back(build_pass(builder, product, slices,
+                                      adding_pass(product, builder.device(), *partials), {}));
+    }
+    return [launches = std::move(launches)](Queue& queue) {
+        for (const Launch& launch : launches) {
+            queue.launch(launch.kernel, {launch.groups}, launch.arguments);
+        }
+    };
+}
+
+} // namespace clweave::matmul

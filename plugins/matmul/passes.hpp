@@ -1,0 +1,45 @@
+// What all methods share: the text around their kernels, the hooks, and the slices of k.
+#pragma once
+
+#include "product.hpp"
+
+#include <clweave/sdk/compute.hpp>
+
+namespace clweave::matmul {
+
+/// The sum over k in `count` parts, which separate work-groups make.
+struct Slices {
+    int64_t count = 1;
+    int64_t length = 0;
+};
+
+struct SliceLimits {
+    int64_t wanted;   ///< the count that would fill the device
+    int64_t shortest; ///< a length below which a slice costs more than it gains
+    int64_t longest;  ///< a length above which rounding errors grow too large
+    int64_t unit;     ///< of which the length is a multiple
+};
+
+Slices slice_k(const Product& product, const Device& device, const SliceLimits& limits);
+
+/// Whether packed copies of these sizes fit on the device beside the stage's arrays.
+bool has_room(const Product& product, const Device& device, int64_t bytes_a, int64_t bytes_b);
+
+/// The OpenCL vector of `bytes` bytes of the dtype's real type.
+std::string vector_type(Dtype dtype, int64_t bytes);
+
+/// One launch.
+struct Pass {
+    KernelSource kernel; ///< its source is what follows product.cl, load.cl and store.cl
+    int64_t groups = 0;
+    std::vector<Argument> arguments;
+    int64_t run_a = 0; ///< neighbours in memory that it loads together; 0 if it loads nothing
+    int64_t run_b = 0;
+    int64_t run_out = 0; ///< likewise for the sums that it stores
+};
+
+/// Builds the passes, and after them the one that adds the slices, if there are several or none.
+Enqueue build_passes(Builder& builder, const Product& product, const Slices& slices,
+                     std::vector<Pass> passes);
+
+} // namespace clweave::matmul

@@ -1,0 +1,178 @@
+#include "kernels.hpp"
+#include "methods.hpp"
+
+namespace clweave::matmul {
+namespace {
+
+constexpr int64_t tile_rows = 128;
+constexpr int64_t line_bytes = 128;
+constexpr int64_t tensor_group = 256;
+constexpr int64_t pack_lines = tensor_group / 8 * 4;
+
+enum class Arithmetic : uint8_t { three_tf32, one_tf32, float64 };
+
+/// See tensor_layout.cl and tensor_ring.cl.
+struct Cores {
+    Arithmetic arithmetic;
+    int64_t columns; ///< real ones in a tile
+    int64_t stages = 0;
+
+    [[nodiscard]] bool split() const { return arithmetic == Arithmetic::three_tf32; }
+    [[nodiscard]] bool wgmma() const { return arithmetic != Arithmetic::float64; }
+    [[nodiscard]] int64_t piece_bytes(int64_t lines) const {
+        return lines * line_bytes * (split() ? 2 : 1);
+    }
+};
+
+/// A product in tiles and steps.
+struct Grid {
+    int64_t down, across, tiles;
+    Slices slices;
+    int64_t steps; ///< in all slices together
+    int64_t bytes_a, bytes_b;
+};
+
+Grid grid_of(const Product& p, const Device& device, const Cores& cores) {
+    Grid grid{};
+    grid.down = ceil_div(p.m(), tile_rows);
+    grid.across = ceil_div(p.n() * p.parts(), cores.columns);
+    grid.tiles = p.batches() * grid.down * grid.across;
+    const int64_t depth = line_bytes / size_of(p.dtype);
+    grid.slices =
+        slice_k(p, device,
+                {device.compute_units / grid.tiles, 8 * depth, cores.split() ? 8192 : p.k, depth});
+    grid.steps = grid.slices.count * grid.slices.length / depth;
+    grid.bytes_a = p.a.matrices() * grid.down * grid.steps * cores.piece_bytes(tile_rows);
+    grid.bytes_b = p.b.matrices() * grid.across * grid.steps * cores.piece_bytes(cores.columns);
+    return grid;
+}
+
+// Estimates in clocks of one compute unit. It has 128 float32 and 64 float64 multiply-adds a clock,
+// and its tensor cores 1024 of tf32 and 128 of float64; its share of memory is 12 bytes a clock.
+
+double tensor_clocks(const Product& p, const Device& device, const Cores& cores) {
+    constexpr double extra_launch = 10000;
+    const Grid grid = grid_of(p, device, cores);
+    const int64_t waves = ceil_div(grid.tiles * grid.slices.count, device.compute_units);
+    // A step also takes about as long as 32 more columns would, for loading the piece of A.
+    const int64_t step = (cores.columns + 32) * (cores.split() ? 12 : cores.wgmma() ? 4 : 16);
+    const int64_t multiply = waves * grid.steps / grid.slices.count * step;
+    const int64_t pack = 2 * (grid.bytes_a + grid.bytes_b) / (12 * device.compute_units);
+    return static_cast<double>(multiply + pack) + extra_launch * (grid.slices.count > 1 ? 2 : 1);
+}
+
+double portable_clocks(const Product& p, const Device& device) {
+    const double rate = (is_double(p.dtype) ? 64 : 128) * 0.55;
+    return static_cast<double>(element_count(p.result)) * static_cast<double>(p.k) *
+           static_cast<double>(p.parts() * p.parts()) /
+           (rate * static_cast<double>(device.compute_units));
+}
+
+std::string layout_text(const Cores& cores) {
+    return render(kernels::tensor_layout, {{"split", cores.split()}, {"columns", cores.columns}});
+}
+
+std::string wgmma_text(int64_t columns) {
+    const int64_t sums = columns / 2;
+    std::vector<std::string> operands;
+    std::vector<std::string> bindings;
+    for (int64_t e = 0; e < sums; ++e) {
+        operands.push_back(cat('%', e));
+        bindings.push_back(cat("\"+f\"(d[", e, "])"));
+    }
+    return render(kernels::tensor_wgmma, {{"columns", columns},
+                                          {"sum_operands", join(operands)},
+                                          {"sum_bindings", join(bindings)},
+                                          {"descriptor_operands", cat('%', sums, ", %", sums + 1)},
+                                          {"add_operand", cat('%', sums + 2)}});
+}
+
+KernelSource tensor_kernel(const Cores& cores, std::string name, std::string_view body) {
+    KernelSource kernel{
+        std::move(name),
+        cat(layout_text(cores), render(kernels::tensor_ring, {{"stages", cores.stages}}),
+            cores.wgmma() ? wgmma_text(cores.columns) : cat(kernels::tensor_dmma), body),
+        {tensor_group}};
+    if (cores.wgmma()) {
+        kernel.patches = {"//SM90A ", "", ".target sm_90", ".target sm_90a"};
+    }
+    return kernel;
+}
+
+bool passes_probe(const Device& device, Dtype dtype, const Cores& cores) {
+    KernelSource kernel = tensor_kernel(cores, "matmul_probe", kernels::tensor_probe);
+    kernel.source.insert(0, render(kernels::tensor_probe_prelude,
+                                   {{"real", real_of(dtype)}, {"strip", vector_type(dtype, 16)}}));
+    return probe(device, kernel);
+}
+
+Enqueue build_tensor(Builder& builder, const Product& p, const Cores& cores) {
+    const Grid grid = grid_of(p, builder.device(), cores);
+    const Dtype real = real_of(p.dtype);
+    const Buffer packed_a = builder.scratch(real, grid.bytes_a / size_of(real));
+    const Buffer packed_b = builder.scratch(real, grid.bytes_b / size_of(real));
+    const int64_t jobs_a =
+        p.a.matrices() * grid.steps * ceil_div(grid.down * tile_rows, pack_lines);
+    const int64_t jobs_b =
+        p.b.matrices() * grid.steps * ceil_div(grid.across * cores.columns / p.parts(), pack_lines);
+    const int64_t jobs = grid.tiles * grid.slices.count;
+    const auto pack =
+        render(kernels::tensor_pack, {{"group_lines", pack_lines}, {"tf32", cores.wgmma()}});
+    return build_passes(builder, p, grid.slices,
+                        {{.kernel = {"matmul_pack", layout_text(cores) + pack, {tensor_group}},
+                          .groups = jobs_a + jobs_b,
+                          .arguments = {packed_a, packed_b, jobs_a},
+                          .run_a = p.strip(),
+                          .run_b = p.strip()},
+                         {.kernel = tensor_kernel(cores, "matmul_tensor", kernels::tensor_multiply),
+                          .groups = std::min(jobs, builder.device().compute_units),
+                          .arguments = {packed_a, packed_b, jobs},
+                          .run_out = 2 / p.parts()}});
+}
+
+/// The tiles that fit the device, the fastest first.
+std::vector<Cores> fitting_cores(const Product& p, const Device& device, Arithmetic arithmetic) {
+    constexpr int64_t spare_bytes = 1024 + 256; // the ring's alignment, and its signals
+    std::vector<Cores> list;
+    for (const int64_t columns : {256, 128, 64}) {
+        Cores cores{arithmetic, columns};
+        cores.stages = std::min<int64_t>(
+            (device.local_bytes - spare_bytes) / cores.piece_bytes(tile_rows + columns), 6);
+        const Grid grid = grid_of(p, device, cores);
+        const bool fits_registers = columns <= 128 || arithmetic == Arithmetic::one_tf32;
+        if (fits_registers && cores.stages >= 3 &&
+            has_room(p, device, grid.bytes_a, grid.bytes_b)) {
+            list.push_back(cores);
+        }
+    }
+    std::ranges::stable_sort(list, {}, [&](const Cores& c) { return tensor_clocks(p, device, c); });
+    return list;
+}
+
+} // namespace
+
+Method tensor_method(const Product& p, const Device& device) {
+    const Arithmetic single = p.allows_tf32 ? Arithmetic::one_tf32 : Arithmetic::three_tf32;
+    const Arithmetic arithmetic = is_double(p.dtype) ? Arithmetic::float64 : single;
+    // In a short sum, the error of three products would stand out from float32's own.
+    const bool too_short = arithmetic == Arithmetic::three_tf32 && p.k * p.parts() < 256;
+    if (device.nvidia_capability != 90 || device.max_group_size < tensor_group || too_short) {
+        return {};
+    }
+    const std::vector<Cores> list = fitting_cores(p, device, arithmetic);
+    if (list.empty() || tensor_clocks(p, device, list[0]) > portable_clocks(p, device)) {
+        return {};
+    }
+    constexpr std::array names{"three tf32 products", "one tf32 product", "float64"};
+    const char* name = names.at(static_cast<size_t>(arithmetic));
+    Method method{cat("tensor ", name, ' ', list[0].columns), {}};
+    for (const Cores& cores : list) {
+        method.variants.push_back(
+            {cat("tensor cores, ", name, ", tiles of ", tile_rows, 'x', cores.columns), 1, 1,
+             [p, cores](Builder& builder) { return build_tensor(builder, p, cores); },
+             [p, cores, &device] { return passes_probe(device, p.dtype, cores); }});
+    }
+    return method;
+}
+
+} // namespace clweave::matmul
