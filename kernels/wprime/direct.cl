@@ -1,4 +1,4 @@
-// Products of consecutive integers. The host gives each task work-items in proportion to its length.
+// Products of consecutive integers. Each task has work-items in proportion to its length.
 #define CHAINS 4
 
 // first (first + 1) ... (first + count - 1), shared by `items` work-items from `first_item` on.

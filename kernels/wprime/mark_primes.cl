@@ -46,7 +46,7 @@ INLINE bool passes_miller_rabin(ulong n) {
     return true;
 }
 
-// The bits of those among start, start + 2, ... that are multiples of a smaller odd prime below 256.
+// Marks those of start, start + 2, ... that are multiples of a smaller odd prime below 256.
 INLINE uint multiples(ulong start) {
     uint bits = 0;
     for (int k = 1; k < (int)sizeof small_primes; ++k) {

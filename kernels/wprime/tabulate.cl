@@ -1,4 +1,4 @@
-// k! and 1 / k!, a run of k for each work-item. For the run from a up to b, `seeds` has a! and 1 / b!.
+// k! and 1 / k!, a run of k for each work-item. For the run [a, b), `seeds` has a! and 1 / b!.
 KERNEL void tabulate(global const constants_t* constants, global const ulong2* seeds, uint runs,
                      uint run_length, global number* factorials, global number* inverses) {
     const uint run = get_global_id(0);

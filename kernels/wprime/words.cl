@@ -10,22 +10,11 @@
 INLINE ulong half_product(uint a, uint b) { return (ulong)a * b; }
 
 INLINE ulong2 full_product(ulong a, ulong b) {
-#if defined(HAS_WIDE_MULTIPLIER)
+#ifdef HAS_WIDE_MULTIPLIER
     const unsigned __int128 product = (unsigned __int128)a * b;
     return (ulong2)((ulong)product, (ulong)(product >> 64));
-#elif {{has_ptx}}
-    ulong low, high;
-    asm("{ .reg .u32 a0, a1, b0, b1, r0, r1, r2, r3;\n"
-        "mov.b64 {a0, a1}, %2;  mov.b64 {b0, b1}, %3;\n"
-        "mul.lo.u32 r0, a0, b0;  mul.hi.u32 r1, a0, b0;\n"
-        "mul.lo.u32 r2, a1, b1;  mul.hi.u32 r3, a1, b1;\n"
-        "mad.lo.cc.u32 r1, a0, b1, r1;  madc.hi.cc.u32 r2, a0, b1, r2;  addc.u32 r3, r3, 0;\n"
-        "mad.lo.cc.u32 r1, a1, b0, r1;  madc.hi.cc.u32 r2, a1, b0, r2;  addc.u32 r3, r3, 0;\n"
-        "mov.b64 %0, {r0, r1};  mov.b64 %1, {r2, r3}; }"
-        : "=l"(low), "=l"(high)
-        : "l"(a), "l"(b));
-    return (ulong2)(low, high);
 #else
+    // a * b and mul_hi(a, b) would each compute the partial products.
     const ulong low = half_product(a, b);
     const ulong cross = half_product(a, b >> 32) + (low >> 32);
     const ulong middle = half_product(a >> 32, b) + (uint)cross;

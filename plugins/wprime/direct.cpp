@@ -159,7 +159,8 @@ std::vector<Wide> direct_products(Workspace& workspace, const std::vector<Factor
 }
 
 double direct_seconds(const Device& device, const Factors& range) {
-    const double per_product = device.kind == CLW_DEVICE_CPU ? 1e-9 : 0.2e-9;
+    // For one compute unit, as measured on PoCL and an H100.
+    const double per_product = device.kind == CLW_DEVICE_CPU ? 1.2e-9 : 0.21e-9;
     const auto products = static_cast<double>(weight(ring_of(range.modulus)));
     return static_cast<double>(range.count) * products * per_product /
            static_cast<double>(device.compute_units);

@@ -15,6 +15,17 @@ Wide high_half(Wide a, Wide b) {
     return Wide{high_word(a)} * high_word(b) + high_word(cross) + high_word(middle);
 }
 
+template <class Number, class Multiply>
+Number binary_power(Number one, Number base, uint64_t exponent, Multiply multiply) {
+    Number result = one;
+    for (; exponent != 0; exponent /= 2) {
+        const std::array factors{one, base};
+        result = multiply(result, factors[exponent % 2]);
+        base = multiply(base, base);
+    }
+    return result;
+}
+
 Wide gcd(Wide a, Wide b) {
     while (b != 0) {
         a = std::exchange(b, a % b);
@@ -51,21 +62,23 @@ Wide Modulus::multiply(Wide a, Wide b) const {
     if (ring() == Ring::wide) {
         return subtract(high_half(a, b), high_half(a * b * inverse_, value_));
     }
-    const Wide whole = Wide{low_word(a)} * low_word(b);
-    if (ring() == Ring::wrapping) {
-        return low_word(whole);
-    }
+    return ring() == Ring::wrapping ? low_word(a * b) : multiply_narrow(low_word(a), low_word(b));
+}
+
+uint64_t Modulus::multiply_narrow(uint64_t a, uint64_t b) const {
+    const Wide whole = Wide{a} * b;
     const uint64_t quotient = low_word(whole) * low_word(inverse_);
-    return subtract(high_word(whole), high_word(Wide{quotient} * low_word(value_)));
+    const uint64_t excess = high_word(Wide{quotient} * low_word(value_));
+    return high_word(whole) - excess + (high_word(whole) < excess ? low_word(value_) : 0);
 }
 
 Wide Modulus::power(Wide base, uint64_t exponent) const {
-    Wide result = one_;
-    for (; exponent != 0; exponent /= 2) {
-        result = exponent % 2 != 0 ? multiply(result, base) : result;
-        base = multiply(base, base);
+    // An array takes several powers for each element, so the common ring gets its own loop.
+    if (ring() == Ring::narrow) {
+        return binary_power(low_word(one_), low_word(base), exponent,
+                            [this](uint64_t a, uint64_t b) { return multiply_narrow(a, b); });
     }
-    return result;
+    return binary_power(one_, base, exponent, [this](Wide a, Wide b) { return multiply(a, b); });
 }
 
 Wide Modulus::to_form(Wide a) const {
@@ -107,9 +120,11 @@ bool passes_miller_rabin(uint64_t n) {
     if (n <= bases.back() || n % 2 == 0) {
         return std::ranges::binary_search(bases, n);
     }
+    constexpr uint64_t least_to_fool_four_bases = 3215031751;
     const Modulus modulus(n);
-    return std::ranges::all_of(
-        bases, [&](uint64_t base) { return is_strong_probable_prime(modulus, base); });
+    return std::all_of(bases.begin(),
+                       n < least_to_fool_four_bases ? bases.begin() + 4 : bases.end(),
+                       [&](uint64_t base) { return is_strong_probable_prime(modulus, base); });
 }
 
 } // namespace clweave::wilson

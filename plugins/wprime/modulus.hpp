@@ -52,6 +52,7 @@ class Modulus {
     [[nodiscard]] Wide invert(Wide a) const;
 
   private:
+    [[nodiscard]] uint64_t multiply_narrow(uint64_t a, uint64_t b) const;
     [[nodiscard]] Wide subtract(Wide a, Wide b) const { return a - b + (a < b ? value_ : 0); }
 
     Wide value_;

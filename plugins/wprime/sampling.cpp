@@ -61,11 +61,11 @@ ShiftConstants shift_constants(const Modulus& modulus, int primes) {
     return constants;
 }
 
-/// One transform, with its share of the kernels around it.
+/// One transform, with its share of the kernels around it, as measured on PoCL and an H100.
 double transform_seconds(const Device& device, int primes, int log_size) {
     const bool is_cpu = device.kind == CLW_DEVICE_CPU;
     const double per_butterfly = is_cpu ? 2.5e-9 : 0.5e-9;
-    const double launches = is_cpu ? 200e-6 : 30e-6;
+    const double launches = is_cpu ? 200e-6 : 80e-6;
     const double butterflies = std::ldexp(primes * log_size, log_size - 1);
     return launches + butterflies * per_butterfly / static_cast<double>(device.compute_units);
 }
@@ -259,6 +259,8 @@ SamplingPlan plan_of_size(const Device& device, uint64_t n, Wide modulus, int lo
     for (int log = std::min(first_log_degree + 2, log_size); log <= log_size; ++log) {
         seconds += pieces * 3 * transform_seconds(device, primes, log);
     }
+    // The host spends about a microsecond on each run of the tables.
+    seconds += std::ldexp(1e-6, (log_size + 3) / 2);
     // Two sets of planes and four arrays; then the roots, seeds, tasks and constants.
     const int64_t large = (int64_t{16} * primes + 4 * number_bytes(modulus)) << log_size;
     return {log_size, seconds, large + (int64_t{256} << log_size / 2) + (32 << 10)};

@@ -34,10 +34,9 @@ int64_t group_size(const Device& device, int64_t on_cpu, int64_t on_gpu) {
 
 std::string arithmetic_source(const Device& device, Ring ring, int64_t group) {
     constexpr std::array rings{kernels::ring_wrapping, kernels::ring_narrow, kernels::ring_wide};
-    return cat(render(kernels::words, {{"group", group},
-                                       {"is_cpu", device.kind == CLW_DEVICE_CPU},
-                                       {"has_ptx", device.nvidia_capability != 0}}),
-               rings.at(static_cast<size_t>(ring)), kernels::ring);
+    return cat(
+        render(kernels::words, {{"group", group}, {"is_cpu", device.kind == CLW_DEVICE_CPU}}),
+        rings.at(static_cast<size_t>(ring)), kernels::ring);
 }
 
 } // namespace clweave::wilson

@@ -31,8 +31,9 @@ def by_python(n, modulus):
 
 @pytest.fixture(scope="module")
 def by_flint():
-    flint = ctypes.CDLL(ctypes.util.find_library("flint") or "libm.so.6")
-    if not hasattr(flint, "n_factorial_mod2_preinv"):
+    try:
+        flint = ctypes.CDLL(ctypes.util.find_library("flint") or "libflint.so")
+    except OSError:
         pytest.skip("FLINT is not installed")
     function = flint.n_factorial_mod2_preinv
     function.restype = ctypes.c_uint64

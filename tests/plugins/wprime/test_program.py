@@ -1,6 +1,7 @@
 """The wprime program's flags, its two lines and its refusals."""
 
 import re
+import shutil
 
 import pytest
 
@@ -75,3 +76,17 @@ def test_prints_its_version(wprime, flag):
 def test_help_lists_the_flags(wprime):
     text = wprime("--help").stdout
     assert all(flag in text for flag in ("--human", "--octal", "--base", "--devices", "--version"))
+
+
+def test_a_wrong_factorial_is_reported_as_a_fault_and_not_corrected(wprime, tmp_path):
+    """Runs a copy of the program whose kernel multiplies the wrong numbers."""
+    plugins = tmp_path / "lib" / "clweave"
+    plugins.mkdir(parents=True)
+    (tmp_path / "bin").mkdir()
+    wprime.program = shutil.copy(wprime.program, tmp_path / "bin")
+    shutil.copy(wprime.build / "lib" / "clweave" / "array.so", plugins)
+    sound = (wprime.build / "lib" / "clweave" / "wprime.so").read_bytes()
+    (plugins / "wprime.so").write_bytes(sound.replace(b"(factor + k)", b"(factor * k)"))
+    done = wprime(1009, status=1)
+    assert done.stdout == ""
+    assert "hardware or software fault" in done.stderr
