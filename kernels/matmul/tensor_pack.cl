@@ -53,8 +53,9 @@ INLINE void pack_slab(CLW_PARAMS, const int side, clw_uindex job, global strip_t
         } run;
 #pragma unroll
         for (int j = 0; j < STRIP * PARTS; ++j) {
-            run.part[j] = real_entry(side, block[i / REAL_LINES(side) * STRIP + j / PARTS],
-                                     i % REAL_LINES(side), j % PARTS);
+            const int2 from = source_of(side, i, j);
+            const T element = block[from.x / REAL_LINES(side) * STRIP + from.y / PARTS];
+            run.part[j] = real_entry(side, element, from.x % REAL_LINES(side), from.y % PARTS);
         }
         const clw_uindex line = first * REAL_LINES(side) + i;
         put(side, run.whole,

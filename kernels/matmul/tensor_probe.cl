@@ -1,13 +1,22 @@
-// Multiplies one stage of small integers and compares every sum with plain arithmetic.
+// Copies and multiplies one stage of small integers, and compares every sum with plain arithmetic.
 INLINE int entry(int side, int low, int line, int k) {
     return (line * (3 + side) + k * (5 + low) + line * k / 7) % 9 - 4;
 }
 
-INLINE void fill(const int side, local strip_t* piece) {
+// A probe is given no buffer to copy from, and OpenCL C 1.2 cannot declare one.
+INLINE global strip_t* device_memory(void) {
+    ulong address;
+    asm volatile("{ .global .align 16 .b8 probe_stage[{{stage_bytes}}]; mov.u64 %0, probe_stage; }"
+                 : "=l"(address));
+    return (global strip_t*)address;
+}
+
+INLINE void fill(const int side, global strip_t* piece) {
     for (int e = get_local_id(0); e < PIECE(side) * STRIP; e += 256) {
         const int k = e % (8 * STRIP), line = e / (8 * STRIP);
-        ((local R*)(piece + swizzled(line, k / STRIP)))[k % STRIP] =
-            entry(side, line / TILE(side), line % TILE(side), k);
+        const int2 from = source_of(side, line, k);
+        ((global R*)(piece + swizzled(line, k / STRIP)))[k % STRIP] =
+            entry(side, from.x / TILE(side), from.x % TILE(side), from.y);
     }
 }
 
@@ -27,15 +36,21 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void matmul_probe(global
     local ulong signal;
     local uint wrong;
     local strip_t* stage = ring_start(memory) + (STAGES - 1) * STAGE;
+    global strip_t* packed = device_memory();
+    fill(A, packed);
+    fill(B, packed + PIECE(A));
     if (get_local_id(0) == 0) {
         wrong = 0;
         init_signal(&signal);
-        expect_strips(&signal, 0);
     }
-    fill(A, stage);
-    fill(B, stage + PIECE(A));
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
     fence_async();
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (get_local_id(0) == 0) {
+        expect_strips(&signal, STAGE);
+        copy_strips(stage, packed, STAGE, &signal);
+    }
+    join_warp();
 
     sums_t sums;
     clear_sums(&sums);

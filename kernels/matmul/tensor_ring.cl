@@ -13,9 +13,9 @@ INLINE local strip_t* ring_start(local strip_t* memory) {
     return memory + (-address_of(memory) % 1024) / 16;
 }
 
-// Makes this item's writes to local memory visible to the copy engine and the tensor cores.
+// Makes this item's writes visible to the copy engine.
 INLINE void fence_async(void) {
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    asm volatile("fence.proxy.async;" ::: "memory");
 }
 
 INLINE void init_signal(local ulong* signal) {

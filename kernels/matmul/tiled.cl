@@ -93,9 +93,10 @@ INLINE void carry(T* sums, T* totals) {
     }
 }
 
-CLW_KERNEL void matmul_tiled(STORE_PARAMS) {
+CLW_KERNEL void matmul_tiled(STORE_PARAMS, long first_job) {
     local strip_t tiles_a[2][DEPTH * PITCH(A)], tiles_b[2][DEPTH * PITCH(B)];
-    const tile_t tile = locate(get_group_id(0), CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
+    const clw_index job = first_job + get_group_id(0);
+    const tile_t tile = locate(job, CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
     const clw_index row = tile.row * TILE(A), column = tile.column * TILE(B);
     const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
     const clw_index begin = tile.slice * SLICE_LENGTH;

@@ -94,7 +94,20 @@ std::string store_text(const Product& p, int64_t run, std::vector<Hook>& hooks) 
 struct Launch {
     Kernel kernel;
     int64_t groups;
+    int64_t groups_at_once;
     std::vector<Argument> arguments;
+
+    void enqueue(Queue& queue) const {
+        if (groups_at_once == 0) {
+            queue.launch(kernel, {groups}, arguments);
+            return;
+        }
+        for (int64_t first = 0; first < groups; first += groups_at_once) {
+            std::vector<Argument> all = arguments;
+            all.emplace_back(first);
+            queue.launch(kernel, {std::min(groups_at_once, groups - first)}, all);
+        }
+    }
 };
 
 /// With `partials`, the pass stores its sums there and not in the result.
@@ -111,7 +124,7 @@ Launch build_pass(Builder& builder, const Product& p, const Slices& slices, Pass
         text += store_text(p, pass.run_out, pass.kernel.hooks);
     }
     pass.kernel.source.insert(0, text);
-    return {builder.kernel(pass.kernel), pass.groups, pass.arguments};
+    return {builder.kernel(pass.kernel), pass.groups, pass.groups_at_once, pass.arguments};
 }
 
 Pass adding_pass(const Product& p, const Device& device, Buffer partials) {
@@ -172,7 +185,7 @@ Enqueue build_passes(Builder& builder, const Product& product, const Slices& sli
     }
     return [launches = std::move(launches)](Queue& queue) {
         for (const Launch& launch : launches) {
-            queue.launch(launch.kernel, {launch.groups}, launch.arguments);
+            launch.enqueue(queue);
         }
     };
 }

@@ -28,7 +28,7 @@ bool has_room(const Product& product, const Device& device, int64_t bytes_a, int
 /// The OpenCL vector of `bytes` bytes of the dtype's real type.
 std::string vector_type(Dtype dtype, int64_t bytes);
 
-/// One launch.
+/// One kernel, and how to launch it.
 struct Pass {
     KernelSource kernel; ///< its source is what follows product.cl, load.cl and store.cl
     int64_t groups = 0;
@@ -36,6 +36,8 @@ struct Pass {
     int64_t run_a = 0; ///< neighbours in memory that it loads together; 0 if it loads nothing
     int64_t run_b = 0;
     int64_t run_out = 0; ///< likewise for the sums that it stores
+    /// If not 0, the most groups in one launch, each of which gets its first as a last argument.
+    int64_t groups_at_once = 0;
 };
 
 /// Builds the passes, and after them the one that adds the slices, if there are several or none.

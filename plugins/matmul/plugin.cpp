@@ -21,7 +21,7 @@ Choice choose(const Product& product, const Device& device) {
         if (method.variants.empty()) {
             continue;
         }
-        auto stored = tuning(device, tuning_key(product, method));
+        const auto stored = tuning(device, tuning_key(product, method));
         const auto tuned = std::ranges::find(method.variants, stored, &Variant::name);
         for (const auto variant : {tuned, method.variants.begin()}) {
             if (variant != method.variants.end() && variant->works()) {

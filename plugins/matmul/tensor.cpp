@@ -100,7 +100,9 @@ KernelSource tensor_kernel(const Cores& cores, std::string name, std::string_vie
 }
 
 bool passes_probe(const Device& device, Dtype dtype, const Cores& cores) {
-    KernelSource kernel = tensor_kernel(cores, "matmul_probe", kernels::tensor_probe);
+    const auto body = render(kernels::tensor_probe,
+                             {{"stage_bytes", cores.piece_bytes(tile_rows + cores.columns)}});
+    KernelSource kernel = tensor_kernel(cores, "matmul_probe", body);
     kernel.source.insert(0, render(kernels::tensor_probe_prelude,
                                    {{"real", real_of(dtype)}, {"strip", vector_type(dtype, 16)}}));
     return probe(device, kernel);

@@ -57,7 +57,13 @@ Stream gpu_stream(const Product& p, const Device& device, int64_t turns) {
     const int64_t loads = p.k / stream.depth;
     const int64_t abreast = std::min<int64_t>(power_above(ceil_div(p.m(), stream.rows)), 32);
     const int64_t least = p.a.along_k ? std::min<int64_t>(loads / 2, 8) : 1;
-    const int64_t most = p.a.along_k ? stream.group : stream.group / abreast;
+    int64_t most = p.a.along_k ? stream.group : stream.group / abreast;
+    if (p.a.along_k && p.n() > 1) {
+        // Jobs in one warp share their loads of B, so each gets only the lanes that fill the
+        // device.
+        const int64_t jobs = p.batches() * ceil_div(p.m(), stream.rows);
+        most = std::min(most, std::max<int64_t>(device.compute_units * 256 / jobs, 8));
+    }
     stream.lanes = power_below(std::min(std::max(loads / turns, least), most));
     return stream;
 }

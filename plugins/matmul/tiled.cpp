@@ -66,6 +66,8 @@ Enqueue build_tiled(Builder& builder, const Product& p, const Tiling& t) {
     const Slices slices =
         slice_k(p, device, {device.compute_units * 512 / (tiles * t.group()), 128, 4096, t.depth});
     const int64_t chain = t.large() ? 0 : ceil_div(64 / p.parts(), t.depth);
+    // A display's watchdog ends a long launch, so a unit gets 2^32 multiply-adds at a time.
+    const int64_t waves = ceil_div(int64_t{1} << 32, t.rows() * t.columns() * slices.length);
     const auto source = render(kernels::tiled, {{"lanes_m", t.lanes_m},
                                                 {"lanes_n", t.lanes_n},
                                                 {"item_m", t.item_m},
@@ -77,7 +79,8 @@ Enqueue build_tiled(Builder& builder, const Product& p, const Tiling& t) {
                           .groups = tiles * slices.count,
                           .run_a = p.strip(),
                           .run_b = p.strip(),
-                          .run_out = p.strip()}});
+                          .run_out = p.strip(),
+                          .groups_at_once = waves * device.compute_units}});
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 """Values, on the device's own kernels and on a small GPU's."""
 
 import itertools
+import json
 import os
 import re
 import shutil
@@ -142,6 +143,21 @@ def test_no_index_wraps_past_2_to_the_31(clweave):
         "op: matmul, in: [a, b]",
     ]
     assert_same(clweave.run(stages), (np.arange(rows) % 251 * k).astype(np.float32))
+
+
+@long_test
+def test_a_long_product_takes_several_launches(gpu_shaped):
+    units = json.loads(gpu_shaped("devices", "--json").stdout)[0]["compute_units"]
+    m = 1024 * units + 300
+    stages = [
+        f"op: generate, shape: [{m}, 2048], expr: i0 % 251, id: a",
+        "op: generate, shape: [2048, 2048], expr: i1 % 3, id: b",
+        "op: matmul, in: [a, b]",
+        "op: slice, step: 100",
+    ]
+    want = 2048 * np.outer(np.arange(m) % 251, np.arange(0, 2048, 100) % 3)
+    assert_same(gpu_shaped.run(stages), want.astype(np.float32))
+    assert gpu_shaped.report["kernel_launches"] > 1
 
 
 @long_test

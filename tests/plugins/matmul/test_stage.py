@@ -79,3 +79,14 @@ def test_beamformer_finds_both_sources(clweave):
         beams = power[int(256 * frequency)]
         assert beams.argmax() - 90 == bearing
         assert beams.max() == pytest.approx((amplitude / 4) ** 2, rel=0.03)
+
+
+def test_tune_tries_several_variants_and_the_product_stays_right(gpu_shaped, matmul, tmp_path):
+    gpu_shaped.env["CLWEAVE_CACHE_DIR"] = str(tmp_path / "cache")
+    a, b = random_array((5, 1024), seed=1), random_array((1024,), seed=2)
+    report = gpu_shaped(
+        "tune", gpu_shaped.pipeline(["op: matmul, in: [a, b]", "op: print"], a=a, b=b)
+    )
+    assert report.stdout.count("ms  one pass") > 1
+    assert "rejected" not in report.stdout
+    matmul.check(a, b)

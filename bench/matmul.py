@@ -1,0 +1,209 @@
+"""Times matmul and its peers on one device, and checks every result that it times."""
+
+import argparse
+import itertools
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import matmul_peers as peers
+import numpy as np
+from matmul_peers import AbsentError, Array, Timed
+
+BUILD = Path(os.environ.get("CLWEAVE_BUILD_DIR", Path(__file__).resolve().parent.parent / "build"))
+PROGRAM = BUILD.resolve() / "bin" / "clweave"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    a: tuple[int, ...]
+    b: tuple[int, ...]
+    targets: dict[str, float]  # the least speed, over each peer's
+    dtype: str = "float32"
+    precision: str = "full"
+    limits: str = ""
+
+    @property
+    def flops(self) -> int:
+        columns = self.b[-1] if len(self.b) > 1 else 1
+        return math.prod(self.a) * columns * (8 if "complex" in self.dtype else 2)
+
+    @property
+    def tolerance(self) -> float:
+        """Four times the error of one running sum over k, or the error of 11-bit inputs."""
+        eps = float(np.finfo(self.dtype).eps)
+        return 1e-3 if self.precision == "tf32" else eps * math.sqrt(self.a[-1])
+
+
+def cube(name: str, n: int, targets: dict[str, float], **rest: str) -> Case:
+    return Case(f"{name} {n}^3", (n, n), (n, n), targets, **rest)
+
+
+GPU_CASES = [
+    *(cube("float32", n, {"cuBLAS": 1.5}) for n in (4000, 4096, 8192)),
+    Case("float32 4001x3001x4999", (4001, 3001), (3001, 4999), {"cuBLAS": 1.2}),
+    cube("complex64", 4096, {"cuBLAS": 1.2}, dtype="complex64"),
+    cube("float32", 1024, {"cuBLAS": 0.85}),
+    Case("16384^2 x vector", (16384, 16384), (16384,), {"cuBLAS": 0.85}),
+    Case("10000 x 32^3", (10000, 32, 32), (10000, 32, 32), {"cuBLAS": 0.85}),
+    cube("float64", 4096, {"cuBLAS": 0.75}, dtype="float64"),
+    cube("tf32", 4096, {"cuBLAS": 0.7}, precision="tf32"),
+    cube("portable", 4096, {"CLBlast": 1.2}, limits="ptx=0,local=49152"),
+]
+CPU_CASES = [cube("float32", 2048, {"OpenBLAS": 0.5, "CLBlast": 1})]
+DEPTHS = [1, 64, 256, 1024, 4096, 65536]
+
+
+def normal(shape: tuple[int, ...], dtype: str, seed: int) -> Array:
+    parts = 2 if "complex" in dtype else 1
+    real = np.finfo(dtype).dtype
+    values: Array = np.random.default_rng(seed).standard_normal(parts * math.prod(shape), real)
+    return values.view(dtype).reshape(shape)
+
+
+def errors(a: Array, b: Array, products: list[Array]) -> list[float]:
+    """Relative L2 errors against double precision, which a GPU computes if there is one."""
+    try:
+        torch = peers.cuda_torch()
+    except AbsentError:
+        want = a.astype(np.promote_types(a.dtype, np.float64)) @ b
+        return [float(np.linalg.norm(p - want) / np.linalg.norm(want)) for p in products]
+    wide = torch.complex128 if a.dtype.kind == "c" else torch.float64
+    x, y, *got = (torch.from_numpy(v).cuda().to(wide) for v in (a, b, *products))
+    exact = x @ y
+    return [float((p - exact).norm() / exact.norm()) for p in got]
+
+
+def run_stages(
+    inputs: dict[str, Array], stages: list[dict[str, object]], flags: list[str], limits: str = ""
+) -> tuple[float, list[Array]]:
+    """The time on the device, and the result of each matmul among the stages."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        job: list[dict[str, object]] = []
+        for name, array in inputs.items():
+            np.save(folder / f"{name}.npy", array)
+            job.append({"op": "read", "path": f"{name}.npy", "id": name})
+        outputs = []
+        for stage in stages:
+            job.append(stage)
+            if stage["op"] == "matmul":
+                outputs.append(f"product{len(job)}.npy")
+                job.append({"op": "write", "path": outputs[-1]})
+        (folder / "job.yaml").write_text(json.dumps({"stages": job}))
+        command = [str(PROGRAM), "run", "job.yaml", "--quiet", "--report", "report.json", *flags]
+        env = os.environ | ({"CLWEAVE_DEVICE_LIMITS": limits} if limits else {})
+        subprocess.run(command, cwd=folder, env=env, check=True)
+        report = json.loads((folder / "report.json").read_text())
+        return report["device_ms"], [np.load(folder / output) for output in outputs]
+
+
+def clweave(case: Case, a: Array, b: Array, repeat: int, device: int) -> Timed:
+    stage: dict[str, object] = {"op": "matmul", "in": ["a", "b"], "precision": case.precision}
+    flags = ["--devices", str(device), "--repeat", str(repeat)]
+    ms, products = run_stages({"a": a, "b": b}, [stage], flags, case.limits)
+    return ms, products[0]
+
+
+def run_peer(peer: str, case: Case, a: Array, b: Array, repeat: int, device: str) -> Timed:
+    if peer == "cuBLAS":
+        return peers.cublas(a, b, repeat, case.precision == "tf32")
+    return (
+        peers.clblast(a, b, repeat, device) if peer == "CLBlast" else peers.openblas(a, b, repeat)
+    )
+
+
+def compare_speed(case: Case, repeat: int, index: int, device: str) -> bool:
+    """Prints a line for each peer. False if a result is wrong."""
+    a, b = normal(case.a, case.dtype, 1), normal(case.b, case.dtype, 2)
+    results = {"clweave": clweave(case, a, b, repeat, index)}
+    for peer in case.targets:
+        try:
+            results[peer] = run_peer(peer, case, a, b, repeat, device)
+        except AbsentError as reason:
+            print(f"{case.name:24}{peer:10}skipped: {reason}")
+    found = errors(a, b, [product for _, product in results.values()])
+    for (who, (ms, _)), error in zip(results.items(), found, strict=True):
+        line = f"{case.name:24}{who:10}{ms:9.3f} ms{case.flops / ms / 1e9:9.3f} TFLOP/s"
+        line += f"  error {error:.1e}" + ("" if error < case.tolerance else " WRONG")
+        if who in case.targets:
+            ratio, target = ms / results["clweave"][0], case.targets[who]
+            line += f"  ratio {ratio:.2f} (target {target}{'' if ratio >= target else ', missed'})"
+        print(line, flush=True)
+    return all(error < case.tolerance for error in found)
+
+
+def accuracy_products(a: Array, b: Array, device: int) -> Iterator[tuple[Array, Array, Array]]:
+    """For each of DEPTHS: normal, all-positive and wide-range operands, and our product."""
+    stages: list[dict[str, object]] = []
+    for k in DEPTHS:
+        for kind, expressions in enumerate(
+            [("x", "x"), ("abs(x)",) * 2, ("x * 1e30", "x * 1e-30")]
+        ):
+            ids = [f"{name}{k}_{kind}" for name in "ab"]
+            for name, axis, expr, result in zip("ab", (1, 0), expressions, ids, strict=True):
+                stages.append({"op": "slice", "in": name, "axis": axis, "stop": k})
+                stages.append({"op": "map", "expr": expr, "id": result})
+            stages.append({"op": "matmul", "in": ids})
+    products = iter(run_stages({"a": a, "b": b}, stages, ["--devices", str(device)])[1])
+    for k in DEPTHS:
+        x, y = np.ascontiguousarray(a[:, :k]), b[:k]
+        yield x, y, next(products)
+        yield np.abs(x), np.abs(y), next(products)
+        yield x * np.float32(1e30), y * np.float32(1e-30), next(products)
+
+
+def compare_accuracy(m: int, device: int) -> bool:
+    """Prints our error and cuBLAS's. False if ours is above both 2e-7 and twice cuBLAS's."""
+    peers.cuda_torch()
+    depth = max(DEPTHS)
+    products = accuracy_products(
+        normal((m, depth), "float32", 1), normal((depth, m), "float32", 2), device
+    )
+    good = True
+    for k in DEPTHS:
+        line = f"{m} x {k} x {m}".ljust(24)
+        for a, b, got in itertools.islice(products, 3):
+            ours, theirs = errors(a, b, [got, peers.cublas(a, b, 1, False)[1]])
+            within = ours <= max(2e-7, 2 * theirs)
+            line += f"{ours:10.1e} / {theirs:.1e}{'' if within else ' WRONG'}"
+            good = good and within
+        print(line, flush=True)
+    return good
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", type=int, default=0, help="an index from `clweave devices`")
+    parser.add_argument("--repeat", type=int, default=20)
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
+    parser.add_argument("--accuracy", type=int, metavar="M", help="errors of M x k x M, not times")
+    options = parser.parse_args(argv)
+    listed = subprocess.run([PROGRAM, "devices", "--json"], capture_output=True, check=True)
+    device = json.loads(listed.stdout)[options.device]
+    print(device["name"])
+    if options.accuracy:
+        print("clweave / cuBLAS on normal, all-positive and wide-range data")
+        try:
+            return 0 if compare_accuracy(options.accuracy, options.device) else 1
+        except AbsentError as reason:
+            print(f"skipped: {reason}")
+            return 0
+    cases = GPU_CASES if device["type"] == "gpu" else CPU_CASES
+    right = [
+        compare_speed(case, options.repeat, options.device, device["name"])
+        for case in cases
+        if any(part in case.name for part in options.only)
+    ]
+    return 0 if all(right) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
