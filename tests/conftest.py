@@ -30,10 +30,14 @@ class Clweave:
 
     def __call__(self, *arguments, status=0, stdin=b"", prefix=()):
         """Runs a command, asserts its exit status, and returns the finished process."""
+        env = dict(self.env)
+        if "kind=gpu" in env.get("CLWEAVE_DEVICE_LIMITS", ""):
+            # Halves the time that PoCL takes to compile a kernel with many barriers.
+            env |= {"POCL_WORK_GROUP_METHOD": "loops", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
         done = subprocess.run(
             [*prefix, self.program, *map(str, arguments)],
             cwd=self.folder,
-            env=self.env,
+            env=env,
             input=stdin,
             capture_output=True,
             timeout=600,

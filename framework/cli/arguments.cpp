@@ -29,6 +29,8 @@ constexpr std::array commands{
             "set plugin-path quiet"},
     Command{"plan", "FILE", "Show a pipeline's shapes, fused groups and memory",
             "set devices memory no-fuse kernels dot plugin-path"},
+    Command{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
+            "set devices memory plugin-path quiet"},
     Command{"devices", "", "List the OpenCL devices", "json"},
     Command{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
 };
@@ -107,6 +109,14 @@ int parse_repeat(const std::string& text) {
     return count;
 }
 
+int64_t parse_memory(const std::string& text) {
+    try {
+        return parse_bytes(text);
+    } catch (const Error& error) {
+        throw invalid("--memory: ", error.what());
+    }
+}
+
 class Parsed {
   public:
     Parsed(const Command& command, const std::vector<std::string>& words)
@@ -172,7 +182,7 @@ Arguments read_command(const Command& command, const Parsed& parsed) {
     }
     a.plugin_paths = parsed.all("plugin-path");
     a.devices = parsed.one("devices");
-    a.memory = parsed.has("memory") ? parse_bytes(parsed.one("memory")) : 0;
+    a.memory = parsed.has("memory") ? parse_memory(parsed.one("memory")) : 0;
     a.repeat = parsed.has("repeat") ? parse_repeat(parsed.one("repeat")) : 1;
     a.report = parsed.one("report");
     a.trace = parsed.one("trace");
@@ -202,7 +212,10 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
     if (command == commands.end()) {
         std::vector<std::string> names;
         std::ranges::transform(commands, std::back_inserter(names), &Command::name);
-        throw invalid("unknown command '", words[0], "'", suggest(words[0], names));
+        const bool is_pipeline = words[0].ends_with(".yaml") || words[0].ends_with(".yml");
+        throw invalid("unknown command '", words[0], "'",
+                      is_pipeline ? cat("; did you mean `clweave run ", words[0], "`?")
+                                  : suggest(words[0], names));
     }
     const Parsed parsed(*command, {words.begin() + 1, words.end()});
     if (parsed.has("help")) {

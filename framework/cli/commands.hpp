@@ -8,6 +8,7 @@ namespace clweave {
 int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
+int tune_command(const Arguments& arguments);
 int devices_command(const Arguments& arguments);
 int ops_command(const Arguments& arguments);
 

@@ -5,11 +5,9 @@ namespace {
 
 int dispatch(const clweave::Arguments& arguments) {
     using namespace clweave;
-    const std::map<std::string, int (*)(const Arguments&)> commands{{"run", run_command},
-                                                                    {"check", check_command},
-                                                                    {"plan", plan_command},
-                                                                    {"devices", devices_command},
-                                                                    {"ops", ops_command}};
+    const std::map<std::string, int (*)(const Arguments&)> commands{
+        {"run", run_command},   {"check", check_command},     {"plan", plan_command},
+        {"tune", tune_command}, {"devices", devices_command}, {"ops", ops_command}};
     print(arguments.text);
     const int status = arguments.command.empty() ? 0 : commands.at(arguments.command)(arguments);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -89,7 +89,7 @@ bool Context::probe(const Probe& probe) {
 }
 
 bool Context::run_probe(const Probe& probe) {
-    const Memory memory = pool.acquire(sizeof(cl_uint));
+    const Memory memory = pool.acquire(256);
     cl_mem buffer = memory.get();
     cl_uint result = 0;
     transfers.write({buffer, 0, sizeof result}, &result);

@@ -30,13 +30,18 @@ ProgramCache::ProgramCache(cl_context context, DeviceInfo device, const std::str
 
 cl_program ProgramCache::get(const std::string& source, const std::string& options,
                              const std::vector<std::string>& patches) {
+    // Oclgrind cannot run inlined `restrict` parameters, and crashes if two threads build at once.
+    const bool simulated = device_.platform == "Oclgrind";
     const auto all_options =
-        cat(device_.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt " : "", options);
+        cat(device_.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt " : "",
+            simulated ? "-Drestrict= " : "", options);
     const auto key =
         cat(device_.identity(), '\n', all_options, '\n', join(patches), '\n', digest(source));
     std::unique_lock lookup(mutex_);
     Entry& entry = entries_[key];
-    lookup.unlock();
+    if (!simulated) {
+        lookup.unlock();
+    }
 
     const std::lock_guard building(entry.building);
     if (!entry.program) {

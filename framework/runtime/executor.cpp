@@ -129,11 +129,13 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
     std::vector<double> totals;
     std::map<size_t, std::vector<double>> by_step;
     for (const auto& launches : runs) {
+        std::map<size_t, double> first_start;
         for (const Launch& launch : launches) {
             const auto [start, end] = event_times(launch.event.get());
             const Step& step = plan_.steps[launch.step];
             by_step[launch.step].resize(runs.size());
-            by_step[launch.step][totals.size()] += end - start;
+            by_step[launch.step][totals.size()] =
+                end - first_start.emplace(launch.step, start).first->second;
             measurements_.spans.push_back({cat(plan_.title(step), " [", launch.kernel, ']'),
                                            context_.device().name, start + shift, end + shift});
         }
@@ -146,6 +148,9 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
         const Step& step = plan_.steps[number];
         GroupTime group{plan_.title(step), std::ranges::count(runs.back(), number, &Launch::step),
                         0, median(times)};
+        for (const NodeId id : step.nodes) {
+            group.stages.insert(plan_.graph.nodes[id].origin->number);
+        }
         for (const auto* arrays : {&step.reads, &step.writes}) {
             for (const ArrayId array : *arrays) {
                 group.bytes += plan_.allocated[array].bytes();

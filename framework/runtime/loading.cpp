@@ -55,11 +55,8 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
         loaded.kernels.emplace_back(step.programs.size());
     }
     std::vector<std::optional<Error>> errors(all.size());
-    std::mutex turn; // Oclgrind crashes if two threads build at once
+
     parallel_for(all.size(), [&](size_t job) {
-        const auto lock = std::string_view(limits.name).starts_with("Oclgrind")
-                              ? std::unique_lock(turn)
-                              : std::unique_lock<std::mutex>();
         const auto [step, k] = all[job];
         const KernelSource& source = loaded.plan.steps[step].programs[k];
         try {

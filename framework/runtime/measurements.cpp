@@ -19,6 +19,11 @@ std::string dump(const Json& json) {
 } // namespace
 
 std::string report_json(const Measurements& run) {
+    Json groups = Json::array();
+    for (const GroupTime& group : run.groups) {
+        groups.push_back(
+            {{"stages", group.stages}, {"launches", group.launches}, {"ms", group.ms}});
+    }
     return dump({{"wall_ms", run.wall_ms},
                  {"device_ms", run.device_ms},
                  {"kernel_launches", run.kernel_launches},
@@ -28,7 +33,8 @@ std::string report_json(const Measurements& run) {
                  {"peak_device_bytes", run.peak_device_bytes},
                  {"chunks", 1},
                  {"chunks_resumed", 0},
-                 {"devices", Json::array({{{"name", run.device}, {"rank", 0}, {"chunks", 1}}})}});
+                 {"devices", Json::array({{{"name", run.device}, {"rank", 0}, {"chunks", 1}}})},
+                 {"groups", groups}});
 }
 
 std::string trace_json(const Measurements& run) {

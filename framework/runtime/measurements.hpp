@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,8 @@ struct GroupTime {
     std::string title;
     int64_t launches = 0;
     int64_t bytes = 0; ///< of the arrays that it reads and writes
-    double ms = 0;
+    double ms = 0;     ///< from its first kernel's start to its last kernel's end
+    std::set<int> stages;
 };
 
 /// Counts are those of one run, and device times the medians, however often the kernels repeat.

@@ -5,40 +5,23 @@
 // and counts[2 b + 2] count block b's finished tiles of each pass. A work-group waits only for
 // lower tickets, which are already running, so it cannot deadlock.
 CLW_INLINE void wait_for(global uint* count) {
-    if (get_local_id(0) == 0) {
-#if {{ptx}}
-        uint seen;
-        do asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(count) : "memory");
-        while (seen < {{tiles}});
-#else
-        while (atomic_or(count, 0) < {{tiles}}) {}
-#endif
-    }
+    if (get_local_id(0) == 0)
+        while (acquire(count) < {{tiles}}) {}
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
 CLW_INLINE void announce(global uint* count) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (get_local_id(0) == 0) {
-#if {{ptx}}
-        asm volatile("red.release.gpu.global.add.u32 [%0], 1;" : : "l"(count) : "memory");
-#else
-        atomic_inc(count);
-#endif
-    }
+    if (get_local_id(0) == 0) release(count);
 }
 
 CLW_KERNEL void fft_two_passes(PASS_PARAMS, global const cplx* restrict table_a,
                                global const cplx* restrict table_b, global uint* counts, long slabs) {
     local uint4 scratch[{{scratch_quads}}];
     local int ticket;
-#if {{tickets}}
     if (get_local_id(0) == 0) ticket = atomic_inc(counts);
     barrier(CLK_LOCAL_MEM_FENCE);
     const int a = ticket, b = a - {{lag}};
-#else
-    const int a = get_group_id(0), b = a - {{lag}};
-#endif
     const int blocks = ((clw_index)slabs + {{block_slabs}} - 1) / {{block_slabs}};
 
     const int block_a = a / {{tiles}};

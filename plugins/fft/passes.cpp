@@ -3,6 +3,7 @@
 #include "passes.hpp"
 
 #include "kernels.hpp"
+#include "ring.hpp"
 #include "tile_code.hpp"
 
 namespace fft {
@@ -106,7 +107,7 @@ class PassWriter {
 
     [[nodiscard]] std::string load() const {
         if (!first_) {
-            return cat("return *", between(), ';');
+            return cat("return ", plan_.ring ? "get_between" : "*", between(), ';');
         }
         if (t_.signal.kind == Kind::from_real && t_.signal.is_paired()) {
             const auto fill = t_.inner == 1
@@ -121,7 +122,8 @@ class PassWriter {
 
     [[nodiscard]] std::string store() const {
         if (!last_) {
-            return cat('*', between(), " = value;");
+            return plan_.ring ? cat("put_between(", between(), ", value);")
+                              : cat('*', between(), " = value;");
         }
         const auto result = cat("const cplx y = ", leaving(t_, "value"), ";\n");
         if (t_.signal.kind != Kind::to_real || !t_.signal.is_paired()) {
@@ -163,18 +165,20 @@ Enqueue prepare_together(const Transform& t, const Plan& plan, const Ring& ring,
                               {"lag", ring.lag},
                               {"ring", ring.blocks},
                               {"block_slabs", ring.block_slabs},
-                              {"ptx", builder.device().nvidia_capability >= 70},
+
                               {"scratch_quads", quads(std::max(a.local_bytes, b.local_bytes))},
-                              {"tickets", plan.settings.order != 2},
+
                               {"columns_a", a.columns},
                               {"width_a", plan.passes[0].width},
                               {"columns_b", b.columns},
                               {"width_b", plan.passes[1].width}});
-    const Kernel kernel = builder.kernel({"fft_two_passes",
-                                          cat(header(t), a.text, b.text, text),
-                                          {items},
-                                          {first.hooks()[0], second.hooks()[0]},
-                                          plan.resident});
+    const Kernel kernel =
+        builder.kernel({"fft_two_passes",
+                        cat(header(t), ring_code(t.real, ring.uses_ptx), a.text, b.text, text),
+                        {items},
+                        {first.hooks()[0], second.hooks()[0]},
+                        plan.resident,
+                        ring_patches(ring.uses_ptx)});
     builder.note("both passes in one launch, through ", plan.scratch_slabs,
                  " slabs that stay in the cache");
     const int64_t blocks = ceil_div(t.outer, ring.block_slabs);

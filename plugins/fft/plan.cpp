@@ -1,5 +1,7 @@
 #include "plan.hpp"
 
+#include "ring.hpp"
+
 #include <clweave/sdk/tune.hpp>
 
 #include <bit>
@@ -21,7 +23,8 @@ class Planner {
   public:
     Planner(const Transform& transform, const Device& device, const Settings& settings)
         : t_(transform), device_(device), settings_(settings), cpu_(device.kind == CLW_DEVICE_CPU),
-          value_bytes_(size_of(transform.complex())) {}
+          value_bytes_(size_of(transform.complex())),
+          slab_bytes_(transform.core().points() * transform.inner * value_bytes_) {}
 
     [[nodiscard]] std::optional<Plan> plan() const {
         const Signal core = t_.core();
@@ -104,10 +107,12 @@ class Planner {
     }
 
     // NVIDIA's work-items have up to 255 registers; other makers' slow down well before that.
-    [[nodiscard]] int64_t default_points(int64_t length) const {
+    [[nodiscard]] int64_t default_points(const Tile& tile) const {
         const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
         const int64_t modest = std::min<int64_t>(roomy, 16);
-        return length <= modest * modest || length == modest * modest * modest ? modest : roomy;
+        const bool is_short =
+            tile.columns_out ? tile.padded <= 256 || tile.padded == 512 : tile.padded <= 4096;
+        return is_short ? modest : roomy;
     }
 
     bool shape_for_gpu(Tile& tile, int64_t lanes) const {
@@ -119,14 +124,19 @@ class Planner {
             return false;
         }
         if (tile.columns_out) {
-            const int64_t roomy_rows = std::min<int64_t>(64 << 10, room) / row_bytes;
+            // A work-group of the ring waits at times, so another must fit beside it.
+            const int64_t roomy_rows =
+                std::min(gpu_tile_bytes /
+                             (tile.signal.length < t_.core().length && wants_ring() ? 2 : 1),
+                         room) /
+                row_bytes;
             const int64_t wanted = settings_.segment != 0 ? settings_.segment / value_bytes_
                                                           : std::clamp(roomy_rows, least_columns(),
                                                                        128 / value_bytes_);
             tile.width = floor_power_of_two(
                 std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
         }
-        const int64_t points = chosen(settings_.points, default_points(tile.padded));
+        const int64_t points = chosen(settings_.points, default_points(tile));
         tile.schedule =
             gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, lanes});
         if (lanes == 0) {
@@ -136,7 +146,7 @@ class Planner {
             choose_staging(tile);
         }
         tile.split = settings_.split == 2 || tile.width * tile.row_capacity() * value_bytes_ > room;
-        tile.powers = settings_.powers == 2;
+        tile.powers = settings_.powers != 1;
         return tile.schedule.slots * value_bytes_ <= 512 && tile.items() <= device_.max_group_size;
     }
 
@@ -168,7 +178,7 @@ class Planner {
         const Factors& radices = tile.schedule.radices;
         const auto wants = [&](int64_t radix) {
             const int64_t run = std::min(tile.schedule.lanes, tile.padded / radix) * value_bytes_;
-            return settings_.staged != 0 ? settings_.staged == 2 : run < 128 && run % 32 != 0;
+            return settings_.staged != 0 ? settings_.staged == 2 : run < 128;
         };
         // A lone stage has no exchange in which to turn from rows to columns.
         const bool must_turn = radices.size() < 2 && tile.columns_in != tile.columns_out;
@@ -180,36 +190,46 @@ class Planner {
 
     [[nodiscard]] Plan finish(std::vector<Tile> tiles) const {
         Plan plan{std::move(tiles), static_cast<int32_t>(settings_.resident)};
-        plan.settings = settings_;
+
         if (plan.passes.size() == 1) {
             return plan;
         }
-        const int64_t slab_bytes = t_.core().length * t_.inner * value_bytes_;
         // Between its launches, a CPU keeps a few MiB in its last cache.
         plan.scratch_slabs =
-            cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes, 1, t_.outer)
+            cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes_, 1, t_.outer)
                  : t_.outer;
-        const bool together = settings_.together != 0
-                                  ? settings_.together == 2
-                                  : device_.nvidia_capability >= 70 && slab_bytes <= 8 << 20 &&
-                                        slab_bytes * t_.outer >= 64 << 20;
-        if (together && !cpu_ && plan.passes.size() == 2) {
-            plan.ring = ring(plan.passes[0], plan.passes[1], slab_bytes);
+        if (plan.passes.size() == 2 && wants_ring()) {
+            plan.ring = ring(plan.passes[0], plan.passes[1]);
             plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
         }
         return plan;
     }
 
-    [[nodiscard]] Ring ring(const Tile& a, const Tile& b, int64_t slab_bytes) const {
-        Ring made{std::max<int64_t>(
-            std::min<int64_t>(512, chosen(settings_.lag, 512)) * 1024 / slab_bytes, 1)};
-        const int64_t block_values = made.block_slabs * slab_bytes / value_bytes_;
+    // The ring pays where a few slabs fit in a second-level cache of tens of MiB, and the array
+    // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
+    // promises.
+    [[nodiscard]] bool wants_ring() const {
+        if (cpu_ || settings_.together == 1) {
+            return false;
+        }
+        const bool large_cache = device_.nvidia_capability == 80 ||
+                                 (device_.nvidia_capability >= 89 && device_.compute_units >= 60);
+        return settings_.together == 2 ||
+               (large_cache && slab_bytes_ <= 8 << 20 && slab_bytes_ * t_.outer >= 128 << 20 &&
+                has_ring_ptx(device_, t_.real));
+    }
+
+    [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
+        const int64_t lag_bytes = chosen(settings_.lag, 2048) * 1024;
+        Ring made{std::max<int64_t>(lag_bytes / 4 / slab_bytes_, 1)};
+        made.uses_ptx = has_ring_ptx(device_, t_.real);
+        const int64_t block_values = made.block_slabs * slab_bytes_ / value_bytes_;
         made.tiles = std::max(ceil_div(block_values / a.padded, a.width),
                               ceil_div(block_values / b.padded, b.width));
         const int64_t tile_bytes = std::max<int64_t>(block_values * value_bytes_ / made.tiles, 1);
-        made.lag = made.tiles + chosen(settings_.lag, 4096) * 1024 / tile_bytes;
+        made.lag = made.tiles + lag_bytes / tile_bytes;
         made.blocks =
-            1 + ceil_div(made.lag + chosen(settings_.slack, 12288) * 1024 / tile_bytes, made.tiles);
+            1 + ceil_div(made.lag + chosen(settings_.slack, 14336) * 1024 / tile_bytes, made.tiles);
         return made;
     }
 
@@ -218,6 +238,7 @@ class Planner {
     Settings settings_;
     bool cpu_;
     int64_t value_bytes_;
+    int64_t slab_bytes_;
 };
 
 } // namespace
@@ -245,7 +266,7 @@ std::optional<Tile> plan_row(const Transform& transform, const Device& device, i
 int64_t long_chirp_length(int64_t n) {
     // A length with few odd factors splits into passes whose tiles are whole and aligned.
     const Factors lengths = round_lengths(2 * n - 1);
-return *std::ranges::find_if(lengths, [](int64_t length) {
+    return *std::ranges::find_if(lengths, [](int64_t length) {
         return length >> std::countr_zero(static_cast<uint64_t>(length)) <= 25;
     });
 }

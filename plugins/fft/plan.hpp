@@ -37,6 +37,7 @@ struct Ring {
     int64_t tiles = 0;
     int64_t lag = 0;
     int64_t blocks = 0;
+    bool uses_ptx = false;
 };
 
 struct Plan {
@@ -44,7 +45,6 @@ struct Plan {
     int32_t resident = 0;
     int64_t scratch_slabs = 0; ///< how many of the outer slabs are between passes at once
     std::optional<Ring> ring;
-    Settings settings;
 };
 
 /// Under the device's stored tuning.

@@ -16,9 +16,7 @@ Settings parse_settings(std::string_view choice) {
                                       {"split", &Settings::split},
                                       {"together", &Settings::together},
                                       {"lag", &Settings::lag},
-                                      {"slack", &Settings::slack},
-                                      {"order", &Settings::order},
-                                      {"hints", &Settings::hints}}) {
+                                      {"slack", &Settings::slack}}) {
         const auto prefix = cat(',', name, '=');
         if (const size_t at = text.find(prefix); at != std::string::npos) {
             std::from_chars(text.data() + at + prefix.size(), text.data() + text.size(),

@@ -18,8 +18,6 @@ struct Settings {
     int64_t together = 0; ///< 1: two passes are two launches; 2: one
     int64_t lag = 0;      ///< KiB by which the second pass follows the first's block
     int64_t slack = 0;    ///< KiB of the ring beyond what the passes must have
-    int64_t order = 0;    ///< 2: by group id
-    int64_t hints = 0;
 };
 
 /// Skips what it does not understand, since a stored choice may be another version's.

@@ -91,7 +91,7 @@ typedef struct clw_device {
     int64_t max_buffer_bytes;
     void* host_data;
     /* Whether a kernel `NAME(global uint* result)` builds and, as one work-group, sets result[0]
-     * to 1. It gets no prelude and no hooks. The answer is remembered for this driver. */
+     * to 1. It has 256 bytes there, and no prelude. The answer is remembered for this driver. */
     int32_t (*probe)(const struct clw_device*, const struct clw_kernel*);
     /* The choice that `clweave tune` stored under `key`, or ""; valid until the callback returns.
      */

@@ -153,7 +153,9 @@ inline constexpr clw_tune tune_extension{
     [](const clw_stage* stage, const clw_device* device, clw_search* c) {
         return guarded([&] {
             Search search(*c);
-            callbacks(stage).tune(Stage(*stage), *device, search);
+            if (callbacks(stage).tune) {
+                callbacks(stage).tune(Stage(*stage), *device, search);
+            }
         });
     },
     [](const void* user, const clw_device* device) {
@@ -175,7 +177,7 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
         {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
-        {CLW_EXTENSION_TUNE, has.tune ? &tune_extension : nullptr}};
+        {CLW_EXTENSION_TUNE, has.tune || has.workload ? &tune_extension : nullptr}};
     for (const auto& [known, table] : offered) {
         if (known == name) {
             return table;

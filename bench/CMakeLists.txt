@@ -1,0 +1,17 @@
+# The peers that Python cannot reach by itself. The product never links them.
+find_package(OpenCL REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkFFT REQUIRED)
+find_library(CLFFT_LIBRARY clFFT REQUIRED)
+
+add_library(bench_opencl_ffts MODULE peers/opencl_ffts.cpp)
+target_include_directories(bench_opencl_ffts SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+target_link_libraries(bench_opencl_ffts PRIVATE OpenCL::OpenCL ${CLFFT_LIBRARY})
+# VkFFT's generator is slow to optimise, and is not what is timed.
+target_compile_options(bench_opencl_ffts PRIVATE -O0 -w)
+set_target_properties(bench_opencl_ffts PROPERTIES
+  PREFIX "" OUTPUT_NAME opencl_ffts LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)
+
+add_executable(bench_context_only peers/context_only.cpp)
+target_link_libraries(bench_context_only PRIVATE OpenCL::OpenCL)
+set_target_properties(bench_context_only PROPERTIES
+  OUTPUT_NAME context_only RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)

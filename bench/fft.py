@@ -1,0 +1,129 @@
+"""Forward transforms against cuFFT and VkFFT on a GPU, and FFTW, VkFFT and clFFT on a CPU."""
+
+from typing import Any
+
+import numpy as np
+from fft_peers import SAMPLE_STEP, Case, OpenclPeers, time_cufft, time_fftw
+from harness import (
+    Array,
+    Bench,
+    checked,
+    cuda_ms,
+    noise,
+    open_bench,
+    parser_for,
+    relative_error,
+    table_head,
+    table_row,
+    wall_ms,
+)
+
+GPU_CASES = [
+    *(f"2^{k}" for k in (3, 6, *range(8, 28))),
+    *("1000", "44100", "1009", "100003", "1024x1024", "4096x4096", "256x256x256"),
+    *(f"2^{k}:{dtype}" for dtype in ("float32", "complex128") for k in (10, 16, 24)),
+]
+CPU_CASES = ["1024", "4096", "65536"]
+
+
+def parse_case(text: str) -> Case:
+    sizes, _, dtype = text.partition(":")
+    lengths = (2 ** int(n[2:]) if n.startswith("2^") else int(n) for n in sizes.split("x"))
+    return Case(tuple(lengths), dtype or "complex64")
+
+
+def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[float, Array]]:
+    """One job for all cases. Each result has two readers, so it is written to memory whole."""
+    data.tofile(bench.folder / "input.raw")
+    dtypes = sorted({case.dtype for case in cases})
+    stages = [f"op: read, path: input.raw, dtype: {dtype}, id: {dtype}" for dtype in dtypes]
+    numbers = []
+    for k, case in enumerate(cases):
+        x = case.input(data)
+        cut = "reshape, shape: -1" if x.nbytes == data.nbytes else f"slice, stop: {x.size}"
+        stages += [
+            f"op: {cut}, in: {case.dtype}",
+            f"op: reshape, shape: {list(x.shape)}",
+            f"op: {'rfft' if case.is_real else 'fft'}, axes: {list(range(1, x.ndim))}",
+        ]
+        numbers.append(len(stages))
+        stages += [
+            f"op: reshape, shape: -1, id: y{k}",
+            f"op: slice, step: {SAMPLE_STEP}",
+            f"op: write, path: {k}.npy",
+            f"op: slice, in: y{k}, stop: 1",
+            "op: write, path: /dev/null, format: raw",
+        ]
+    groups = bench.report(stages)["groups"]
+    times = [sum(g["ms"] for g in groups if number in g["stages"]) for number in numbers]
+    return [(ms, np.load(bench.folder / f"{k}.npy")) for k, ms in enumerate(times)]
+
+
+def peer_cell(timed: tuple[float, Array], want: Array, ours_ms: float) -> str:
+    ms, sample = timed
+    if ms < 0:
+        return "refused"
+    return f"{ms:.3f} (**{ms / ours_ms:.2f}**)" if relative_error(sample, want) < 1e-4 else "wrong"
+
+
+def compare(
+    bench: Bench, cases: list[Case], data: Array, peers: OpenclPeers | None, names: list[str]
+) -> None:
+    resident: Any = data
+    fft: Any = np.fft
+    if bench.is_gpu:
+        import cupy
+
+        resident, fft = cupy.asarray(data), cupy.fft
+        cupy.fft.config.get_plan_cache().set_size(0)
+    spare = resident.copy()
+    copy_ms = (cuda_ms if bench.is_gpu else wall_ms)(lambda: spare.__setitem__(..., resident))
+    table_row("copy", f"{copy_ms:.3f}", *[""] * (len(names) + 2))
+    if peers:
+        peers.upload(data)
+    for case, (ms, sample) in zip(cases, time_clweave(bench, cases, data), strict=True):
+        x = case.input(resident)
+        want = case.exact_sample(fft, x)
+        want = want.get() if bench.is_gpu else want
+        error = checked(str(case), sample, want, 8e-7 if case.precision == "float32" else 2e-15)
+        first = (
+            time_cufft(case, x)
+            if bench.is_gpu
+            else time_fftw(case, x, bench.device["compute_units"])
+        )
+        others = [peers.time(name, case, len(x)) for name in names] if peers else []
+        table_row(
+            case, f"{ms:.3f}", f"{error:.1e}", *(peer_cell(t, want, ms) for t in [first, *others])
+        )
+
+
+def main(argv: list[str]) -> int:
+    parser = parser_for(__doc__)
+    parser.add_argument("cases", nargs="*", help="such as 1000, 2^20, 256x256 or 1024:float32")
+    parser.add_argument("--no-opencl-peers", action="store_true", help="skip VkFFT and clFFT")
+    arguments = parser.parse_args(argv)
+    with open_bench(arguments.devices) as bench:
+        cases = [
+            parse_case(text)
+            for text in arguments.cases or (GPU_CASES if bench.is_gpu else CPU_CASES)
+        ]
+        size = 2**30 if bench.is_gpu else 2**26
+        peers, names = None, []
+        try:
+            if not arguments.no_opencl_peers:
+                peers = OpenclPeers(bench.device["name"], size)
+                names = ["VkFFT"] if bench.is_gpu else ["VkFFT", "clFFT"]
+        except OSError as error:
+            print(f"No VkFFT or clFFT: {error}\n")
+        print(f"Milliseconds for {size >> 20} MiB of input, and each peer's time over clweave's.\n")
+        table_head("Size", "clweave", "Error", "cuFFT" if bench.is_gpu else "FFTW", *names)
+        for precision in ("float32", "float64"):
+            if chosen := [case for case in cases if case.precision == precision]:
+                compare(
+                    bench,
+                    chosen,
+                    noise(size // np.dtype(precision).itemsize, precision),
+                    peers,
+                    names,
+                )
+    return 0
