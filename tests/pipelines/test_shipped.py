@@ -1,0 +1,121 @@
+"""The jobs in pipelines/, against NumPy's and SciPy's answers."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from compare import random_array, relative_error
+from scipy import ndimage, signal
+from scipy.io import wavfile
+
+
+def run(clweave, name, x=None, **params):
+    """Runs a shipped job on the array x, and returns what it writes and what it prints."""
+    if x is not None:
+        np.save(clweave.folder / "in.npy", x)
+        params["input"] = "in.npy"
+    settings = [f"--set={key}={value}" for key, value in params.items()]
+    job = clweave.root / "pipelines" / f"{name}.yaml"
+    done = clweave("run", job, "--set=output=out.npy", "--report=report.json", *settings)
+    clweave.report = json.loads((clweave.folder / "report.json").read_text())
+    return np.load(clweave.folder / "out.npy"), done.stdout
+
+
+def numbers(text):
+    return [float(word) for word in re.findall(r"[-+]?\d+\.?\d*(?:e[-+]?\d+)?", text)]
+
+
+def averaged_spectrum(x, size):
+    frames = np.lib.stride_tricks.sliding_window_view(x, size, -1)[..., :: size // 2, :]
+    return np.mean(np.abs(np.fft.rfft(frames * signal.get_window("hann", size))) ** 2, -2)
+
+
+def test_spectrum_finds_its_stronger_tone_with_no_arguments(clweave):
+    printed = clweave("run", clweave.root / "pipelines" / "spectrum.yaml").stdout
+    assert "Hz" in printed
+    assert numbers(printed) == [1000]
+    time = np.arange(2**16) / 8000
+    tones = np.sin(2 * np.pi * 1000 * time) + 0.5 * np.sin(2 * np.pi * 2500 * time)
+    noise = clweave.run(["op: random, shape: 2**16"])
+    power = np.load(clweave.folder / "power.npy")
+    assert relative_error(power, averaged_spectrum(tones + noise, 1024)) < 1e-5
+
+
+def test_recording_spectrum_finds_the_tone_of_each_channel(clweave):
+    tones = np.sin(2 * np.pi * np.outer([750, 3000], np.arange(4000)) / 16000)
+    samples = (8000 * tones + 1000 * random_array(tones.shape)).astype(np.int16)
+    wavfile.write(clweave.folder / "in.wav", 16000, samples.T)
+    power, printed = run(clweave, "recording_spectrum", input="in.wav", size=64)
+    assert relative_error(power, averaged_spectrum(samples / 32768, 64)) < 1e-5
+    assert numbers(printed) == [750, 3000]
+
+
+def test_eight_points_prints_numpys_transform(clweave):
+    printed = clweave("run", clweave.root / "pipelines" / "eight_points.yaml").stdout
+    want = np.fft.fft([2.5, 9, -3, 5, 10, 4, 1, 7])
+    assert relative_error(numbers(printed), want.view(np.float64)) < 1e-5
+
+
+def test_round_trip_returns_the_ramp(clweave):
+    job = (clweave.root / "pipelines" / "round_trip.yaml").read_text()
+    (clweave.folder / "job.yaml").write_text(job + "  - {op: write, path: out.npy}\n")
+    clweave("run", "job.yaml")
+    assert relative_error(np.load(clweave.folder / "out.npy"), np.arange(1024)) < 2e-15
+
+
+@pytest.mark.parametrize(("shape", "size"), [((20_000,), 256), ((2, 400), 15)])
+def test_welch_matches_scipy_in_two_launches(clweave, shape, size):
+    x = random_array(shape) + 3
+    got, _ = run(clweave, "welch", x, size=size, rate=360)
+    assert relative_error(got, signal.welch(np.float64(x), 360, nperseg=size)[1]) < 1e-5
+    assert clweave.report["kernel_launches"] == 2
+
+
+def test_spectrogram_matches_scipy_at_the_files_own_rate(clweave):
+    x = random_array(3000) + 1
+    wavfile.write(clweave.folder / "in.wav", 8000, x)
+    got, _ = run(clweave, "spectrogram", input="in.wav", size=64, hop=24, window="hamming")
+    want = signal.spectrogram(np.float64(x), 8000, "hamming", 64, 64 - 24)[2]
+    assert relative_error(got, want) < 1e-5
+
+
+def test_fir_filter_matches_scipy(clweave):
+    x = random_array((2, 200))
+    got, _ = run(clweave, "fir_filter", x, taps=21, cutoff=0.3)
+    want = signal.convolve(x, signal.firwin(21, 0.3)[None], "same", "direct")
+    assert relative_error(got, want) < 1e-5
+
+
+def test_matched_filter_finds_a_chirp_in_noise(clweave):
+    chirp = signal.chirp(np.arange(48), 0.05, 48, 0.45) + 1j * signal.chirp(
+        np.arange(48), 0.05, 48, 0.45, phi=-90
+    )
+    x = random_array(250, "complex64")
+    x[123 : 123 + 48] += chirp
+    got, printed = run(clweave, "matched_filter", x, length=48)
+    assert relative_error(got, signal.correlate(x, chirp, "valid", "direct")) < 1e-5
+    assert numbers(printed) == [123]
+
+
+def test_channeliser_matches_mixing_filtering_and_decimating(clweave):
+    x = random_array(600, "complex64")
+    got, _ = run(clweave, "channeliser", x, channels=16, taps=4)
+    mixed = x * np.exp(-2j * np.pi * np.outer(np.arange(16), np.arange(600)) / 16)
+    want = signal.lfilter(signal.firwin(64, 1 / 16), 1, mixed)[:, 63::16].T
+    assert relative_error(got, want) < 1e-5
+
+
+def test_fm_demodulation_recovers_the_message(clweave):
+    message = np.sin(2 * np.pi * 3000 * np.arange(200) / 240_000)
+    iq = np.exp(2j * np.pi * 75_000 / 240_000 * np.cumsum(message)).astype(np.complex64)
+    got, _ = run(clweave, "fm_demodulation", iq, taps=21)
+    want = signal.resample_poly(message[1:], 1, 5, window=signal.firwin(21, 1 / 5))
+    assert relative_error(got, want) < 1e-5
+
+
+def test_image_filter_matches_scipy(clweave):
+    image = random_array((37, 45), "uint8")
+    got, _ = run(clweave, "image_filter", image)
+    want = ndimage.gaussian_filter(np.float64(image), 2, mode="constant")
+    assert relative_error(got, want) < 1e-5
