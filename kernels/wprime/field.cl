@@ -1,6 +1,8 @@
 // Lazy Montgomery arithmetic modulo a prime q = c 2^32 + 1 just below 2^62, with R = 2^64.
 constant ulong field_primes[] = {{{primes}}};
 
+INLINE ulong half_product(uint a, uint b) { return (ulong)a * b; }
+
 // For a below twice the bound, which is below 2^63.
 INLINE ulong reduce_once(ulong a, ulong bound) {
     const ulong less = a - bound;
