@@ -4,6 +4,9 @@ project(clweave VERSION 0.1.0 LANGUAGES C CXX)
 option(CLWEAVE_WERROR "Treat warnings as errors" OFF)
 option(CLWEAVE_TESTS "Build the tests" OFF)
 option(CLWEAVE_BENCH "Build the benchmarks" OFF)
+# Most of the time of compiling or linting a file goes into the standard headers.
+option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

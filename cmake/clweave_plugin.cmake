@@ -9,7 +9,12 @@ function(clweave_embed_kernels target folder)
     COMMAND ${CMAKE_COMMAND} -DHEADER=${header} "-DSOURCES=${sources}" -P ${script}
     DEPENDS ${sources} ${script}
     VERBATIM)
-  target_sources(${target} PRIVATE ${header})
+  add_custom_target(${target}_embed DEPENDS ${header})
+  add_dependencies(${target} ${target}_embed)
+  if(NOT TARGET clweave_kernels)
+    add_custom_target(clweave_kernels)
+  endif()
+  add_dependencies(clweave_kernels ${target}_embed)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels)
 endfunction()
 

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs the peers, builds into build/, and runs `bench/run.py ARGS`.
+# On an NVIDIA GPU, set PYTHON to an interpreter that has SciPy, CuPy and PyTorch.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+install_packages "${python_packages[@]}" libvkfft-dev libclfft-dev libclblast-dev \
+    libopenblas0-pthread libufo-bin ufo-filters
+build -DCLWEAVE_BENCH=ON
+exec "${PYTHON:-/usr/bin/python3}" "$root/bench/run.py" "$@"

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds into build/, and runs `ctest ARGS`.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+install_packages "${python_packages[@]}" python3-pytest catch2 oclgrind locales
+build -DCLWEAVE_TESTS=ON -DCLWEAVE_WERROR="${CLWEAVE_WERROR:-OFF}"
+exec ctest --test-dir "$build_dir" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
