@@ -44,6 +44,9 @@ void save(const std::string& path, const std::string& content) {
 // A mistyped folder should not cost the whole run.
 void check_writable(const char* flag, const std::string& path) {
     const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
+    if (!path.empty() && access((path + "/.").c_str(), F_OK) == 0) {
+        throw invalid(flag, ": ", path, " is a folder; name a file");
+    }
     if (!path.empty() && access(path.c_str(), W_OK) != 0 && access(folder.c_str(), W_OK) != 0) {
         throw invalid(flag, ": cannot write ", path, ": ", std::strerror(errno));
     }

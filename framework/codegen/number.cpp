@@ -57,7 +57,7 @@ std::optional<Int128> spelled_integer(const std::string& text, double value) {
     const size_t e = std::min(text.find_first_of("eE"), text.size());
     std::string digits = text.substr(0, e);
     long exponent =
-        e < text.size() ? std::clamp(std::strtol(&text[e + 1], nullptr, 10), -99L, 99L) : 0;
+        e < text.size() ? std::clamp(std::strtol(&text[e + 1], nullptr, 10), -99'999L, 99'999L) : 0;
     if (const size_t point = digits.find('.'); point != std::string::npos) {
         digits.erase(point, 1);
         exponent -= static_cast<long>(digits.size() - point);
@@ -107,9 +107,9 @@ std::optional<Number> fold_reals(std::string_view op, double a, double b) {
     }
     if (op == "%" || op == "//") {
         const double r = std::fmod(a, b);
-        const double remainder = r != 0 && (r < 0) != (b < 0) ? r + b : r;
-        const double quotient = b == 0 ? a / b : std::round((a - remainder) / b);
-        return Number::of(op == "%" ? remainder : quotient);
+        const bool below = r != 0 && (r < 0) != (b < 0);
+        const double quotient = b == 0 ? a / b : std::round((a - r) / b) - (below ? 1 : 0);
+        return Number::of(op == "//" ? quotient : r + (below ? b : 0));
     }
     if (op == "min" || op == "max") {
         return Number::of(std::isnan(a) || (op == "min" ? a < b : a > b) ? a : b);
@@ -118,6 +118,9 @@ std::optional<Number> fold_reals(std::string_view op, double a, double b) {
 }
 
 std::optional<Int128> integer_operation(std::string_view op, Int128 a, Int128 b) {
+    if (const auto result = ring_operation(op, a, b)) {
+        return result;
+    }
     if (op == "%" || op == "//") {
         if (b == 0) {
             return 0;
@@ -134,7 +137,7 @@ std::optional<Int128> integer_operation(std::string_view op, Int128 a, Int128 b)
     const std::map<std::string_view, Int128> results{
         {"&", a & b}, {"|", a | b}, {"^", a ^ b}, {"min", std::min(a, b)}, {"max", std::max(a, b)}};
     const auto found = results.find(op);
-    return found != results.end() ? found->second : ring_operation(op, a, b);
+    return found != results.end() ? std::optional(found->second) : std::nullopt;
 }
 
 } // namespace

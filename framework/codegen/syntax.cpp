@@ -1,7 +1,10 @@
 #include "codegen/syntax.hpp"
 
+#include <algorithm>
+#include <algorithm>
 #include <map>
 #include <numbers>
+#include <numeric>
 
 namespace clweave {
 namespace {
@@ -156,7 +159,12 @@ class Parser {
         }
         Syntax node = here(at_number() ? Syntax::number : Syntax::name);
         if (at_number()) {
-            const auto number = parse_number(token_);
+            std::optional<Number> number;
+            try {
+                number = parse_number(token_);
+            } catch (const Error& error) {
+                throw node.locate(error);
+            }
             if (!number) {
                 throw node.locate(invalid("'", token_,
                                           "' is not a number; write numbers like 12, "
@@ -201,6 +209,41 @@ Number evaluate(const Syntax& node) {
     return *result;
 }
 
+struct Ratio {
+    int64_t top;
+    int64_t bottom;
+};
+
+// The exact value of sums, products and quotients of integers, while 62 bits hold its parts.
+std::optional<Ratio> exact_ratio(const Syntax& node) {
+    Int128 top = 0;
+    Int128 bottom = 1;
+    const std::string& op = node.text;
+    if (node.operands.size() == 2 && (op == "+" || op == "-" || op == "*" || op == "/")) {
+        const auto a = exact_ratio(node.operands[0]);
+        const auto b = exact_ratio(node.operands[1]);
+        if (!a || !b) {
+            return std::nullopt;
+        }
+        top = Int128{a->top} * (op == "*" ? b->top : b->bottom);
+        bottom = Int128{a->bottom} * (op == "/" ? b->top : b->bottom);
+        if (op == "+" || op == "-") {
+            top += Int128{op == "+" ? b->top : -b->top} * a->bottom;
+        }
+    } else if (const auto whole = evaluate(node).whole) {
+        top = *whole;
+    } else {
+        return std::nullopt;
+    }
+    constexpr Int128 limit = Int128{1} << 62;
+    if (bottom == 0 || std::max({top, -top, bottom, -bottom}) >= limit) {
+        return std::nullopt;
+    }
+    const Ratio ratio{static_cast<int64_t>(top), static_cast<int64_t>(bottom)};
+    const int64_t common = std::gcd(ratio.top, ratio.bottom);
+    return Ratio{ratio.top / common, ratio.bottom / common};
+}
+
 } // namespace
 
 Syntax parse_expression(std::string_view text) {
@@ -230,6 +273,17 @@ std::optional<Number> named_constant(std::string_view name) {
     return std::nullopt;
 }
 
-Number evaluate_constant(std::string_view text) { return evaluate(parse_expression(text)); }
+Number evaluate_constant(std::string_view text) {
+    const Syntax tree = parse_expression(text);
+    const Number number = evaluate(tree);
+    // 1 / 49 * 49 is whole, though in doubles it falls just short.
+    if (number.kind == Number::real && !number.whole) {
+        if (const auto ratio = exact_ratio(tree); ratio && std::abs(ratio->bottom) == 1) {
+            const int64_t whole = ratio->top / ratio->bottom;
+            return {Number::real, whole, static_cast<double>(whole)};
+        }
+    }
+    return number;
+}
 
 } // namespace clweave

@@ -96,12 +96,13 @@ Term TermWriter::common(const Term& a, const Term& b) const {
     if (is_integer(weak)) {
         return {weak};
     }
-    const Dtype real = floated(array).dtype;
-    return {is_complex(weak) ? complex_of(real) : real};
+    const Term real = floated(array);
+    return {is_complex(weak) ? complex_of(real.dtype) : real.dtype, real.weak};
 }
 
 Term TermWriter::floated(const Term& term) const {
-    if (term.weak && !is_floating(term.dtype)) {
+    // A bool has no precision of its own: float32 would spoil x + (x > 0) * 0.1 for float64.
+    if ((term.weak && !is_floating(term.dtype)) || term.dtype == Dtype::boolean) {
         return {has_float64_ ? Dtype::float64 : Dtype::float32, true};
     }
     return {floating(term.dtype, wide_), term.weak};

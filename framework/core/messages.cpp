@@ -34,7 +34,10 @@ std::string format_message(const Place& place, std::string_view severity,
                            std::string_view message) {
     std::string where = place.file.empty() ? "clweave" : place.file;
     if (place.line > 0) {
-        where += cat(':', place.line, ':', std::max(place.column, 1));
+        // A place counts bytes, and an editor characters.
+        const size_t bytes = std::max(place.column, 1) - 1;
+        const auto before = std::string_view(place.excerpt).substr(0, bytes);
+        where += cat(':', place.line, ':', bytes - before.size() + characters(before) + 1);
     }
     return cat(where, ": ", severity, ": ", message, '\n',
                place.excerpt.empty() ? "" : underlined(place));

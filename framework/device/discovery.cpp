@@ -8,6 +8,8 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace clweave {
 namespace {
@@ -43,7 +45,34 @@ std::vector<cl_platform_id> unregistered_nvidia_platforms() {
     return list_all<cl_platform_id>(reinterpret_cast<decltype(&clGetPlatformIDs)>(list));
 }
 
+// Whether the folder, or else the nearest one above it that exists, can be written.
+bool can_write_in(std::string folder) {
+    while (access(folder.c_str(), F_OK) != 0 && folder.find('/') != std::string::npos) {
+        folder.erase(folder.rfind('/'));
+    }
+    return access((folder + "/.").c_str(), W_OK) == 0;
+}
+
+// PoCL offers no device unless it can write its own cache, as it cannot in a read-only home.
+void ensure_pocl_cache() {
+    const auto xdg = environment("XDG_CACHE_HOME");
+    const auto usual = (xdg.empty() ? environment("HOME") + "/.cache" : xdg) + "/pocl/kcache";
+    if (!environment("POCL_CACHE_DIR").empty() || can_write_in(usual)) {
+        return;
+    }
+    const auto temporary = environment("TMPDIR");
+    const auto folder = cat(temporary.empty() ? "/tmp" : temporary, "/clweave-pocl-", geteuid());
+    mkdir(folder.c_str(), S_IRWXU);
+    // PoCL loads code from its cache, so a folder that another user could fill will not do.
+    struct stat status {};
+    if (lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+        status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0) {
+        setenv("POCL_CACHE_DIR", folder.c_str(), 1);
+    }
+}
+
 std::vector<cl_platform_id> all_platforms() {
+    ensure_pocl_cache();
     auto platforms = list_all<cl_platform_id>(clGetPlatformIDs);
     const bool has_nvidia = std::ranges::any_of(
         platforms, [](cl_platform_id p) { return platform_name(p).starts_with("NVIDIA"); });

@@ -90,7 +90,7 @@ Error Origin::locate(const Error& error, const Value& values) const {
     Place where = option != options.end() ? option->second : place;
     // An error within an expression points into the line, where that holds the expression verbatim.
     const Value* value = values.find(error.option);
-    if (error.place.column > 0 && value != nullptr && value->is_text() && where.column > 0) {
+    if (error.place.column > 0 && value != nullptr && !value->text.empty() && where.column > 0) {
         const size_t start = where.excerpt.find(value->text, where.column - 1);
         if (start <= static_cast<size_t>(where.column)) {
             where.column = static_cast<int>(start) + error.place.column;

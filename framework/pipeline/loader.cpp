@@ -51,7 +51,7 @@ class Loader {
                 version->text != cat(pipeline_version, ".0")) {
                 throw error(*version, "the pipeline has version '", version->text,
                             "' and this clweave reads version ", pipeline_version,
-                            "; update clweave");
+                            "; correct the number, or update clweave");
             }
         }
         const std::vector<std::string> known{"version", "name",         "description",
@@ -117,15 +117,16 @@ class Loader {
         }
     }
 
-    std::string text(const YamlNode& node, const char* what) {
+    std::string text(const YamlNode& node, const char* what, const Origin* stage = nullptr) {
+        const auto title = stage != nullptr ? stage->title() + ": " : "";
         Value value;
         try {
             value = parameters_.expand(node, false);
         } catch (const Error& failed) {
-            throw error(node, failed.what());
+            throw error(node, title, failed.what());
         }
         if (!value.is_text()) {
-            throw error(node, what, " must be plain text, not a list or a mapping");
+            throw error(node, title, what, " must be plain text, not a list or a mapping");
         }
         return value.text;
     }
@@ -149,15 +150,12 @@ class Loader {
         }
         origin->operation = text(*op, "'op'");
         origin->place = file_.place(*op);
-        for (size_t k = 0; k < stage.keys.size(); ++k) {
-            origin->options[stage.keys[k].text] = file_.place(stage.items[k]);
-        }
         Node node;
         node.origin = origin;
         Value written;
         try {
             node.operation = &graph_.registry->find(origin->operation);
-            read_options(stage, node, written);
+            read_options(stage, node, *origin, written);
             node.options = resolve_options(*node.operation, written);
             connect(stage.find("in"), node);
             name_outputs(stage.find("id"), graph_.add(node), *origin);
@@ -171,9 +169,10 @@ class Loader {
         return error(at, node.origin->title(), ": ", message);
     }
 
-    void read_options(const YamlNode& stage, const Node& node, Value& written) {
+    void read_options(const YamlNode& stage, const Node& node, Origin& origin, Value& written) {
         for (size_t k = 0; k < stage.keys.size(); ++k) {
             const std::string& name = stage.keys[k].text;
+            origin.options[name] = file_.place(stage.items[k]);
             if (name == "op" || name == "id" || name == "in") {
                 continue;
             }
@@ -190,9 +189,17 @@ class Loader {
     }
 
     ArrayId find_array(const Node& node, const YamlNode& reference) {
-        const auto id = text(reference, "an input");
+        const auto id = text(reference, "an input", node.origin.get());
         if (const auto found = graph_.ids.find(id); found != graph_.ids.end()) {
             return found->second;
+        }
+        for (size_t k = graph_.nodes.size(); k < stages().items.size(); ++k) {
+            const YamlNode* later = stages().items[k].find("id");
+            if (later != nullptr && later->text == id) {
+                throw stage_error(node, reference,
+                                  cat("'", id, "' comes from stage ", k + 1,
+                                      "; a stage can take only the results of earlier ones"));
+            }
         }
         std::vector<std::string> known;
         for (const auto& entry : graph_.ids) {
@@ -242,7 +249,7 @@ class Loader {
         if (id == nullptr || results.empty()) {
             return;
         }
-        origin.id = text(*id, "'id'");
+        origin.id = text(*id, "'id'", &origin);
         if (origin.id.empty() || origin.id.find('.') != std::string::npos) {
             throw invalid("'", origin.id, "' cannot be an id; use a name with no dot").at("id");
         }

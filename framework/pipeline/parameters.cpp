@@ -38,6 +38,14 @@ std::string path_part(const std::filesystem::path& path, const std::string& part
     throw invalid("a path has no part '", part, "'", suggest(part, {"stem", "name", "dir"}));
 }
 
+bool parentheses_pair_up(std::string_view text) {
+    int open = 0;
+    for (size_t at = 0; at < text.size() && open >= 0; ++at) {
+        open += (text[at] == '(' ? 1 : 0) - (text[at] == ')' ? 1 : 0);
+    }
+    return open == 0;
+}
+
 } // namespace
 
 bool is_identifier(std::string_view text) {
@@ -62,7 +70,7 @@ void Parameters::spend(int64_t nodes, size_t bytes) {
     bytes_ += static_cast<int64_t>(bytes);
     if (nodes_ > most_yaml_nodes || bytes_ > most_yaml_text_bytes) {
         throw invalid("with its parameters inserted, the pipeline has more than ", most_yaml_nodes,
-                      " nodes or 8 MiB of text; put large data in a file and read it");
+                      " nodes or 2 MiB of text; put large data in a file and read it");
     }
 }
 
@@ -77,6 +85,7 @@ Value Parameters::expand(const YamlNode& node, bool arithmetic) {
         result.items.push_back(expand(item, arithmetic));
     }
     for (const YamlNode& key : node.keys) {
+        spend(1, key.text.size());
         result.keys.push_back(key.text);
     }
     return result;
@@ -101,6 +110,10 @@ Value Parameters::expand_text(const std::string& text, bool arithmetic) {
             }
             if (!value.is_text()) {
                 throw invalid("$", name, " is a list or a mapping, so it must stand alone");
+            }
+            if (arithmetic && !parentheses_pair_up(value.text)) {
+                throw invalid("$", name,
+                              " goes in as one value, and its parentheses do not pair up");
             }
             spend(0, value.text.size());
             result += arithmetic ? cat('(', value.text, ')') : value.text;

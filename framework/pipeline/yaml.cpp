@@ -12,12 +12,33 @@
 namespace clweave {
 namespace {
 
+// Every option keeps its line, so whole lines would make a one-line file quadratic.
+constexpr size_t longest_excerpt = 2000;
+
+const char* missing_value_hint(const YamlNode& map) {
+    const std::string& key = map.keys.back().text;
+    const std::string before = map.items.empty() ? "" : map.items.back().text;
+    if (key.find(':') != std::string::npos) {
+        return "put a space after the colon";
+    }
+    if (std::ranges::count(before, '(') > std::ranges::count(before, ')') ||
+        (!before.empty() && key.find(' ') != std::string::npos)) {
+        return "YAML ends a value at a comma, so quote it, as in expr: \"max(x, 0)\"";
+    }
+    return "write one after a colon and a space, or remove the key; as text, quote null and ~";
+}
+
 // Builds the tree from the parser's events, since yaml-cpp's own tree has lost what we check.
 class TreeBuilder : public YAML::EventHandler {
   public:
     explicit TreeBuilder(const YamlFile& file) : file_(file) {}
 
     std::optional<YamlNode> root;
+    size_t last_offset = 0; ///< of the latest node
+
+    [[nodiscard]] size_t innermost_offset() const {
+        return open_.empty() ? 0 : open_.back().node.offset;
+    }
 
     void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
     void OnDocumentEnd() override {}
@@ -31,12 +52,7 @@ class TreeBuilder : public YAML::EventHandler {
             throw error(mark.pos, "a value is missing here; write one, or quote the text");
         }
         const YamlNode& key = parent.keys.back();
-        const bool split_text =
-            !parent.items.empty() && key.text.find_first_of("() ") != std::string::npos;
-        throw invalid("'", key.text, "' has no value; ",
-                      split_text ? cat("YAML ends a value at a comma, so quote it, as in ",
-                                       "expr: \"max(x, 0)\", and put a space after each colon")
-                                 : "write one after a colon and a space, or remove the key")
+        throw invalid("'", key.text, "' has no value; ", missing_value_hint(parent))
             .at(file_.place(key));
     }
 
@@ -84,7 +100,7 @@ class TreeBuilder : public YAML::EventHandler {
         if (++nodes_ > most_yaml_nodes || bytes_ > most_yaml_text_bytes) {
             throw error(mark.pos, "with its aliases expanded, the pipeline has more than ",
                         most_yaml_nodes,
-                        " nodes or 8 MiB of text; put large data in a file and read it");
+                        " nodes or 2 MiB of text; put large data in a file and read it");
         }
         if (depth >= deepest_yaml) {
             throw error(mark.pos, "the pipeline is nested more than ", deepest_yaml,
@@ -108,6 +124,7 @@ class TreeBuilder : public YAML::EventHandler {
                         "' has no meaning here; remove it, or quote the text");
         }
         YamlNode node{kind, text, {}, {}, static_cast<size_t>(mark.pos)};
+        last_offset = node.offset;
         count(mark, node, static_cast<int>(open_.size()));
         return node;
     }
@@ -187,9 +204,50 @@ void build(const std::string& text, TreeBuilder& builder) {
     }
 }
 
+size_t closing_quote(const std::string& text, size_t opening) {
+    const char quote = text[opening];
+    for (size_t at = opening + 1; at < text.size(); ++at) {
+        if (quote == '"' ? text[at] == '\\' : text[at] == quote && text[at + 1] == quote) {
+            ++at;
+        } else if (text[at] == quote) {
+            return at;
+        }
+    }
+    return std::string::npos;
+}
+
+// The first quote in [from, to) that has no partner, or that takes for its partner the opening
+// quote of a later line. The parser reports only the place where that stops making sense.
+std::optional<size_t> unclosed_quote(const std::string& text, size_t from, size_t to) {
+    const auto is_one_of = [](char c, std::string_view set) { return set.find(c) != set.npos; };
+    bool value_may_start = true;
+    for (size_t at = from; at < std::min(to, text.size()); ++at) {
+        if (text[at] == '#' && (at == 0 || is_one_of(text[at - 1], " \t\n"))) {
+            at = std::min(text.find('\n', at), text.size() - 1);
+        } else if (value_may_start && is_one_of(text[at], "\"'")) {
+            const size_t end = closing_quote(text, at);
+            if (end == std::string::npos) {
+                return at;
+            }
+            const size_t next = text.find_first_not_of(" \t", end + 1);
+            if (std::string_view(text).substr(at, end - at).find('\n') != std::string::npos &&
+                next != std::string::npos && !is_one_of(text[next], ",]}#\r\n")) {
+                return at;
+            }
+            at = end;
+        }
+        value_may_start =
+            is_one_of(text[at], ":,[{-\n") || (value_may_start && is_one_of(text[at], " \t"));
+    }
+    return std::nullopt;
+}
+
 std::string hint(const std::string& line) {
     if (line.find("${") != std::string::npos) {
         return "; inside braces, quote a value that has ${name}, as in path: \"${name}.npy\"";
+    }
+    if (line.starts_with("```")) {
+        return "; remove the Markdown fence";
     }
     if (line.find('\t') != std::string::npos) {
         return "; YAML is indented with spaces, not tabs";
@@ -228,7 +286,18 @@ YamlFile::YamlFile(std::string name, std::string text)
             line_starts_.push_back(at + 1);
         }
     }
-    parse();
+    try {
+        parse();
+    } catch (const Error& error) {
+        // Text copied from a web page often has these, and they look like any other space.
+        const size_t at = text_.find("\xC2\xA0");
+        if (at == std::string::npos) {
+            throw;
+        }
+        throw invalid(error.what(), "; line ", place(at).line,
+                      " has a no-break space, which YAML takes for a letter")
+            .at(error.place);
+    }
 }
 
 void YamlFile::parse() {
@@ -237,13 +306,19 @@ void YamlFile::parse() {
         // yaml-cpp takes the end of the file for a closing quote, but not the end of a document.
         build(text_ + "\n...\n", builder);
     } catch (const YAML::Exception& error) {
-        if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
-            const auto end = static_cast<size_t>(error.mark.pos);
-            const size_t quote = text_.find_last_of("\"'", end);
-            throw invalid("a quote is never closed; add the closing quote")
-                .at(place(quote == std::string::npos ? end : quote));
+        const auto stop = static_cast<size_t>(std::max(error.mark.pos, 0));
+        if (const auto quote = unclosed_quote(text_, builder.last_offset, stop)) {
+            throw invalid("this quote is never closed; add the closing quote").at(place(*quote));
         }
-        const Place where = place(static_cast<size_t>(std::max(error.mark.pos, 0)));
+        const Place where = place(stop);
+        const Place bracket = place(builder.innermost_offset());
+        if ((error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW ||
+             error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) &&
+            bracket.line < where.line && where.excerpt.find("${") == std::string::npos) {
+            throw invalid("this bracket is still open on line ", where.line,
+                          "; close it, or add the comma that is missing")
+                .at(bracket);
+        }
         throw invalid("this is not valid YAML: ", error.msg, hint(where.excerpt)).at(where);
     }
     if (!builder.root) {
@@ -261,9 +336,12 @@ Place YamlFile::place(const YamlNode& node) const {
 Place YamlFile::place(size_t offset, size_t length) const {
     const auto line = std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin();
     const size_t start = line_starts_[line - 1];
-    const size_t end = std::min(text_.find_first_of("\r\n", start), text_.size());
-    return {name_, static_cast<int>(line), static_cast<int>(std::min(offset, end) - start + 1),
-            static_cast<int>(length), text_.substr(start, end - start)};
+    const size_t next = line < std::ssize(line_starts_) ? line_starts_[line] : text_.size();
+    auto whole = std::string_view(text_).substr(start, next - start);
+    whole = whole.substr(0, whole.find_last_not_of("\r\n") + 1);
+    const size_t column = std::min(offset - start, whole.size());
+    return {name_, static_cast<int>(line), static_cast<int>(column + 1), static_cast<int>(length),
+            std::string(whole.substr(0, column < longest_excerpt ? longest_excerpt : 0))};
 }
 
 } // namespace clweave

@@ -12,7 +12,7 @@ inline constexpr size_t largest_pipeline_bytes = 1 << 20;
 inline constexpr int deepest_yaml = 32;
 /// Counted with every alias expanded.
 inline constexpr int64_t most_yaml_nodes = 200'000;
-inline constexpr int64_t most_yaml_text_bytes = 8 << 20;
+inline constexpr int64_t most_yaml_text_bytes = 2 << 20;
 
 struct YamlNode {
     enum Kind { scalar, list, map };
@@ -33,6 +33,7 @@ class YamlFile {
     YamlFile(std::string name, std::string text);
 
     [[nodiscard]] const YamlNode& root() const { return root_; }
+    /// A place far along a very long line has no excerpt.
     [[nodiscard]] Place place(const YamlNode& node) const;
     [[nodiscard]] Place place(size_t offset, size_t length = 1) const;
 

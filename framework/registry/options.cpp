@@ -94,10 +94,10 @@ Value numeric(const Option& option, const Value& given) {
     const bool real = option.type == CLW_OPTION_REAL;
     if (number.kind == Number::boolean || number.kind == Number::complex ||
         (!real && !number.whole)) {
-        throw invalid("'", option.name, "' must be ", real ? "a real number" : "an integer",
-                      ", not ",
-                      number.kind == Number::boolean ? "true or false" : to_string(number),
-                      number.kind == Number::real ? "; // divides and rounds down" : "");
+        throw invalid(
+            "'", option.name, "' must be ", real ? "a real number" : "an integer", ", not ",
+            number.kind == Number::boolean ? "true or false" : to_string(number),
+            number.kind == Number::real ? "; use round(...), or // to divide and round down" : "");
     }
     const double x = number.value.real();
     if (option.range && !(x >= option.range->minimum && x <= option.range->maximum)) {

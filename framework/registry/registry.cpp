@@ -37,8 +37,10 @@ clw_status add_operation(clw_registrar* registrar, const clw_operation* given) {
 }
 
 clw_status add_service(clw_registrar* registrar, const char* name, const void* service) {
-    return for_plugin(
-        [&] { static_cast<Offer*>(registrar->host_data)->services.emplace_back(name, service); });
+    return for_plugin([&] {
+        static_cast<Offer*>(registrar->host_data)
+            ->services.emplace_back(text_or_empty(name), service);
+    });
 }
 
 } // namespace
@@ -79,8 +81,8 @@ void Registry::load_file(const std::string& path) {
     } catch (const std::exception& error) {
         // Boost.DLL wraps the dynamic loader's message, which is the useful part.
         std::string_view reason = error.what();
-        if (const size_t at = reason.find("(dlerror: "); at != std::string_view::npos) {
-            reason = reason.substr(at + 10, reason.rfind(')') - at - 10);
+        if (const size_t at = reason.find("(dlerror"); at != std::string_view::npos) {
+            reason = reason.substr(0, reason.rfind(')')).substr(reason.find(": ", at) + 2);
         }
         throw failure("the plugin ", path, " was not loaded: ", reason);
     }

@@ -6,7 +6,8 @@
 namespace clweave {
 
 struct Difference {
-    /// The relative L2 error; infinite where the shapes differ, or the non-finite values do.
+    /// The relative L2 error; infinite where the shapes differ, or only one of two values is
+    /// finite.
     double error = 0;
     int64_t unequal = 0; ///< elements
 };
