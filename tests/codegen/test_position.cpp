@@ -1,0 +1,91 @@
+#include "codegen/position.hpp"
+#include "codegen/syntax.hpp"
+
+#include "catch.hpp"
+
+#include <random>
+
+using namespace clweave;
+
+namespace {
+
+// Index code is C with casts; without them it is the expression language, once / is //.
+int64_t index_value(std::string code) {
+    for (const std::string cast : {"(clw_index)", "(clw_uindex)"}) {
+        for (size_t at = code.find(cast); at != std::string::npos; at = code.find(cast)) {
+            code.erase(at, cast.size());
+        }
+    }
+    for (size_t at = code.find('/'); at != std::string::npos; at = code.find('/', at + 2)) {
+        code.insert(at, "/");
+    }
+    return static_cast<int64_t>(evaluate_constant(code).whole.value_or(-1));
+}
+
+Shape index_values(const Position& position) {
+    Shape values;
+    std::ranges::transform(position.coordinates, std::back_inserter(values), index_value);
+    return values;
+}
+
+Shape unravel(int64_t flat, const Shape& shape) {
+    Shape coordinates(shape.size());
+    for (size_t axis = shape.size(); axis-- > 0; flat /= shape[axis]) {
+        coordinates[axis] = flat % shape[axis];
+    }
+    return coordinates;
+}
+
+Position position_of(int64_t flat, const Shape& shape) {
+    std::vector<std::string> coordinates;
+    for (const int64_t coordinate : unravel(flat, shape)) {
+        coordinates.push_back(cat(coordinate));
+    }
+    return Position::at(shape, coordinates);
+}
+
+constexpr int64_t shape_elements = 360;
+
+Shape random_shape(std::mt19937& random) {
+    Shape shape(1 + random() % 6, 1);
+    for (const int factor : {2, 2, 2, 3, 3, 5}) {
+        shape[random() % shape.size()] *= factor;
+    }
+    return shape;
+}
+
+} // namespace
+
+TEST_CASE("a reshaped position is the same element in row-major order") {
+    std::mt19937 random(2);
+    for (int round = 0; round < 500; ++round) {
+        const Shape from = random_shape(random);
+        const Shape to = random_shape(random);
+        const auto flat = static_cast<int64_t>(random() % shape_elements);
+        CAPTURE(from, to, flat);
+        const Position reshaped = position_of(flat, from).reshaped(to);
+        REQUIRE(index_value(reshaped.flat) == flat);
+        REQUIRE(index_values(reshaped) == unravel(flat, to));
+    }
+}
+
+TEST_CASE("a broadcast position drops leading axes and stays at 0 on those of length 1") {
+    std::mt19937 random(3);
+    for (int round = 0; round < 500; ++round) {
+        const Shape shape = random_shape(random);
+        const auto flat = static_cast<int64_t>(random() % shape_elements);
+        const Shape at = unravel(flat, shape);
+        Shape from;
+        Shape want;
+        int64_t want_flat = 0;
+        for (size_t axis = random() % (shape.size() + 1); axis < shape.size(); ++axis) {
+            from.push_back(random() % 3 == 0 ? 1 : shape[axis]);
+            want.push_back(at[axis] % from.back());
+            want_flat = want_flat * from.back() + want.back();
+        }
+        CAPTURE(shape, from, flat);
+        const Position source = position_of(flat, shape).broadcast_from(from);
+        REQUIRE(index_values(source) == want);
+        REQUIRE(index_value(source.flat) == want_flat);
+    }
+}

@@ -1,0 +1,98 @@
+#include "device/discovery.hpp"
+#include "pipeline/loader.hpp"
+#include "runtime/job.hpp"
+
+#include "catch.hpp"
+
+#include <random>
+
+using namespace clweave;
+
+namespace {
+
+// Every array is float32 and takes 1 MiB. `first` lives until the last map.
+Graph chain_with_a_branch() {
+    return parse_pipeline("job.yaml", R"(
+stages:
+  - {op: generate, shape: 2**18, expr: i, id: first}
+  - {op: map, expr: x + 1}
+  - {op: map, expr: x + 1}
+  - {op: map, expr: x + 1}
+  - {op: reshape, shape: [512, 512]}
+  - {op: reshape, shape: -1, id: last}
+  - {op: map, in: first, expr: -x}
+  - {op: map, in: [first, last], expr: y - x, id: result}
+)",
+                          standard_registry());
+}
+
+const PlanOptions unfused{{false}};
+constexpr int64_t array_bytes = 1 << 20;
+
+} // namespace
+
+TEST_CASE("a plan frees each array right after its last reader, and keeps what is wanted") {
+    const Context context(discover_devices()[0], 0, "");
+    Graph graph = chain_with_a_branch();
+    graph.wanted = {graph.ids.at("result")};
+    const Plan plan = make_plan(graph, context.limits(), unfused);
+    CHECK(plan.graph.nodes.size() == 7); // Nothing reads -x.
+
+    std::map<ArrayId, size_t> last_read;
+    std::map<ArrayId, size_t> freed;
+    for (size_t k = 0; k < plan.steps.size(); ++k) {
+        for (const ArrayId array : plan.steps[k].reads) {
+            last_read[array] = k;
+        }
+        for (const ArrayId array : plan.steps[k].frees) {
+            CHECK(freed.emplace(array, k).second);
+        }
+    }
+    CHECK(last_read.size() >= 4);
+    CHECK(freed == last_read);
+    CHECK(plan.peak_bytes / array_bytes == 3);
+}
+
+TEST_CASE("a job runs within the peak memory of its plan, however often it repeats") {
+    Graph graph = chain_with_a_branch();
+    const ArrayId result = graph.ids.at("result");
+    graph.wanted = {result};
+    const DeviceInfo device = discover_devices()[0];
+    const int64_t peak = make_plan(graph, Context(device).limits(), unfused).peak_bytes;
+
+    Context context(device, peak);
+    const JobResult done = run_job(graph, context, {unfused, GENERATE(1, 3)});
+    const auto* values = reinterpret_cast<const float*>(done.arrays.at(result).data.get());
+    CHECK(std::count(values, values + array_bytes / 4, 3.0F) == array_bytes / 4);
+    CHECK(done.measurements.peak_device_bytes == peak);
+
+    Context smaller(device, peak - 1);
+    CHECK_THROWS_WITH(run_job(graph, smaller, {unfused}), has_text("--memory"));
+}
+
+TEST_CASE("regions cover an array once, in order, contiguously and within the limit") {
+    std::mt19937 random(4);
+    for (int round = 0; round < 500; ++round) {
+        Shape shape(random() % 5);
+        std::ranges::generate(shape, [&] { return static_cast<int64_t>(random() % 7); });
+        const auto most = static_cast<int64_t>(1 + random() % 60);
+        CAPTURE(shape, most);
+        const auto regions = cut_into_regions(shape, most);
+        REQUIRE(!regions.empty());
+        int64_t next = 0;
+        for (const Region& region : regions) {
+            int64_t first = 0;
+            int64_t last = 0;
+            for (size_t axis = 0; axis < shape.size(); ++axis) {
+                REQUIRE(region.start[axis] + region.shape[axis] <= shape[axis]);
+                first = first * shape[axis] + region.start[axis];
+                last = last * shape[axis] + region.start[axis] + region.shape[axis] - 1;
+            }
+            REQUIRE(first == next);
+            REQUIRE(region.count() <= most);
+            next += region.count();
+            REQUIRE((next == 0 || last + 1 == next));
+        }
+        REQUIRE(next == element_count(shape));
+    }
+}
