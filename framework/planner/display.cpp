@@ -51,6 +51,14 @@ std::string dot_string(std::string_view text) {
     return quoted + '"';
 }
 
+// A stage may have expanded into several nodes.
+std::string node_label(const Node& node) {
+    const Origin& origin = *node.origin;
+    return cat(origin.number, ' ', origin.operation,
+               origin.id.empty() ? "" : cat(" (", origin.id, ')'),
+               node.name() == origin.operation ? "" : ": " + node.name());
+}
+
 } // namespace
 
 std::string stages_text(const Graph& graph) {
@@ -78,10 +86,8 @@ std::string steps_text(const Plan& plan) {
         }
         for (const ArrayId array :
              step.kind == Step::kernels ? step.writes : std::vector<ArrayId>()) {
-            const auto reason = plan.reasons.find(array);
-            text +=
-                fmt::format("{:17}writes {}: {}\n", "", to_string(plan.graph.arrays[array]),
-                            reason != plan.reasons.end() ? reason->second : "the host needs it");
+            text += fmt::format("{:17}writes {}: {}\n", "", to_string(plan.graph.arrays[array]),
+                                plan.reasons.at(array));
         }
     }
     return text;
@@ -98,10 +104,10 @@ std::string dot_text(const Plan& plan) {
         for (const NodeId id : step.nodes) {
             const Node& node = plan.graph.nodes[id];
             const auto name = cat('s', k, 'n', id);
-            text += cat("    ", name, " [label=",
-                        dot_string(cat(node.name(), ' ', node.origin->id, '\n',
-                                       types_text(plan.graph, node.outputs))),
-                        "];\n");
+            text +=
+                cat("    ", name, " [label=",
+                    dot_string(cat(node_label(node), '\n', types_text(plan.graph, node.outputs))),
+                    "];\n");
             for (const ArrayId input : node.inputs) {
                 edges += cat("  ", visible.at(input), " -> ", name, ";\n");
             }

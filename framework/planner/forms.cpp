@@ -81,8 +81,13 @@ std::shared_ptr<const Row> FormedGraph::row(NodeId id, int32_t lanes, int32_t ru
     if (!forms[id].has_row) {
         return nullptr;
     }
-    return StageCall(graph, node(id))
-        .describe<Row, clw_row, clw_row_extension>(CLW_EXTENSION_ROW, device, lanes, run);
+    const std::tuple key(id, lanes, run);
+    if (!rows_.contains(key)) {
+        rows_[key] =
+            StageCall(graph, node(id))
+                .describe<Row, clw_row, clw_row_extension>(CLW_EXTENSION_ROW, device, lanes, run);
+    }
+    return rows_.at(key);
 }
 
 } // namespace clweave

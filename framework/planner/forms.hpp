@@ -37,6 +37,10 @@ struct FormedGraph {
 
     /// The node as a row, or null if it declines.
     [[nodiscard]] std::shared_ptr<const Row> row(NodeId id, int32_t lanes, int32_t run) const;
+
+  private:
+    // A chain is negotiated again for each newcomer, and a plugin may take long to write a row.
+    mutable std::map<std::tuple<NodeId, int32_t, int32_t>, std::shared_ptr<const Row>> rows_;
 };
 
 constexpr bool has_bit(uint64_t mask, size_t port) { return ((mask >> port) & 1) != 0; }

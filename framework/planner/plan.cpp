@@ -5,6 +5,8 @@
 #include "planner/expansion.hpp"
 #include "planner/kernel_step.hpp"
 
+#include <utility>
+
 namespace clweave {
 namespace {
 
@@ -105,8 +107,12 @@ Error Plan::locate(const Step& step, const Error& error) const {
 
 std::string Plan::title(const Step& step) const {
     std::vector<std::string> names;
+    const Origin* last = nullptr;
     for (const NodeId id : step.nodes) {
-        names.push_back(graph.nodes[id].name());
+        if (const Origin* origin = graph.nodes[id].origin.get();
+            std::exchange(last, origin) != origin) {
+            names.push_back(origin->operation);
+        }
     }
     return join(names);
 }

@@ -40,6 +40,8 @@ int32_t preferred_lanes(const FormedGraph& graph, const std::vector<NodeId>& sta
                       : static_cast<int32_t>(std::min(fitting, graph.device.max_group_size));
 }
 
+} // namespace
+
 std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes) {
     const Device& device = graph.device;
     int64_t registers = 0;
@@ -57,20 +59,20 @@ std::string check_resources(const FormedGraph& graph, const RowChain& chain, int
     }
     registers += held_bytes / 4 / chain.lanes;
     if (device.kind == CLW_DEVICE_CPU) {
-        return arrays > cpu_row_bytes ? cat("its rows would take ", byte_text(arrays), " of cache")
-                                      : "";
+        return arrays > cpu_row_bytes
+                   ? cat("chained on chip, a row would take ", byte_text(arrays), " of cache")
+                   : "";
     }
     if (local + 32 > device.local_bytes) {
-        return cat("a row would take ", byte_text(local), " of local memory");
+        return cat("chained on chip, a row would take ", byte_text(local), " of local memory");
     }
     if (registers > lane_registers || registers * chain.lanes > unit_registers ||
         chain.lanes > device.max_group_size) {
-        return cat("a row would take ", chain.lanes, " work-items of ", registers, " registers");
+        return cat("chained on chip, a row would take ", chain.lanes, " work-items of ", registers,
+                   " registers");
     }
     return "";
 }
-
-} // namespace
 
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
                         int64_t held_bytes) {
@@ -79,8 +81,8 @@ RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& sta
     for (const NodeId stage : stages) {
         const auto row = graph.row(stage, chain.lanes, run);
         if (!row) {
-            chain.refusal =
-                cat(graph.node(stage).name(), " cannot hold a row of this array on chip");
+            chain.refusal = cat(graph.node(stage).origin->title(),
+                                " does not work along rows that fit on chip");
             return chain;
         }
         chain.rows[stage] = row;

@@ -15,4 +15,7 @@ struct RowChain {
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
                         int64_t held_bytes);
 
+/// Why the chain would be slower than its stages apart, or would not fit the device; or "".
+std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes);
+
 } // namespace clweave
