@@ -49,6 +49,7 @@ def test_recording_spectrum_finds_the_tone_of_each_channel(clweave):
     power, printed = run(clweave, "recording_spectrum", input="in.wav", size=64)
     assert relative_error(power, averaged_spectrum(samples / 32768, 64)) < 1e-5
     assert numbers(printed) == [750, 3000]
+    assert clweave.report["bytes_to_device"] < 1.2 * samples.nbytes
 
 
 def test_eight_points_prints_numpys_transform(clweave):
