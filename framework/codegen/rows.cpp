@@ -209,7 +209,10 @@ GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device
     const ChainWriter writer(group, lanes, !cpu);
     const Fold* fold = writer.folds();
     const int64_t quads = ceil_div(writer.scratch_bytes, 16);
-    const int64_t wanted_size = cpu ? 1 : std::min<int64_t>(128, device.max_group_size);
+    // A folding work-group loops, and small ones drift apart so that some load while others
+    // compute.
+    const int64_t wanted_size =
+        cpu ? 1 : std::min(fold != nullptr ? device.simd_width : 128, device.max_group_size);
     const int64_t room =
         (std::min<int64_t>(device.local_bytes, 48 << 10) - 16) / std::max<int64_t>(16 * quads, 1);
     const int64_t rows = std::max<int64_t>(std::min(wanted_size / lanes, room), 1);

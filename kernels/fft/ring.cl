@@ -14,6 +14,11 @@ static inline void put_between(global {{real}}2* at, {{real}}2 value) {
     asm volatile("st.global.cg.v2.{{ptx_type}} [%0], {%1, %2};" : : "l"(at), "{{register}}"(value.x), "{{register}}"(value.y));
 }
 
+// Drops 128 bytes from the cache without writing them back.
+static inline void discard_line(global {{real}}2* at) {
+    asm volatile("discard.global.L2 [%0], 128;" : : "l"(at) : "memory");
+}
+
 static inline uint acquire(global uint* count) {
     uint seen;
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(count) : "memory");

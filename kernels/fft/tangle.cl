@@ -1,5 +1,5 @@
 // Between the transform of a real row's {{half}} pairs and the row's own {{half}} + 1 bins, where
-// the row is too long for the chip. A work-item takes bins k and {{half}} - k together.
+// the pairs go by Bluestein's method. A work-item takes bins k and {{half}} - k together.
 CLW_KERNEL void fft_tangle(CLW_PARAMS, long count) {
     for (int turn = 0; turn < {{turns}}; ++turn) {
         const clw_index t = ((clw_index)get_group_id(0) * {{turns}} + turn) * {{group}} + get_local_id(0);

@@ -40,6 +40,12 @@ CLW_KERNEL void fft_two_passes(PASS_PARAMS, global const cplx* restrict table_a,
         const clw_index limit = min(slab + {{block_slabs}}, (clw_index)slabs) * {{columns_b}};
         wait_for(counts + 2 * block_b + 1);
         if (first < limit) pass1_tile(PASS_ARGS, table_b, (local uchar*)scratch, first, limit);
+#if {{discards}}
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        enum { line = 128 / sizeof(cplx) };
+        for (int at = get_local_id(0) * line; at < min(limit - first, (clw_index){{width_b}}) * {{length_b}}; at += get_local_size(0) * line)
+            discard_line(between + (clw_uindex)first % {{ring_rows}} * {{length_b}} + at);
+#endif
         announce(counts + 2 * block_b + 2);
     }
 }

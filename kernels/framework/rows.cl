@@ -24,6 +24,11 @@ CLW_KERNEL void rows(CLW_PARAMS, long units, long leaf, long fold_count) {
         for (int step = 0; step < steps; ++step) {
             const bool live = step < live_steps;
             const clw_index row = live ? first_row + step : 0;
+#if {{folds}}
+            // Still the same lane. Hiding that keeps the compiler from holding every table in
+            // registers across the loop, which would leave room for few work-groups.
+            const int lane = (uint)(get_local_id(0) + (step >> 30)) % {{lanes}};
+#endif
 {{chain}}
         }
         {{after}}

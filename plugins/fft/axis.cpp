@@ -21,7 +21,7 @@ ArrayType along_axis(const Stage& stage, Dtype dtype, int64_t length) {
 Outputs infer_axis(const Stage& stage) {
     const Transform t = transform_of(stage);
     return t.signal.kind == Kind::to_real ? along_axis(stage, t.real, t.signal.length)
-                                          : along_axis(stage, t.complex(), t.core().bins());
+                                          : along_axis(stage, t.complex(), t.signal.bins());
 }
 
 class AxisExpansion {
@@ -58,11 +58,7 @@ class AxisExpansion {
     }
 
     Array of_pairs(Array x) {
-        if (is_smooth(t_.signal.points())) {
-            Value changed = stage_.options;
-            changed.set("pairs_only", true);
-            return graph_.add("fft_axis", {x}, changed);
-        }
+
         return t_.inverse ? rearranged(whole(x, t_.signal.points()), "unpair")
                           : whole(rearranged(x, "pair"), t_.signal.points());
     }
@@ -112,7 +108,7 @@ void expand_axis(const Stage& stage, Subgraph& graph) {
     if (stage.output().count() == 0 || plan_of(t, graph.device())) {
         return;
     }
-    if (t.core().kind == Kind::complex && is_smooth(t.core().length)) {
+    if (t.signal.kind == Kind::complex && is_smooth(t.signal.length)) {
         throw failure("a transform of ", t.signal.length, " points has no plan for work-groups of ",
                       graph.device().max_group_size, " with ", graph.device().local_bytes,
                       " bytes of local memory");
@@ -124,7 +120,7 @@ std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t la
                             int32_t /*run*/) {
     const Transform t = transform_of(stage);
     // A row of one bin would have to be in every lane, and gains nothing from a chain.
-    if (axis_of(stage) + 1 != stage.input().rank() || t.pairs_only || t.signal.bins() == 1) {
+    if (axis_of(stage) + 1 != stage.input().rank() || t.signal.bins() == 1) {
         return std::nullopt;
     }
     const auto tile = plan_row(t, device, lanes);
@@ -141,7 +137,7 @@ Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* h
         .required<bool>("inverse", "The sign of the exponent")
         .required<double>("scale", "Multiplies the result")
         .required<Dtype>("dtype", "The precision")
-        .option<bool>("pairs_only", false, "Leaves a real row's tangle to another stage")
+
         .anchor();
 }
 
@@ -202,8 +198,7 @@ Transform transform_of(const Stage& stage) {
         stage.input().dtype,
         stage.dtype("dtype"),
         stage.flag("inverse"),
-        stage.real("scale"),
-        stage.flag("pairs_only")};
+        stage.real("scale")};
 }
 
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {

@@ -40,14 +40,7 @@ class CpuWriter {
         } else {
             stages();
         }
-        if (tile.twist != 0) {
-            steps_ += render(kernels::cpu_twist, {{"integer", root_integer(tile.twist)},
-                                                  {"column", twist.column},
-                                                  {"length", tile.padded},
-                                                  {"root", twist.root},
-                                                  {"data", data_}});
-        }
-        store();
+        store(twist);
         // An odd number of cache lines between the four planes keeps them out of each other's sets.
         const int64_t line = 64 / size_of(tile.real);
         const int64_t plane = (ceil_div((tile.padded + 1) * tile.width, line) / 2 * 2 + 5) * line;
@@ -110,10 +103,17 @@ class CpuWriter {
         }
     }
 
-    void store() {
+    void store(const Twist& twist) {
         if (signal_.kind == Kind::from_real && signal_.is_paired()) {
             copy_elements(signal_.points(), signal_.points() + 1, "0", "");
             tangle(signal_.bins());
+        }
+        if (tile_.twist != 0) {
+            steps_ += render(kernels::cpu_twist, {{"integer", root_integer(tile_.twist)},
+                                                  {"column", twist.column},
+                                                  {"length", signal_.outputs()},
+                                                  {"root", twist.root},
+                                                  {"data", data_}});
         }
         steps_ += render(kernels::cpu_store, {{"length", signal_.outputs()},
                                               {"lanes", tile_.vector},

@@ -23,10 +23,7 @@ class GpuWriter {
         } else {
             stages();
         }
-        if (tile.twist != 0) {
-            apply_twist(twist);
-        }
-        store();
+        store(twist);
     }
 
     TileCode code;
@@ -126,7 +123,10 @@ class GpuWriter {
     }
 
     void apply_twist(const Twist& twist) {
-        const Layout& now = v_.layout;
+        // After a tangle, a lane's slots are `lanes` apart, like the outputs of one long butterfly.
+        const Layout& held = v_.layout;
+        const Layout now =
+            held.radix > 1 ? held : Layout{v_.slots(held), tile_.schedule.lanes, held.across};
         code.body += cat("const int row = row_", now.map(), ";\n",
                          render(kernels::gpu_twist, {{"integer", root_integer(tile_.twist)},
                                                      {"column", twist.column},
@@ -140,13 +140,16 @@ class GpuWriter {
                                                      {"v", v_.name}}));
     }
 
-    void store() {
+    void store(const Twist& twist) {
         const int64_t count = signal_.outputs();
         const Layout exit{1, count, tile_.columns_out, tile_.staged_out};
         if (signal_.kind == Kind::from_real && signal_.is_paired()) {
             tangle(signal_.points(), exit, count);
         } else if (as_row_ || tile_.staged_out) {
             v_.move(exit, count);
+        }
+        if (tile_.twist != 0) {
+            apply_twist(twist);
         }
         v_.each(count, cat("STORE(row, k, ", v_.name, "[j]);"));
     }

@@ -24,24 +24,26 @@ class Planner {
     Planner(const Transform& transform, const Device& device, const Settings& settings)
         : t_(transform), device_(device), settings_(settings), cpu_(device.kind == CLW_DEVICE_CPU),
           value_bytes_(size_of(transform.complex())),
-          slab_bytes_(transform.core().points() * transform.inner * value_bytes_) {}
+          slab_bytes_(transform.signal.length * transform.inner * column_bytes(transform.signal)) {}
 
     [[nodiscard]] std::optional<Plan> plan() const {
-        const Signal core = t_.core();
+        const Signal& signal = t_.signal;
         const bool columns = t_.inner > 1;
-        const bool divisible = core.kind == Kind::complex && is_smooth(core.length);
+        const bool divisible =
+            is_smooth(signal.length) && (signal.kind != Kind::to_real || signal.is_paired());
         if (settings_.passes < 2 || !divisible) {
             // A smooth length has the choice of two passes, which beats a tile of very few columns.
-            const int64_t least = divisible && columns ? std::min(t_.inner, least_columns()) : 1;
-            if (const auto single = tile(core, columns, columns, 0);
-                single && single->width >= least) {
-                return finish({*single});
+            const int64_t least =
+                divisible && columns ? std::min(t_.inner, least_columns(signal)) : 1;
+            if (auto single = tile(signal, columns, columns, 0); single && single->width >= least) {
+                single->columns = t_.inner;
+                return Plan{{*single}, static_cast<int32_t>(settings_.resident)};
             }
         }
         for (int64_t count = std::max<int64_t>(settings_.passes, 2); divisible && count <= 16;
              ++count) {
-            if (auto tiles = passes(even_split(core.length, count))) {
-                return finish(std::move(*tiles));
+            if (auto made = passes(count)) {
+                return made;
             }
         }
         return std::nullopt;
@@ -68,25 +70,51 @@ class Planner {
     }
 
   private:
-    [[nodiscard]] int64_t least_columns() const {
-        return std::max<int64_t>(
-            std::min<int64_t>(chosen(settings_.segment, 32), 32) / value_bytes_, 1);
+    // Of one element of a column, on the side of memory where it is smaller.
+    [[nodiscard]] int64_t column_bytes(const Signal& signal) const {
+        return signal.kind == Kind::complex ? value_bytes_ : value_bytes_ / 2;
     }
 
-    [[nodiscard]] std::optional<std::vector<Tile>> passes(const Factors& lengths) const {
-        std::vector<Tile> tiles;
-        int64_t rest = t_.core().length;
+    // Memory moves in sectors of 32 bytes.
+    [[nodiscard]] int64_t least_columns(const Signal& signal) const {
+        return 32 / column_bytes(signal);
+    }
+
+    // From real, the first pass has real columns and halves the data. To real, the passes transform
+    // the pairs.
+    [[nodiscard]] std::optional<Plan> passes(int64_t count) const {
+        const bool from_real = t_.signal.kind == Kind::from_real;
+        int64_t rest = from_real ? t_.signal.length : t_.signal.points();
+        Factors lengths = even_split(rest, count);
+        if (const auto even = std::ranges::find_if(lengths, [](int64_t n) { return n % 2 == 0; });
+            from_real && even != lengths.end()) {
+            std::iter_swap(lengths.begin(), even);
+        }
+        const Signal first{from_real ? Kind::from_real : Kind::complex, lengths[0]};
+        Plan plan{{},
+                  static_cast<int32_t>(settings_.resident),
+                  rest / first.length * first.bins() * t_.inner};
         for (const int64_t length : lengths) {
-            const bool last = tiles.size() + 1 == lengths.size();
-            auto made = tile({Kind::complex, length}, !last || t_.inner > 1, true, 0);
-            if (!made || made->width < least_columns()) {
+            const bool last = plan.passes.size() + 1 == lengths.size();
+            const Signal signal = plan.passes.empty() ? first : Signal{Kind::complex, length};
+            auto made = tile(signal, !last || t_.inner > 1, true, 0);
+            if (!made || made->width < least_columns(signal)) {
                 return std::nullopt;
             }
             made->twist = last ? 0 : rest;
+            made->columns = plan.slab / signal.bins();
             rest /= length;
-            tiles.push_back(*made);
+            plan.passes.push_back(*made);
         }
-        return tiles;
+        // Between its launches, a CPU keeps a few MiB in its last cache.
+        plan.scratch_slabs =
+            cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes_, 1, t_.outer)
+                 : t_.outer;
+        if (count == 2 && wants_ring()) {
+            plan.ring = ring(plan.passes[0], plan.passes[1]);
+            plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
+        }
+        return plan;
     }
 
     bool shape_for_cpu(Tile& tile, int64_t lanes) const {
@@ -94,7 +122,7 @@ class Planner {
         const int64_t row_bytes = tile.padded * value_bytes_;
         if (tile.columns_out || (lanes == 0 && tile.padded < tile.vector * tile.vector)) {
             const int64_t wanted = floor_power_of_two(
-                std::max(chosen(settings_.segment, 128) / value_bytes_, tile.vector));
+                std::max(chosen(settings_.segment, 128) / column_bytes(tile.signal), tile.vector));
             tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
             tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
         }
@@ -110,9 +138,14 @@ class Planner {
     [[nodiscard]] int64_t default_points(const Tile& tile) const {
         const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
         const int64_t modest = std::min<int64_t>(roomy, 16);
-        const bool is_short =
-            tile.columns_out ? tile.padded <= 256 || tile.padded == 512 : tile.padded <= 4096;
-        return is_short ? modest : roomy;
+        if (tile.signal.length < t_.signal.points() && wants_ring()) {
+            // The passes share a work-group, so they must agree.
+            return t_.signal.length <= 1 << 16 ||
+                           (t_.signal.kind == Kind::complex && t_.signal.length == 1 << 18)
+                       ? modest
+                       : roomy;
+        }
+        return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
     }
 
     bool shape_for_gpu(Tile& tile, int64_t lanes) const {
@@ -127,12 +160,13 @@ class Planner {
             // A work-group of the ring waits at times, so another must fit beside it.
             const int64_t roomy_rows =
                 std::min(gpu_tile_bytes /
-                             (tile.signal.length < t_.core().length && wants_ring() ? 2 : 1),
+                             (tile.signal.length < t_.signal.points() && wants_ring() ? 2 : 1),
                          room) /
                 row_bytes;
-            const int64_t wanted = settings_.segment != 0 ? settings_.segment / value_bytes_
-                                                          : std::clamp(roomy_rows, least_columns(),
-                                                                       128 / value_bytes_);
+            const int64_t wanted = settings_.segment != 0
+                                       ? settings_.segment / column_bytes(tile.signal)
+                                       : std::clamp(roomy_rows, least_columns(tile.signal),
+                                                    128 / column_bytes(tile.signal));
             tile.width = floor_power_of_two(
                 std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
         }
@@ -188,23 +222,6 @@ class Planner {
                           wants(tile.uses_chirp() ? radices.front() : radices.back());
     }
 
-    [[nodiscard]] Plan finish(std::vector<Tile> tiles) const {
-        Plan plan{std::move(tiles), static_cast<int32_t>(settings_.resident)};
-
-        if (plan.passes.size() == 1) {
-            return plan;
-        }
-        // Between its launches, a CPU keeps a few MiB in its last cache.
-        plan.scratch_slabs =
-            cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes_, 1, t_.outer)
-                 : t_.outer;
-        if (plan.passes.size() == 2 && wants_ring()) {
-            plan.ring = ring(plan.passes[0], plan.passes[1]);
-            plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
-        }
-        return plan;
-    }
-
     // The ring pays where a few slabs fit in a second-level cache of tens of MiB, and the array
     // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
     // promises.
@@ -215,18 +232,19 @@ class Planner {
         const bool large_cache = device_.nvidia_capability == 80 ||
                                  (device_.nvidia_capability >= 89 && device_.compute_units >= 60);
         return settings_.together == 2 ||
-               (large_cache && slab_bytes_ <= 8 << 20 && slab_bytes_ * t_.outer >= 128 << 20 &&
-                has_ring_ptx(device_, t_.real));
+               (large_cache && t_.signal.length * t_.inner * value_bytes_ <= 8 << 20 &&
+                slab_bytes_ * t_.outer >= 128 << 20 && has_ring_ptx(device_, t_.real));
     }
 
     [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
         const int64_t lag_bytes = chosen(settings_.lag, 2048) * 1024;
         Ring made{std::max<int64_t>(lag_bytes / 4 / slab_bytes_, 1)};
         made.uses_ptx = has_ring_ptx(device_, t_.real);
-        const int64_t block_values = made.block_slabs * slab_bytes_ / value_bytes_;
-        made.tiles = std::max(ceil_div(block_values / a.padded, a.width),
-                              ceil_div(block_values / b.padded, b.width));
-        const int64_t tile_bytes = std::max<int64_t>(block_values * value_bytes_ / made.tiles, 1);
+        made.discards = made.uses_ptx && settings_.discard != 1 && t_.inner == 1 &&
+                        b.padded * value_bytes_ % 128 == 0;
+        made.tiles = std::max(ceil_div(made.block_slabs * a.columns, a.width),
+                              ceil_div(made.block_slabs * b.columns, b.width));
+        const int64_t tile_bytes = ceil_div(made.block_slabs * slab_bytes_, made.tiles);
         made.lag = made.tiles + lag_bytes / tile_bytes;
         made.blocks =
             1 + ceil_div(made.lag + chosen(settings_.slack, 14336) * 1024 / tile_bytes, made.tiles);
@@ -255,7 +273,14 @@ std::optional<Plan> make_plan(const Transform& transform, const Device& device,
 
 std::optional<Tile> plan_row(const Transform& transform, const Device& device, int64_t lanes) {
     // A stored tuning was timed on the transform alone, and says little about a chain.
-    const Planner planner(transform, device, parse_settings(tuning(device, "fft/1 chain")));
+    Settings settings;
+    // A chain is bound by arithmetic, where it pays to save an exchange by wider butterflies.
+    const int64_t points = transform.signal.points();
+    if (device.nvidia_capability != 0 && !is_double(transform.real) && points > 256 &&
+        points <= 1024) {
+        settings.points = 32;
+    }
+    const Planner planner(transform, device, settings);
     if (lanes == 0) {
         const auto best = planner.tile(transform.signal, false, false, 0);
         lanes = best ? best->schedule.lanes : 1;

@@ -23,6 +23,8 @@ struct Tile {
     bool powers = false; ///< most twiddles are products of others
     int64_t twist = 0;   ///< the length whose twiddles follow, before the next pass; or 0
 
+    int64_t columns = 0; ///< transforms in each outer slab
+
     [[nodiscard]] bool uses_chirp() const { return padded != signal.points(); }
     [[nodiscard]] int64_t items() const { return vector != 0 ? 1 : schedule.lanes * width; }
 
@@ -38,11 +40,13 @@ struct Ring {
     int64_t lag = 0;
     int64_t blocks = 0;
     bool uses_ptx = false;
+    bool discards = false; ///< rows that were read are dropped from the cache, not written back
 };
 
 struct Plan {
     std::vector<Tile> passes;
     int32_t resident = 0;
+    int64_t slab = 0;          ///< complex values between the passes, for each outer slab
     int64_t scratch_slabs = 0; ///< how many of the outer slabs are between passes at once
     std::optional<Ring> ring;
 };
@@ -50,7 +54,8 @@ struct Plan {
 /// Under the device's stored tuning.
 Settings settings_for(const Transform& transform, const Device& device);
 
-/// Nullopt where only an expansion helps: a real or unsmooth length that is too long for the chip.
+/// Nullopt where only an expansion helps: a length too long for the chip that has a large prime
+/// factor, or is odd and goes to real.
 std::optional<Plan> make_plan(const Transform& transform, const Device& device,
                               const Settings& settings);
 

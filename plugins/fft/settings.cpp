@@ -15,6 +15,7 @@ Settings parse_settings(std::string_view choice) {
                                       {"powers", &Settings::powers},
                                       {"split", &Settings::split},
                                       {"together", &Settings::together},
+                                      {"discard", &Settings::discard},
                                       {"lag", &Settings::lag},
                                       {"slack", &Settings::slack}}) {
         const auto prefix = cat(',', name, '=');

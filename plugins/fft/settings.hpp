@@ -16,6 +16,7 @@ struct Settings {
     int64_t powers = 0;   ///< 1: all twiddles come from a table; 2: most are products
     int64_t split = 0;    ///< 2: real and imaginary parts are exchanged in turn
     int64_t together = 0; ///< 1: two passes are two launches; 2: one
+    int64_t discard = 0;  ///< 1: the ring is written back to memory after use
     int64_t lag = 0;      ///< KiB by which the second pass follows the first's block
     int64_t slack = 0;    ///< KiB of the ring beyond what the passes must have
 };

@@ -33,15 +33,8 @@ struct Transform {
     Dtype real = Dtype::float32; ///< the precision
     bool inverse = false;
     double scale = 1;
-    /// A real row's transform stops at that of its pairs, or starts from it; see tangle.cl.
-    bool pairs_only = false;
 
     [[nodiscard]] Dtype complex() const { return complex_of(real); }
-
-    /// The signal that the passes transform.
-    [[nodiscard]] Signal core() const {
-        return pairs_only ? Signal{Kind::complex, signal.points()} : signal;
-    }
 };
 
 /// From the options of the private operation `fft_axis`.

@@ -24,6 +24,7 @@ LONG = {
     "two passes of columns": [("ifft", F32, 10000, 2, 9)],
     "long even real": [("rfft", F32, 1 << 18, 2, 1), ("irfft", F64, 88200, 2, 1)],
     "long odd real": [("rfft", F32, 3**11, 1, 1), ("irfft", F32, 3**11, 1, 1)],
+    "long real columns": [("rfft", F32, 18000, 2, 9), ("irfft", F32, 18000, 2, 9)],
     "long Bluestein": [("ifft", F32, 100003, 2, 1)],
     "long real by Bluestein": [("rfft", F64, 2 * 17011, 1, 2), ("irfft", F64, 2 * 17011, 1, 2)],
 }
@@ -43,8 +44,8 @@ def test_a_long_transform_is_right(each_shape, path):
 
 def test_three_passes_with_wide_indices(clweave):
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = TINY_GPU + ",index=64"
-    check_transforms(clweave, [("fft", F32, 30 * 32 * 35, 2, 1)])
-    assert clweave.report["kernel_launches"] == 3
+    check_transforms(clweave, [(op, F32, 30 * 32 * 35, 2, 1) for op in ("fft", "rfft", "irfft")])
+    assert clweave.report["kernel_launches"] == 9
 
 
 def test_a_gpu_with_waves_of_64_and_32_kib_of_local_memory(clweave):

@@ -1,0 +1,184 @@
+// With n = n1 * n2 * ..., each pass but the last transforms columns of [n1, n2 * ...] in place, in
+// the scratch buffer. The last reads rows and writes columns, which undoes the digit reversal.
+#include "pass_code.hpp"
+
+#include "kernels.hpp"
+
+namespace fft {
+namespace {
+
+class PassWriter {
+  public:
+    PassWriter(const Transform& transform, const Plan& plan, size_t index)
+        : t_(transform), plan_(plan), tile_(plan.passes[index]), name_(cat("pass", index)),
+          first_(index == 0), last_(index + 1 == plan.passes.size()),
+          others_(tile_.columns / transform.inner) {
+        for (size_t earlier = 0; earlier < index; ++earlier) {
+            done_.push_back(plan.passes[earlier].signal.bins());
+        }
+        stride_ = tile_.columns / element_count(done_, 0, done_.size());
+    }
+
+    [[nodiscard]] PassCode write(int64_t group_items) {
+        const bool whole = tile_.columns % tile_.width == 0;
+        const auto column =
+            whole ? cat("(clw_index)((clw_uindex)first % ", tile_.columns, ") + row")
+                  : cat("(clw_index)((clw_uindex)(first + row) % ", tile_.columns, ')');
+        const auto slab = cat("(clw_index)((clw_uindex)(first", whole ? "" : " + row", ") / ",
+                              tile_.columns, ')');
+        const Twist twist{name_ + "_root",
+                          cat("(clw_uindex)(", column, ") % ", stride_, " / ", t_.inner)};
+        const bool cpu = tile_.vector != 0;
+        const TileCode code =
+            cpu ? cpu_tile_code(tile_, twist) : gpu_tile_code(tile_, twist, false);
+        std::vector<Hole> holes{
+            {"pass", name_}, {"width", tile_.width}, {"whole_tiles", whole}, {"body", code.body}};
+        if (!cpu) {
+            holes.insert(holes.end(), {{"lanes", tile_.schedule.lanes},
+                                       {"has_idle_items", group_items > tile_.items()}});
+        }
+        const auto access = render(kernels::pass_access, {{"description", describe(tile_)},
+                                                          {"pass", name_},
+                                                          {"slab", slab},
+                                                          {"column", column},
+                                                          {"inner", t_.inner},
+                                                          {"load", load()},
+                                                          {"store", store()}});
+        return {cat(code.declarations,
+                    tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
+                    access, render(cpu ? kernels::cpu_tile : kernels::gpu_tile, holes)),
+                code.constants.table(t_.complex()), code.local_bytes, hooks_};
+    }
+
+  private:
+    [[nodiscard]] bool is_alone() const { return first_ && last_; }
+
+    // The address in the scratch buffer of element k of column c.
+    [[nodiscard]] std::string between() const {
+        std::string block = cat("(clw_uindex)c / ", stride_);
+        if (last_) {
+            // The columns are in the output's order, whose digits run the other way.
+            std::string reversed = "0";
+            int64_t below = 1;
+            for (const int64_t length : done_) {
+                reversed = cat('(', reversed, " * ", length, " + ", block, " / ", below, " % ",
+                               length, ')');
+                below *= length;
+            }
+            block = reversed;
+        }
+        const bool wraps = plan_.scratch_slabs < t_.outer;
+        return cat("(between + (clw_index)(",
+                   wraps ? cat("(clw_uindex)o % ", plan_.scratch_slabs) : "o", " * ", plan_.slab,
+                   " + ", block, " * ", stride_ * tile_.signal.bins(), " + (clw_uindex)c % ",
+                   stride_, ") + (clw_index)k * ", stride_, ')');
+    }
+
+    [[nodiscard]] std::string loaded(const std::string& coordinates) const {
+        return converted(cat("load0(", coordinates, ')'), t_.input, t_.complex());
+    }
+
+    std::string load() {
+        if (!first_) {
+            return cat("return ", plan_.ring ? "get_between" : "*", between(), ';');
+        }
+        const int64_t elements = tile_.signal.inputs();
+        if (t_.signal.kind == Kind::to_real && !is_alone()) {
+            hooks_.push_back(load_hook(0, {t_.outer, t_.signal.bins(), t_.inner}));
+            macros_ = root_macro("bin_root", t_.real, t_.signal.length);
+            return render(kernels::load_pairs, {{"others", others_},
+                                                {"half", t_.signal.points()},
+                                                {"real", t_.real},
+                                                {"bin", loaded("o, bin, inside")},
+                                                {"mirror", loaded("o, mirror, inside")}});
+        }
+        if (!tile_.signal.is_paired() || tile_.signal.kind != Kind::from_real) {
+            hooks_.push_back(load_hook(0, {t_.outer, elements, others_, t_.inner}));
+            return cat("const cplx x = ", loaded("o, k, other, inside"), ";\nreturn ",
+                       entering(t_, "x", "k"), ';');
+        }
+        if (tile_.columns == 1) {
+            hooks_.push_back(load_hook(0, {t_.outer, 2 * elements}, 2));
+            return cat(opencl_type(t_.input),
+                       " x[2];\nload0_wide(o, 2 * k, x);\nreturn (cplx)((real)x[0], (real)x[1]);");
+        }
+        hooks_.push_back(load_hook(0, {t_.outer, 2 * elements, others_, t_.inner}));
+        return "return (cplx)((real)load0(o, 2 * k, other, inside), (real)load0(o, 2 * k + 1, "
+               "other, inside));";
+    }
+
+    std::string store() {
+        if (!last_) {
+            return plan_.ring ? cat("put_between(", between(), ", value);")
+                              : cat('*', between(), " = value;");
+        }
+        return cat("const cplx y = ", leaving(t_, "value"), ";\n", store_result());
+    }
+
+    std::string store_result() {
+        const Signal& signal = t_.signal;
+        if (signal.kind == Kind::from_real && !is_alone()) {
+            hooks_.push_back(store_hook(0, {t_.outer, signal.bins(), t_.inner}));
+            return render(kernels::store_bins, {{"first_bins", done_[0]},
+                                                {"first_length", plan_.passes[0].signal.length},
+                                                {"step", signal.length / tile_.signal.length},
+                                                {"length", signal.length}});
+        }
+        if (!signal.is_paired() || signal.kind != Kind::to_real) {
+            hooks_.push_back(store_hook(0, {t_.outer, tile_.signal.outputs(), others_, t_.inner}));
+            return cat("store0(o, k, other, inside, y", signal.kind == Kind::to_real ? ".x" : "",
+                       ");");
+        }
+        const auto pair = cat("const clw_index at = 2 * ((clw_index)k * ", others_, " + other);\n");
+        if (t_.inner == 1) {
+            hooks_.push_back(store_hook(0, {t_.outer, signal.length}, 2));
+            return pair + "const real parts[2] = {y.x, y.y};\nstore0_wide(o, at, parts);";
+        }
+        hooks_.push_back(store_hook(0, {t_.outer, signal.length, t_.inner}));
+        return pair + "store0(o, at, inside, y.x);\nstore0(o, at + 1, inside, y.y);";
+    }
+
+    const Transform& t_;
+    const Plan& plan_;
+    const Tile& tile_;
+    std::string name_;
+    bool first_;
+    bool last_;
+    int64_t others_;     ///< the columns that are digits of the other passes
+    Factors done_;       ///< the outputs of each pass before
+    int64_t stride_ = 1; ///< between a transform's elements in the scratch buffer
+    std::vector<Hook> hooks_;
+    std::string macros_;
+};
+
+} // namespace
+
+PassCode pass_code(const Transform& transform, const Plan& plan, size_t index,
+                   int64_t group_items) {
+    return PassWriter(transform, plan, index).write(group_items);
+}
+
+std::string entering(const Transform& transform, const std::string& value, const std::string& k) {
+    if (!transform.inverse) {
+        return value;
+    }
+    // A real signal has no imaginary part in its first bin or its Nyquist bin, so those are
+    // ignored.
+    const auto ignored =
+        transform.signal.kind == Kind::to_real
+            ? cat(k, " == 0 || 2 * ", k, " == ", transform.signal.length, " ? 0 : ")
+            : "";
+    return cat("(cplx)(", value, ".x, ", ignored, '-', value, ".y)");
+}
+
+std::string leaving(const Transform& transform, const std::string& value) {
+    const Signal& signal = transform.signal;
+    const double scale =
+        transform.scale * (signal.kind == Kind::from_real && signal.is_paired() ? 0.5 : 1);
+    const auto times = scale == 1 ? "" : " * " + literal(transform.real, scale);
+    // Subtracting from zero conjugates without making a negative zero.
+    return cat("(cplx)(", value, ".x", times, ", ", transform.inverse ? "0 - " : "", value, ".y",
+               times, ')');
+}
+
+} // namespace fft

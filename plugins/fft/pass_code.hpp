@@ -1,0 +1,20 @@
+// One pass's function NAME_tile, with the addresses of its loads and stores.
+#pragma once
+
+#include "tile_code.hpp"
+
+#include <clweave/sdk/compute.hpp>
+
+namespace fft {
+
+struct PassCode {
+    std::string text;
+    Table table;
+    int64_t local_bytes = 0;
+    std::vector<Hook> hooks;
+};
+
+/// NAME is "pass" and the index. The work-group may have more work-items than the tile needs.
+PassCode pass_code(const Transform& transform, const Plan& plan, size_t index, int64_t group_items);
+
+} // namespace fft
