@@ -234,7 +234,8 @@ std::optional<Number> fold_constants(std::string_view operation, const Number& a
             return Number::of(checked(*result));
         }
         if (operation == "/" && y != 0 && x % y == 0) {
-            return Number{Number::real, x / y, static_cast<double>(x / y)};
+            const Int128 quotient = x / y;
+            return Number{Number::real, quotient, static_cast<double>(quotient)};
         }
         if (auto result = compare(operation, x, y)) {
             return result;
