@@ -224,6 +224,7 @@ GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device
                                                       {"lanes", lanes},
                                                       {"turns", turns},
                                                       {"scratch_quads", quads},
+                                                      {"ptx", device.nvidia_capability != 0},
                                                       {"folds", fold != nullptr},
                                                       {"loaders", writer.loaders},
                                                       {"before", writer.before},

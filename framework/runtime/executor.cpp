@@ -56,8 +56,7 @@ std::array<int64_t, 2> Executor::read_status() {
     context_.transfers.read({status_.get(), 0, sizeof status}, status.data());
     if (status[0] != 0) {
         const Step& step = plan_.steps.at(status[0] >> 32);
-        const Origin& origin = *plan_.graph.nodes[step.root].origin;
-        throw origin.locate(failure(step.failures.at((status[0] & 0xFFFFFFFF) - 1)));
+        throw plan_.locate(step, failure(step.failures.at((status[0] & 0xFFFFFFFF) - 1)));
     }
     return status;
 }

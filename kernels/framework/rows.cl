@@ -24,10 +24,11 @@ CLW_KERNEL void rows(CLW_PARAMS, long units, long leaf, long fold_count) {
         for (int step = 0; step < steps; ++step) {
             const bool live = step < live_steps;
             const clw_index row = live ? first_row + step : 0;
-#if {{folds}}
-            // Still the same lane. Hiding that keeps the compiler from holding every table in
+#if {{folds}} && {{ptx}}
+            // Hiding that the lane stays the same keeps the compiler from holding every table in
             // registers across the loop, which would leave room for few work-groups.
-            const int lane = (uint)(get_local_id(0) + (step >> 30)) % {{lanes}};
+            int lane = get_local_id(0);
+            asm volatile("" : "+r"(lane));
 #endif
 {{chain}}
         }

@@ -76,8 +76,9 @@ class AxisExpansion {
                                        {"dtype", t_.real}}));
         };
         const auto transform = [&](Array of, size_t axis, bool inverse, double scale) {
-            return graph_.add("fft_axis", {of},
-                              axis_options(axis, {Kind::complex, padded}, inverse, scale, t_.real));
+            Value settings = axis_options(axis, {Kind::complex, padded}, inverse, scale, t_.real);
+            settings.set("reuses_inputs", true);
+            return graph_.add("fft_axis", {of}, settings);
         };
         const auto map = [&](const std::vector<Array>& inputs, const char* expr) {
             return graph_.add("map", inputs, options({{"expr", expr}}));
@@ -137,7 +138,7 @@ Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* h
         .required<bool>("inverse", "The sign of the exponent")
         .required<double>("scale", "Multiplies the result")
         .required<Dtype>("dtype", "The precision")
-
+        .option<bool>("reuses_inputs", false, "Whether the cache is needed for tables")
         .anchor();
 }
 
@@ -198,7 +199,8 @@ Transform transform_of(const Stage& stage) {
         stage.input().dtype,
         stage.dtype("dtype"),
         stage.flag("inverse"),
-        stage.real("scale")};
+        stage.real("scale"),
+        stage.flag("reuses_inputs")};
 }
 
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {

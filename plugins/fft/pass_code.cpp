@@ -20,7 +20,7 @@ class PassWriter {
     }
 
     [[nodiscard]] PassCode write(int64_t group_items) {
-        const bool whole = tile_.columns % tile_.width == 0;
+        const bool whole = has_whole_tiles();
         const auto column =
             whole ? cat("(clw_index)((clw_uindex)first % ", tile_.columns, ") + row")
                   : cat("(clw_index)((clw_uindex)(first + row) % ", tile_.columns, ')');
@@ -28,15 +28,9 @@ class PassWriter {
                               tile_.columns, ')');
         const Twist twist{name_ + "_root",
                           cat("(clw_uindex)(", column, ") % ", stride_, " / ", t_.inner)};
-        const bool cpu = tile_.vector != 0;
         const TileCode code =
-            cpu ? cpu_tile_code(tile_, twist) : gpu_tile_code(tile_, twist, false);
-        std::vector<Hole> holes{
-            {"pass", name_}, {"width", tile_.width}, {"whole_tiles", whole}, {"body", code.body}};
-        if (!cpu) {
-            holes.insert(holes.end(), {{"lanes", tile_.schedule.lanes},
-                                       {"has_idle_items", group_items > tile_.items()}});
-        }
+            tile_.vector != 0 ? cpu_tile_code(tile_, twist) : gpu_tile_code(tile_, twist, false);
+        const int64_t exchange_bytes = ceil_div(code.local_bytes, 16) * 16;
         const auto access = render(kernels::pass_access, {{"description", describe(tile_)},
                                                           {"pass", name_},
                                                           {"slab", slab},
@@ -44,14 +38,42 @@ class PassWriter {
                                                           {"inner", t_.inner},
                                                           {"load", load()},
                                                           {"store", store()}});
-        return {cat(code.declarations,
-                    tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
-                    access, render(cpu ? kernels::cpu_tile : kernels::gpu_tile, holes)),
-                code.constants.table(t_.complex()), code.local_bytes, hooks_};
+        return {
+            cat(code.declarations,
+                tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
+                access,
+                tile_.is_half ? halves(code.body, exchange_bytes) : tile(code.body, group_items)),
+            code.constants.table(t_.complex()), exchange_bytes + tile_.parked_bytes(), hooks_};
     }
 
   private:
     [[nodiscard]] bool is_alone() const { return first_ && last_; }
+
+    [[nodiscard]] bool has_whole_tiles() const { return tile_.columns % tile_.width == 0; }
+
+    [[nodiscard]] std::string tile(const std::string& body, int64_t group_items) const {
+        std::vector<Hole> holes{{"pass", name_},
+                                {"width", tile_.width},
+                                {"whole_tiles", has_whole_tiles()},
+                                {"body", body}};
+        if (tile_.vector != 0) {
+            return render(kernels::cpu_tile, holes);
+        }
+        holes.insert(holes.end(), {{"lanes", tile_.schedule.lanes},
+                                   {"has_idle_items", group_items > tile_.items()}});
+        return render(kernels::gpu_tile, holes);
+    }
+
+    [[nodiscard]] std::string halves(const std::string& body, int64_t exchange_bytes) const {
+        return root_macro("half_root", t_.real, t_.signal.length) +
+               render(kernels::gpu_halves, {{"pass", name_},
+                                            {"exchange_bytes", exchange_bytes},
+                                            {"slots", tile_.schedule.slots},
+                                            {"lanes", tile_.schedule.lanes},
+                                            {"real", t_.real},
+                                            {"half", tile_.signal.length},
+                                            {"body", body}});
+    }
 
     // The address in the scratch buffer of element k of column c.
     [[nodiscard]] std::string between() const {
@@ -82,7 +104,7 @@ class PassWriter {
         if (!first_) {
             return cat("return ", plan_.ring ? "get_between" : "*", between(), ';');
         }
-        const int64_t elements = tile_.signal.inputs();
+        const int64_t elements = (is_alone() ? t_.signal : tile_.signal).inputs();
         if (t_.signal.kind == Kind::to_real && !is_alone()) {
             hooks_.push_back(load_hook(0, {t_.outer, t_.signal.bins(), t_.inner}));
             macros_ = root_macro("bin_root", t_.real, t_.signal.length);
@@ -125,7 +147,8 @@ class PassWriter {
                                                 {"length", signal.length}});
         }
         if (!signal.is_paired() || signal.kind != Kind::to_real) {
-            hooks_.push_back(store_hook(0, {t_.outer, tile_.signal.outputs(), others_, t_.inner}));
+            hooks_.push_back(store_hook(
+                0, {t_.outer, (is_alone() ? signal : tile_.signal).outputs(), others_, t_.inner}));
             return cat("store0(o, k, other, inside, y", signal.kind == Kind::to_real ? ".x" : "",
                        ");");
         }

@@ -38,7 +38,7 @@ Enqueue prepare_together(const Transform& t, const Plan& plan, const Ring& ring,
                         cat(header(t), ring_code(t.real, ring.uses_ptx), a.text, b.text, text),
                         {items},
                         {a.hooks[0], b.hooks[0]},
-                        plan.resident,
+                        0,
                         ring_patches(ring.uses_ptx)});
     builder.note("both passes in one launch, through ", plan.scratch_slabs,
                  " slabs that stay in the cache");
@@ -77,12 +77,10 @@ Enqueue prepare_passes(const Transform& transform, const Plan& plan, Builder& bu
         const auto text = render(kernels::pass, {{"scratch_quads", quads(code.local_bytes)},
                                                  {"pass", cat("pass", launches.size())},
                                                  {"width", tile.width}});
-        launches.push_back({builder.kernel({"fft_pass",
-                                            cat(header(transform), code.text, text),
-                                            {tile.items()},
-                                            code.hooks,
-                                            plan.resident}),
-                            builder.table(code.table), tile.columns, tile.width});
+        launches.push_back(
+            {builder.kernel(
+                 {"fft_pass", cat(header(transform), code.text, text), {tile.items()}, code.hooks}),
+             builder.table(code.table), tile.columns, tile.width});
     }
     return [=, outer = transform.outer,
             step = plan.scratch_slabs != 0 ? plan.scratch_slabs : transform.outer](Queue& queue) {

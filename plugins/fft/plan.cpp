@@ -37,7 +37,10 @@ class Planner {
                 divisible && columns ? std::min(t_.inner, least_columns(signal)) : 1;
             if (auto single = tile(signal, columns, columns, 0); single && single->width >= least) {
                 single->columns = t_.inner;
-                return Plan{{*single}, static_cast<int32_t>(settings_.resident)};
+                return Plan{{*single}};
+            }
+            if (const auto halved = in_halves()) {
+                return Plan{{*halved}};
             }
         }
         for (int64_t count = std::max<int64_t>(settings_.passes, 2); divisible && count <= 16;
@@ -80,6 +83,23 @@ class Planner {
         return 32 / column_bytes(signal);
     }
 
+    // One pass still, where local memory can park half the row beside the exchanges of the other.
+    [[nodiscard]] std::optional<Tile> in_halves() const {
+        const Signal& signal = t_.signal;
+        if (cpu_ || t_.inner > 1 || signal.kind != Kind::complex || signal.length % 2 != 0 ||
+            !is_smooth(signal.length)) {
+            return std::nullopt;
+        }
+        auto half = tile({Kind::complex, signal.length / 2}, false, false, 0);
+        if (!half || half->width > 1 || half->staged_in || half->staged_out) {
+            return std::nullopt;
+        }
+        half->split = half->is_half = true;
+        half->columns = 1;
+        const int64_t bytes = half->row_capacity() * half->value_bytes() + half->parked_bytes();
+        return bytes + 64 <= device_.local_bytes ? half : std::nullopt;
+    }
+
     // From real, the first pass has real columns and halves the data. To real, the passes transform
     // the pairs.
     [[nodiscard]] std::optional<Plan> passes(int64_t count) const {
@@ -91,9 +111,7 @@ class Planner {
             std::iter_swap(lengths.begin(), even);
         }
         const Signal first{from_real ? Kind::from_real : Kind::complex, lengths[0]};
-        Plan plan{{},
-                  static_cast<int32_t>(settings_.resident),
-                  rest / first.length * first.bins() * t_.inner};
+        Plan plan{{}, rest / first.length * first.bins() * t_.inner};
         for (const int64_t length : lengths) {
             const bool last = plan.passes.size() + 1 == lengths.size();
             const Signal signal = plan.passes.empty() ? first : Signal{Kind::complex, length};
@@ -140,10 +158,7 @@ class Planner {
         const int64_t modest = std::min<int64_t>(roomy, 16);
         if (tile.signal.length < t_.signal.points() && wants_ring()) {
             // The passes share a work-group, so they must agree.
-            return t_.signal.length <= 1 << 16 ||
-                           (t_.signal.kind == Kind::complex && t_.signal.length == 1 << 18)
-                       ? modest
-                       : roomy;
+            return t_.signal.length <= 1 << 17 ? modest : roomy;
         }
         return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
     }
@@ -179,7 +194,7 @@ class Planner {
                       std::min<int64_t>(room, 48 << 10) / (tile.row_capacity() * value_bytes_), 1));
             choose_staging(tile);
         }
-        tile.split = settings_.split == 2 || tile.width * tile.row_capacity() * value_bytes_ > room;
+        tile.split = tile.width * tile.row_capacity() * value_bytes_ > room;
         tile.powers = settings_.powers != 1;
         return tile.schedule.slots * value_bytes_ <= 512 && tile.items() <= device_.max_group_size;
     }
@@ -226,7 +241,7 @@ class Planner {
     // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
     // promises.
     [[nodiscard]] bool wants_ring() const {
-        if (cpu_ || settings_.together == 1) {
+        if (cpu_ || settings_.together == 1 || t_.reuses_inputs) {
             return false;
         }
         const bool large_cache = device_.nvidia_capability == 80 ||
@@ -237,8 +252,11 @@ class Planner {
     }
 
     [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
-        const int64_t lag_bytes = chosen(settings_.lag, 2048) * 1024;
-        Ring made{std::max<int64_t>(lag_bytes / 4 / slab_bytes_, 1)};
+        const int64_t lag_bytes = chosen(settings_.lag, 512) * 1024;
+        // Enough for the work-groups in flight, within a ring of about 32 MiB.
+        const int64_t slack_bytes =
+            chosen(settings_.slack * 1024, slab_bytes_ > 4 << 20 ? 14 << 20 : 20 << 20);
+        Ring made{std::max<int64_t>(lag_bytes / slab_bytes_, 1)};
         made.uses_ptx = has_ring_ptx(device_, t_.real);
         made.discards = made.uses_ptx && settings_.discard != 1 && t_.inner == 1 &&
                         b.padded * value_bytes_ % 128 == 0;
@@ -246,8 +264,7 @@ class Planner {
                               ceil_div(made.block_slabs * b.columns, b.width));
         const int64_t tile_bytes = ceil_div(made.block_slabs * slab_bytes_, made.tiles);
         made.lag = made.tiles + lag_bytes / tile_bytes;
-        made.blocks =
-            1 + ceil_div(made.lag + chosen(settings_.slack, 14336) * 1024 / tile_bytes, made.tiles);
+        made.blocks = 1 + ceil_div(made.lag + slack_bytes / tile_bytes, made.tiles);
         return made;
     }
 
@@ -298,7 +315,8 @@ int64_t long_chirp_length(int64_t n) {
 
 std::string describe(const Tile& tile) {
     const Signal& signal = tile.signal;
-    return cat(signal.is_paired() ? cat(signal.length, " real points as ") : "",
+    return cat(tile.is_half ? cat(2 * signal.length, " as two halves of ") : "",
+               signal.is_paired() ? cat(signal.length, " real points as ") : "",
                tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "",
                tile.padded,
                tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",

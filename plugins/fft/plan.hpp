@@ -23,10 +23,15 @@ struct Tile {
     bool powers = false; ///< most twiddles are products of others
     int64_t twist = 0;   ///< the length whose twiddles follow, before the next pass; or 0
 
-    int64_t columns = 0; ///< transforms in each outer slab
+    bool is_half = false; ///< done twice, for the even and the odd elements; see gpu_halves.cl
+    int64_t columns = 0;  ///< transforms in each outer slab
 
     [[nodiscard]] bool uses_chirp() const { return padded != signal.points(); }
     [[nodiscard]] int64_t items() const { return vector != 0 ? 1 : schedule.lanes * width; }
+
+    [[nodiscard]] int64_t parked_bytes() const {
+        return is_half ? schedule.slots * schedule.lanes * 2 * size_of(real) : 0;
+    }
 
     /// Of local memory, the most values that a row may take, padding included.
     [[nodiscard]] int64_t row_capacity() const { return padded + padded / 8 + 18; }
@@ -45,7 +50,7 @@ struct Ring {
 
 struct Plan {
     std::vector<Tile> passes;
-    int32_t resident = 0;
+
     int64_t slab = 0;          ///< complex values between the passes, for each outer slab
     int64_t scratch_slabs = 0; ///< how many of the outer slabs are between passes at once
     std::optional<Ring> ring;

@@ -10,10 +10,10 @@ Settings parse_settings(std::string_view choice) {
                                       {"threads", &Settings::threads},
                                       {"segment", &Settings::segment},
                                       {"passes", &Settings::passes},
-                                      {"resident", &Settings::resident},
+
                                       {"staged", &Settings::staged},
                                       {"powers", &Settings::powers},
-                                      {"split", &Settings::split},
+
                                       {"together", &Settings::together},
                                       {"discard", &Settings::discard},
                                       {"lag", &Settings::lag},

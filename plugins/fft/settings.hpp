@@ -11,10 +11,8 @@ struct Settings {
     int64_t threads = 0; ///< in a work-group of rows
     int64_t segment = 0; ///< bytes that a tile of columns has side by side
     int64_t passes = 0;
-    int64_t resident = 0; ///< work-groups to fit on a compute unit
     int64_t staged = 0;   ///< 1: rows go straight to registers; 2: through local memory
     int64_t powers = 0;   ///< 1: all twiddles come from a table; 2: most are products
-    int64_t split = 0;    ///< 2: real and imaginary parts are exchanged in turn
     int64_t together = 0; ///< 1: two passes are two launches; 2: one
     int64_t discard = 0;  ///< 1: the ring is written back to memory after use
     int64_t lag = 0;      ///< KiB by which the second pass follows the first's block

@@ -33,6 +33,7 @@ struct Transform {
     Dtype real = Dtype::float32; ///< the precision
     bool inverse = false;
     double scale = 1;
+    bool reuses_inputs = false; ///< its fused neighbours read tables, which a ring would evict
 
     [[nodiscard]] Dtype complex() const { return complex_of(real); }
 };

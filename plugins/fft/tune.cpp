@@ -35,7 +35,9 @@ Choices choices_for(const Plan& plan, const Device& device) {
                          {"powers=1", "powers=2"},
                          {"", "threads=256", "staged=1", "staged=2"}});
     }
-    const Choices launches = plan.ring ? Choices{"", "together=1"} : Choices{"", "passes=3"};
+    const Choices launches = plan.ring
+                                 ? Choices{"", "together=1", "discard=1", "lag=2048,slack=14336"}
+                                 : Choices{"", "passes=3"};
     return combined({{"", "points=16", "points=32"},
                      {"", "segment=32", "segment=64", "segment=128"},
                      launches});
@@ -43,7 +45,8 @@ Choices choices_for(const Plan& plan, const Device& device) {
 
 // Many choices come to the same plan.
 std::string signature(const Plan& plan) {
-    std::string text = cat(plan.ring.has_value());
+    std::string text =
+        plan.ring ? cat(plan.ring->lag, ' ', plan.ring->blocks, plan.ring->discards) : "";
     for (const Tile& tile : plan.passes) {
         text += cat(describe(tile), tile.staged_in, tile.staged_out, tile.split, tile.powers);
     }

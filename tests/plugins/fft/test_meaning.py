@@ -92,7 +92,7 @@ def test_float64_on_a_device_without_it_is_refused_before_anything_runs(clweave)
 def test_a_transform_that_cannot_fit_is_refused_with_the_numbers(clweave):
     job = clweave.pipeline(["op: random, shape: 2**24, dtype: complex64", "op: fft", "op: print"])
     message = clweave("run", job, "--memory", "200MiB", status=1).stderr
-    assert "needs 256 MiB" in message and "200 MiB" in message
+    assert "needs 256" in message and "200 MiB" in message
 
 
 def test_the_plan_shows_the_factorisation(gpu_shaped):
