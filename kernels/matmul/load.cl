@@ -26,9 +26,9 @@ INLINE void load_run(CLW_PARAMS, const int side, clw_index matrix, clw_index lin
 // Fills block[lines][depth] from (line, k) on. If `checked`, what lies outside the matrix is zero.
 INLINE void load_block(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                        const int lines, const int depth, const bool checked, T* block) {
-#pragma unroll
+    UNROLL_INLINED
     for (int i = 0; i < lines; i += ALONG_K(side) ? 1 : LOAD_WIDTH(side)) {
-#pragma unroll
+        UNROLL_INLINED
         for (int d = 0; d < depth; d += ALONG_K(side) ? LOAD_WIDTH(side) : 1) {
             T run[STRIP];
 #pragma unroll
@@ -38,7 +38,7 @@ INLINE void load_block(CLW_PARAMS, const int side, clw_index matrix, clw_index l
             if (!checked || (line + i < LINES(side) && k + d < K)) {
                 load_run(CLW_ARGS, side, matrix, line + i, k + d, run);
             }
-#pragma unroll
+            UNROLL_INLINED
             for (int j = 0; j < LOAD_WIDTH(side); ++j) {
                 block[i * depth + d + (ALONG_K(side) ? j : j * depth)] = run[j];
             }

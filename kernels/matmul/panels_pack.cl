@@ -8,7 +8,7 @@ INLINE void pack_panel(CLW_PARAMS, const int side, clw_index job, global R* rest
         T block[PANEL(A) + PANEL(B)];
         load_block(CLW_ARGS, side, matrix, panel * lines, k, lines, 1, LINES(side) % lines != 0,
                    block);
-#pragma unroll
+        UNROLL_INLINED
         for (int e = 0; e < PARTS * PANEL(side); ++e) {
             const int line = e % PANEL(side);
             to[e] = real_entry(side, block[line / REAL_LINES(side)], line % REAL_LINES(side),

@@ -2,6 +2,14 @@
 #define INLINE static inline __attribute__((always_inline))
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 
+// For a loop whose count is a constant only after inlining. On a plain `unroll`, recent LLVM first
+// unrolls it in part, and PoCL 3.1 then miscompiles the remainder loop in a kernel with barriers.
+#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__AMDGCN__)
+#define UNROLL_INLINED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL_INLINED _Pragma("unroll")
+#endif
+
 typedef {{type}} T;
 typedef {{real}} R;
 typedef {{strip}} strip_t;  // 16 bytes

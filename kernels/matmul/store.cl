@@ -13,7 +13,7 @@ INLINE T scaled(CLW_PARAMS, clw_index batch, clw_index row, clw_index column, T 
 // Takes `count` neighbours in a row, and drops those outside the matrix.
 INLINE void store_sums(STORE_PARAMS, clw_index batch, clw_index slice, clw_index row,
                        clw_index column, const int count, const T* sums) {
-#pragma unroll
+    UNROLL_INLINED
     for (int first = 0; first < count; first += STORE_WIDTH) {
         if (row < M && column + first < N) {
             const clw_index y = SWAPPED ? column + first : row;

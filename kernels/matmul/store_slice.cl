@@ -4,7 +4,7 @@
 
 INLINE void store_sums(STORE_PARAMS, clw_index batch, clw_index slice, clw_index row,
                        clw_index column, const int count, const T* sums) {
-#pragma unroll
+    UNROLL_INLINED
     for (int j = 0; j < count; ++j) {
         if (row < M && column + j < N) {
             partials[((batch * SLICES + slice) * M + row) * N + column + j] = sums[j];

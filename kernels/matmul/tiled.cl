@@ -28,7 +28,7 @@ INLINE int2 strip_place(const int side, uint strip) {
 INLINE void fetch(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                   T held[][STRIP]) {
     const bool ragged = LINES(side) % TILE(side) != 0 || K % DEPTH != 0;
-#pragma unroll
+    UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint strip = s * GROUP + (uint)get_local_id(0) % GROUP;
         const int2 place = strip_place(side, strip % STRIPS(side));
@@ -39,7 +39,7 @@ INLINE void fetch(CLW_PARAMS, const int side, clw_index matrix, clw_index line, 
 
 // Local memory holds a tile as [DEPTH][lines].
 INLINE void publish(const int side, T held[][STRIP], local strip_t* tile) {
-#pragma unroll
+    UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint strip = s * GROUP + (uint)get_local_id(0) % GROUP;
         const int2 place = strip_place(side, strip);
@@ -61,7 +61,7 @@ INLINE void publish(const int side, T held[][STRIP], local strip_t* tile) {
 
 // An item's lines come in strips, `lanes` strips apart, so that neighbours read neighbours.
 INLINE void read_lines(local const strip_t* first, const int lanes, const int count, T* values) {
-#pragma unroll
+    UNROLL_INLINED
     for (int s = 0; s < count / STRIP; ++s) {
         strip_u run;
         run.whole = first[s * lanes];

@@ -22,6 +22,12 @@ struct SliceLimits {
 
 Slices slice_k(const Product& product, const Device& device, const SliceLimits& limits);
 
+/// Whether the result is so small that a library may split k, and so round less than one running
+/// sum would. Such products take more care with their sums, to stay as accurate.
+inline bool has_modest_result(const Product& product, const Device& device) {
+    return element_count(product.result) < 65536 * device.compute_units;
+}
+
 /// Whether packed copies of these sizes fit on the device beside the stage's arrays.
 bool has_room(const Product& product, const Device& device, int64_t bytes_a, int64_t bytes_b);
 

@@ -32,15 +32,23 @@ struct Grid {
     int64_t bytes_a, bytes_b;
 };
 
+/// The rounding errors of slices partly cancel, so each can be longer where there are many.
+int64_t longest_slice(const Product& p, const Device& device, const Cores& cores) {
+    if (!cores.split()) {
+        return p.k;
+    }
+    return has_modest_result(p, device) ? std::clamp<int64_t>(p.k / 8, 2048, 8192) : 8192;
+}
+
 Grid grid_of(const Product& p, const Device& device, const Cores& cores) {
     Grid grid{};
     grid.down = ceil_div(p.m(), tile_rows);
     grid.across = ceil_div(p.n() * p.parts(), cores.columns);
     grid.tiles = p.batches() * grid.down * grid.across;
     const int64_t depth = line_bytes / size_of(p.dtype);
-    grid.slices =
-        slice_k(p, device,
-                {device.compute_units / grid.tiles, 8 * depth, cores.split() ? 8192 : p.k, depth});
+    grid.slices = slice_k(
+        p, device,
+        {device.compute_units / grid.tiles, 8 * depth, longest_slice(p, device, cores), depth});
     grid.steps = grid.slices.count * grid.slices.length / depth;
     grid.bytes_a = p.a.matrices() * grid.down * grid.steps * cores.piece_bytes(tile_rows);
     grid.bytes_b = p.b.matrices() * grid.across * grid.steps * cores.piece_bytes(cores.columns);

@@ -13,7 +13,6 @@ struct Tiling {
     [[nodiscard]] int64_t rows() const { return lanes_m * item_m; }
     [[nodiscard]] int64_t columns() const { return lanes_n * item_n; }
     [[nodiscard]] int64_t group() const { return lanes_m * lanes_n; }
-    /// Whether the registers are too full for a second level of sums.
     [[nodiscard]] bool large() const { return item_m * item_n > 16; }
 };
 
@@ -40,9 +39,16 @@ int64_t tile_count(const Product& p, const Tiling& t) {
     return p.batches() * ceil_div(p.m(), t.rows()) * ceil_div(p.n(), t.columns());
 }
 
+/// A second level of sums doubles their registers, so large tiles go without it where they can.
+bool has_two_levels(const Product& p, const Device& device, const Tiling& t) {
+    return !t.large() || (!is_double(p.dtype) && has_modest_result(p, device));
+}
+
 bool tiling_fits(const Product& p, const Device& device, const Tiling& t) {
     const int64_t local = 2 * t.depth * ((t.rows() + t.columns()) * size_of(p.dtype) + 32);
-    return t.group() <= device.max_group_size && local <= device.local_bytes &&
+    const int64_t sum_bytes =
+        t.item_m * t.item_n * size_of(p.dtype) * (has_two_levels(p, device, t) ? 2 : 1);
+    return t.group() <= device.max_group_size && local <= device.local_bytes && sum_bytes <= 512 &&
            (!t.large() || tile_count(p, t) >= device.compute_units);
 }
 
@@ -65,7 +71,7 @@ Enqueue build_tiled(Builder& builder, const Product& p, const Tiling& t) {
     const int64_t tiles = tile_count(p, t);
     const Slices slices =
         slice_k(p, device, {device.compute_units * 512 / (tiles * t.group()), 128, 4096, t.depth});
-    const int64_t chain = t.large() ? 0 : ceil_div(64 / p.parts(), t.depth);
+    const int64_t chain = has_two_levels(p, device, t) ? ceil_div(64 / p.parts(), t.depth) : 0;
     // A display's watchdog ends a long launch, so a unit gets 2^32 multiply-adds at a time.
     const int64_t waves = ceil_div(int64_t{1} << 32, t.rows() * t.columns() * slices.length);
     const auto source = render(kernels::tiled, {{"lanes_m", t.lanes_m},

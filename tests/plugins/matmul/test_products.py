@@ -19,7 +19,7 @@ DTYPES = ["float32", "float64", "complex64", "complex128"]
 CASES = {
     "coprime": ((67, 45), (45, 71), "float32", {}),
     "long k": ((12, 4501), (4501, 10), "float32", {}),
-    "large tiles": ((40, 252), (256, 40), "float32", {"transpose_a": True, "transpose_b": True}),
+    "large tiles": ((40, 508), (512, 40), "float32", {"transpose_a": True, "transpose_b": True}),
     "broadcast": ((2, 1, 19, 6), (3, 22, 6), "float64", {"transpose_b": True}),
     "conjugate": ((21, 34), (21, 13), "complex64", {"transpose_a": "conj"}),
     "complex128": ((9, 17), (11, 17), "complex128", {"transpose_b": "conj"}),
@@ -165,7 +165,7 @@ def test_a_long_product_takes_several_launches(gpu_shaped):
 @pytest.mark.parametrize(
     ("m", "k", "n"), [(1, 257, 130), (258, 1, 129), (516, 92, 6), (390, 130, 260)]
 )
-@pytest.mark.parametrize(("how_a", "how_b"), itertools.product([False, "conj"], repeat=2))
+@pytest.mark.parametrize(("how_a", "how_b"), list(itertools.product([False, "conj"], repeat=2)))
 def test_every_layout_of_every_dtype(each_shape, matmul, dtype, m, k, n, how_a, how_b):
     a = random_array((2, k, m) if how_a else (2, m, k), dtype, 1)
     b = random_array((n, k) if how_b else (k, n), dtype, 2)
