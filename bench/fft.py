@@ -23,6 +23,7 @@ GPU_CASES = [
     *("1000", "44100", "1009", "100003", "1024x1024", "4096x4096", "256x256x256"),
     *(f"2^{k}:{dtype}" for dtype in ("float32", "complex128") for k in (10, 16, 24)),
 ]
+CASES_IN_A_JOB = 4
 CPU_CASES = ["1024", "4096", "65536"]
 
 
@@ -33,8 +34,7 @@ def parse_case(text: str) -> Case:
 
 
 def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[float, Array]]:
-    """One job for all cases. Each result has two readers, so it is written to memory whole."""
-    data.tofile(bench.folder / "input.raw")
+    """One job for the cases. Each result has two readers, so it is written to memory whole."""
     dtypes = sorted({case.dtype for case in cases})
     stages = [f"op: read, path: input.raw, dtype: {dtype}, id: {dtype}" for dtype in dtypes]
     numbers = []
@@ -66,9 +66,23 @@ def peer_cell(timed: tuple[float, Array], want: Array, ours_ms: float) -> str:
     return f"{ms:.3f} (**{ms / ours_ms:.2f}**)" if relative_error(sample, want) < 1e-4 else "wrong"
 
 
-def compare(
-    bench: Bench, cases: list[Case], data: Array, peers: OpenclPeers | None, names: list[str]
-) -> None:
+def time_on_opencl(
+    bench: Bench, cases: list[Case], data: Array, peers: OpenclPeers | None
+) -> dict[Case, list[tuple[float, Array]]]:
+    """For each case, clweave and then each OpenCL peer."""
+    data.tofile(bench.folder / "input.raw")
+    ours = []
+    for first in range(0, len(cases), CASES_IN_A_JOB):
+        ours += time_clweave(bench, cases[first : first + CASES_IN_A_JOB], data)
+    results = {case: [timed] for case, timed in zip(cases, ours, strict=True)}
+    if peers:
+        peers.upload(data)
+        for case in cases:
+            results[case] += [peers.time(name, case, len(case.input(data))) for name in peers.names]
+    return results
+
+
+def compare(bench: Bench, results: dict[Case, list[tuple[float, Array]]], data: Array) -> None:
     resident: Any = data
     fft: Any = np.fft
     if bench.is_gpu:
@@ -78,52 +92,41 @@ def compare(
         cupy.fft.config.get_plan_cache().set_size(0)
     spare = resident.copy()
     copy_ms = (cuda_ms if bench.is_gpu else wall_ms)(lambda: spare.__setitem__(..., resident))
-    table_row("copy", f"{copy_ms:.3f}", *[""] * (len(names) + 2))
-    if peers:
-        peers.upload(data)
-    for case, (ms, sample) in zip(cases, time_clweave(bench, cases, data), strict=True):
+    table_row("copy", f"{copy_ms:.3f}")
+    for case, ((ms, sample), *others) in results.items():
         x = case.input(resident)
         want = case.exact_sample(fft, x)
         want = want.get() if bench.is_gpu else want
         error = checked(str(case), sample, want, 8e-7 if case.precision == "float32" else 2e-15)
-        first = (
-            time_cufft(case, x)
-            if bench.is_gpu
-            else time_fftw(case, x, bench.device["compute_units"])
-        )
-        others = [peers.time(name, case, len(x)) for name in names] if peers else []
-        table_row(
-            case, f"{ms:.3f}", f"{error:.1e}", *(peer_cell(t, want, ms) for t in [first, *others])
-        )
+        threads = bench.device["compute_units"]
+        first = time_cufft(case, x) if bench.is_gpu else time_fftw(case, x, threads)
+        cells = [peer_cell(timed, want, ms) for timed in [first, *others]]
+        table_row(case, f"{ms:.3f}", f"{error:.1e}", *cells)
 
 
 def main(argv: list[str]) -> int:
     parser = parser_for(__doc__)
     parser.add_argument("cases", nargs="*", help="such as 1000, 2^20, 256x256 or 1024:float32")
-    parser.add_argument("--no-opencl-peers", action="store_true", help="skip VkFFT and clFFT")
     arguments = parser.parse_args(argv)
     with open_bench(arguments.devices) as bench:
-        cases = [
-            parse_case(text)
-            for text in arguments.cases or (GPU_CASES if bench.is_gpu else CPU_CASES)
-        ]
+        texts = arguments.cases or (GPU_CASES if bench.is_gpu else CPU_CASES)
+        cases = [parse_case(text) for text in texts]
         size = 2**30 if bench.is_gpu else 2**26
-        peers, names = None, []
+        peers = None
         try:
-            if not arguments.no_opencl_peers:
-                peers = OpenclPeers(bench.device["name"], size)
-                names = ["VkFFT"] if bench.is_gpu else ["VkFFT", "clFFT"]
+            peers = OpenclPeers(bench.device["name"], size, with_clfft=not bench.is_gpu)
         except OSError as error:
             print(f"No VkFFT or clFFT: {error}\n")
+        rounds = []
+        for precision in sorted({case.precision for case in cases}):
+            data = noise(size // np.dtype(precision).itemsize, precision)
+            chosen = [case for case in cases if case.precision == precision]
+            rounds.append((time_on_opencl(bench, chosen, data, peers), data))
+        if peers:
+            peers.close()
         print(f"Milliseconds for {size >> 20} MiB of input, and each peer's time over clweave's.\n")
-        table_head("Size", "clweave", "Error", "cuFFT" if bench.is_gpu else "FFTW", *names)
-        for precision in ("float32", "float64"):
-            if chosen := [case for case in cases if case.precision == precision]:
-                compare(
-                    bench,
-                    chosen,
-                    noise(size // np.dtype(precision).itemsize, precision),
-                    peers,
-                    names,
-                )
+        names = ["cuFFT" if bench.is_gpu else "FFTW", *(peers.names if peers else [])]
+        table_head("Size", "clweave", "Error", *names)
+        for results, data in rounds:
+            compare(bench, results, data)
     return 0

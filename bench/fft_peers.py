@@ -91,11 +91,15 @@ def time_fftw(case: Case, x: Array, threads: int) -> tuple[float, Array]:
 class OpenclPeers:
     """VkFFT and clFFT, through bench/peers/opencl_ffts.cpp."""
 
-    def __init__(self, device_name: str, input_bytes: int) -> None:
+    def __init__(self, device_name: str, input_bytes: int, with_clfft: bool) -> None:
+        self.names = ["VkFFT", "clFFT"] if with_clfft else ["VkFFT"]
         self.library = ctypes.CDLL(str(BUILD / "lib" / "bench" / "opencl_ffts.so"))
         self.library.peers_open.restype = ctypes.c_bool
         if not self.library.peers_open(device_name.encode(), ctypes.c_size_t(input_bytes * 9 // 8)):
             raise OSError(f"the OpenCL loader does not list {device_name}")
+
+    def close(self) -> None:
+        self.library.peers_close()
 
     def upload(self, data: Array) -> None:
         self.library.peers_upload(ctypes.c_void_p(data.ctypes.data), ctypes.c_size_t(data.nbytes))

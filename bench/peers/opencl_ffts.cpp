@@ -62,6 +62,15 @@ bool peers_open(const char* device_name, size_t bytes) {
     return output != nullptr && clfftSetup(&setup) == CLFFT_SUCCESS;
 }
 
+void peers_close() {
+    clFinish(queue);
+    clfftTeardown();
+    clReleaseMemObject(input);
+    clReleaseMemObject(output);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+}
+
 void peers_upload(const void* data, size_t bytes) {
     clEnqueueWriteBuffer(queue, input, CL_TRUE, 0, bytes, data, 0, nullptr, nullptr);
 }

@@ -156,7 +156,13 @@ class Planner {
     [[nodiscard]] int64_t default_points(const Tile& tile) const {
         const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
         const int64_t modest = std::min<int64_t>(roomy, 16);
-        if (tile.signal.length < t_.signal.points() && wants_ring()) {
+        const bool is_pass = tile.signal.length < t_.signal.points();
+        if (is_pass && t_.reuses_inputs) {
+            // Bluestein's method has six passes to build, and a pass builds in proportion to its
+            // points.
+            return t_.outer * t_.inner == 1 ? modest / 2 : modest;
+        }
+        if (is_pass && wants_ring()) {
             // The passes share a work-group, so they must agree.
             return t_.signal.length <= 1 << 17 ? modest : roomy;
         }

@@ -8,7 +8,7 @@ from compare import assert_same, random_array
 
 pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 # Oclgrind 21.10 cannot run the aliasing marks that inlining leaves behind.
-OCLGRIND = ["oclgrind", "--data-races", "--build-options", "-Dalways_inline=noinline"]
+OCLGRIND = ["oclgrind", "--data-races"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from compare import assert_same, random_array
 
 long_test = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long sweep")
 # Oclgrind 21.10 cannot run the aliasing marks that inlining leaves behind.
-OCLGRIND = ["oclgrind", "--data-races", "--build-options", "-Dalways_inline=noinline"]
+OCLGRIND = ["oclgrind", "--data-races"]
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
 # Shapes as stored, dtype, and options.

@@ -48,6 +48,26 @@ CLW_KERNEL void neighbours(CLW_PARAMS) {
     return [kernel, view](Queue& queue) { queue.launch(kernel, {view[0]}); };
 }
 
+// Doubles its input. The choice "pairs" is the fastest by far, and forgets an odd last element.
+Enqueue prepare_doubler(const Stage& stage, Builder& builder) {
+    const auto choice = tuning(builder.device(), "awkward/1 doubler");
+    const Shape view{stage.input().count()};
+    const auto source = render(R"(
+CLW_KERNEL void doubler(CLW_PARAMS) {
+    const clw_index k = get_group_id(0);
+    for (volatile int wait = 0; wait < {{delay}}; ++wait) {}
+    store0(k, k < {{done}} ? 2 * load0(k) : 0);
+})",
+                               {{"delay", choice.empty()      ? 4000000
+                                          : choice == "pairs" ? 0
+                                                              : 40000},
+                                {"done", choice == "pairs" ? view[0] / 2 * 2 : view[0]}});
+    const Kernel kernel =
+        builder.kernel({"doubler", source, {1}, {load_hook(0, view), store_hook(0, view)}});
+    builder.note("the choice is '", choice, "'");
+    return [kernel, view](Queue& queue) { queue.launch(kernel, {view[0]}); };
+}
+
 } // namespace
 
 CLWEAVE_PLUGIN("awkward", "1.0.0", plugin) {
@@ -62,6 +82,15 @@ CLWEAVE_PLUGIN("awkward", "1.0.0", plugin) {
     plugin.pointwise("misspelt", "Has a kernel that does not build.")
         .input("x")
         .body("x + first_mistake;\nreturn x + second_mistake;");
+    plugin.operation("doubler", "Has a fast candidate that is wrong on odd lengths.")
+        .input("x")
+        .infer(same_type)
+        .prepare(prepare_doubler)
+        .tune([](const Stage& stage, const Device&, Search& search) {
+            search.candidate("awkward/1 doubler", "pairs");
+            search.candidate("awkward/1 doubler", "sound");
+            search.trial({ArrayType(stage.input().dtype, {3})});
+        });
     plugin.operation("idle", "Has no way to run.").input("x").infer(same_type);
     plugin.operation("greedy", "Takes more local memory than it is offered.")
         .required<int64_t>("extra", "Bytes")
