@@ -52,8 +52,9 @@ def test_batches_large_enough_for_both_passes_in_one_launch(clweave, case):
 def test_more_than_2_to_the_31_elements(clweave, rows, n):
     """Each row is one tone, so its transform is n in one bin and zero in the rest."""
     tone = f"({n - 5} - i0) % {n}"
+    wave = f"exp(2j * pi * ({tone} * i1 % {n} / {n}))"
     stages = [
-        f'op: generate, shape: [{rows}, {n}], dtype: complex64, expr: "exp(2j * pi * ({tone} * i1 % {n} / {n}))"',
+        {"op": "generate", "shape": [rows, n], "dtype": "complex64", "expr": wave},
         "op: fft, norm: forward",
         f'op: map, expr: "abs2(x - (i1 == {tone}))"',
         "op: reduce",
