@@ -2,6 +2,7 @@
 
 #include "codegen/expression.hpp"
 #include "codegen/template.hpp"
+#include "registry/library.hpp"
 
 namespace clweave {
 namespace {
@@ -12,10 +13,14 @@ const StageOwner& owner(const clw_stage* stage) {
     return *static_cast<const StageOwner*>(stage->host_data);
 }
 
+// The SDK passes a null option for an exception that the plugin's author did not foresee. All
+// plugins share this function, so only its caller's address tells whose fault that is.
 clw_status fail(clw_status status, const char* option, const char* message) {
-    return record_error(
-        Error(status == CLW_INVALID ? CLW_INVALID : CLW_FAILED, text_or_empty(message))
-            .at(text_or_empty(option)));
+    const bool unforeseen = status != CLW_INVALID && option == nullptr;
+    const auto file = unforeseen ? library_of(__builtin_return_address(0)) : "";
+    return record_error(Error(status == CLW_INVALID ? CLW_INVALID : CLW_FAILED,
+                              cat(text_or_empty(message), file.empty() ? "" : " (in " + file + ')'))
+                            .at(text_or_empty(option)));
 }
 
 void warn_of(const clw_stage* stage, const char* message) {

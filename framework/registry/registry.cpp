@@ -1,15 +1,13 @@
 #include "registry/abi.hpp"
 
 #include "core/messages.hpp"
-#include "core/system.hpp"
+#include "registry/library.hpp"
+#include "registry/options.hpp"
+#include "registry/search.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 
 #include <filesystem>
-
-#define BOOST_DLL_USE_STD_FS
-#include <boost/dll/runtime_symbol_info.hpp>
-#include <boost/dll/shared_library.hpp>
 
 namespace clweave {
 namespace {
@@ -21,6 +19,24 @@ struct Offer {
     std::vector<std::pair<std::string, const void*>> services;
 };
 
+// Faults of a description that would otherwise show up as faults of the user's pipeline.
+void check_options(const Description& operation) {
+    std::set<std::string> names{"op", "id", "in"};
+    for (const Option& option : operation.options) {
+        if (!names.insert(option.name).second) {
+            throw failure("its operation '", operation.name, "' has a second key '", option.name,
+                          "'; rename that option");
+        }
+        try {
+            if (option.fallback) {
+                resolve_options({.options = {option}}, options({{option.name, *option.fallback}}));
+            }
+        } catch (const Error& error) {
+            throw failure("its operation '", operation.name, "' has a bad default: ", error.what());
+        }
+    }
+}
+
 clw_status add_operation(clw_registrar* registrar, const clw_operation* given) {
     return for_plugin([&] {
         const clw_operation c = complete(given);
@@ -29,6 +45,7 @@ clw_status add_operation(clw_registrar* registrar, const clw_operation* given) {
             throw failure("the operation '", operation.name,
                           "' needs a name and an infer callback");
         }
+        check_options(operation);
         operation.callbacks.user = c.user;
         operation.callbacks.infer = c.infer;
         operation.callbacks.extension = c.extension;
@@ -66,25 +83,22 @@ void Registry::load_folder(const std::string& folder) {
 }
 
 void Registry::load_file(const std::string& path) {
+    const auto refusal = [&](std::string_view reason) {
+        return failure("the plugin ", path, " was not loaded: ", reason);
+    };
+    std::error_code missing;
+    const std::string file = fs::canonical(path, missing);
+    if (missing) {
+        throw refusal(missing.message());
+    }
     try {
-        const auto file = fs::canonical(path);
-        if (!files_.insert(file).second) {
-            return;
+        if (files_.insert(file).second) {
+            add(open_plugin(file)(), path);
         }
-        // Never unloaded: a plugin's threads and thread-local objects can outlive any registry.
-        const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_NODELETE);
-        const boost::dll::shared_library library(file, mode);
-        if (!library.has(CLW_PLUGIN_SYMBOL)) {
-            throw failure("it is no clweave plugin: it does not export " CLW_PLUGIN_SYMBOL);
-        }
-        add(library.get<clw_plugin_entry>(CLW_PLUGIN_SYMBOL)(), path);
     } catch (const std::exception& error) {
-        // Boost.DLL wraps the dynamic loader's message, which is the useful part.
-        std::string_view reason = error.what();
-        if (const size_t at = reason.find("(dlerror"); at != std::string_view::npos) {
-            reason = reason.substr(0, reason.rfind(')')).substr(reason.find(": ", at) + 2);
-        }
-        throw failure("the plugin ", path, " was not loaded: ", reason);
+        throw refusal(error.what());
+    } catch (...) {
+        throw refusal("it threw an unknown exception");
     }
 }
 
@@ -95,22 +109,28 @@ void Registry::add(const clw_plugin* plugin, const std::string& file) {
                       " and this clweave has ABI ", CLW_ABI_VERSION,
                       "; update clweave or rebuild the plugin");
     }
-    if (entry.load == nullptr) {
-        throw failure("it has no load function");
+    const std::string name = text_or_empty(entry.name);
+    if (entry.abi_version == 0 || name.empty() || entry.load == nullptr) {
+        throw failure("its clw_plugin needs a struct_size, an abi_version, a name and a load "
+                      "function");
     }
     Offer offer;
     clw_registrar registrar{sizeof registrar, &offer, add_operation, add_service};
     throw_if_failed(entry.load(&host_functions(), &registrar));
     auto merged = operations_;
     for (LoadedOperation& operation : offer.operations) {
-        operation.plugin = text_or_empty(entry.name);
+        operation.plugin = name;
         operation.file = file;
         auto& slot = merged[operation.name];
         if (slot) {
-            throw failure("its operation '", operation.name, "' is already defined by ",
-                          slot->file);
+            throw failure("its operation '", operation.name, "' is already defined by ", slot->file,
+                          "; rename it, or remove one of them");
         }
         slot = std::make_shared<LoadedOperation>(std::move(operation));
+    }
+    if (const auto [first, fresh] = plugins_.emplace(name, file); !fresh) {
+        throw failure("a plugin called '", name, "' is already loaded from ", first->second,
+                      "; rename it, or remove one of them");
     }
     operations_ = std::move(merged);
     services_.insert(services_.end(), offer.services.begin(), offer.services.end());
@@ -143,6 +163,14 @@ std::vector<const LoadedOperation*> Registry::operations() const {
     return list;
 }
 
+std::optional<std::string> Registry::owner_of(const std::string& name) const {
+    if (const auto found = operations_.find(name); found != operations_.end()) {
+        return found->second->file;
+    }
+    const auto found = plugins_.find(name);
+    return found != plugins_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 const void* Registry::service(std::string_view name, size_t index) const {
     for (const auto& [offered, table] : services_) {
         if (offered == name && index-- == 0) {
@@ -154,14 +182,9 @@ const void* Registry::service(std::string_view name, size_t index) const {
 
 Registry standard_registry(const std::vector<std::string>& folders) {
     Registry registry;
-    registry.load_folder(boost::dll::program_location().parent_path().parent_path() / "lib" /
-                         "clweave");
-    for (const auto& list : {split(environment("CLWEAVE_PLUGIN_PATH"), ':'), folders}) {
-        for (const auto& folder : list) {
-            if (!folder.empty()) {
-                registry.load_folder(folder);
-            }
-        }
+    registry.load_folder(own_plugin_folder());
+    for (const auto& folder : further_plugin_folders(folders)) {
+        registry.load_folder(folder);
     }
     return registry;
 }

@@ -42,15 +42,19 @@ class Registry {
     /// The public operations, by name.
     [[nodiscard]] std::vector<const LoadedOperation*> operations() const;
 
+    /// The file that defines an operation, or a plugin, of this name.
+    [[nodiscard]] std::optional<std::string> owner_of(const std::string& name) const;
+
     [[nodiscard]] const void* service(std::string_view name, size_t index) const;
 
   private:
     std::map<std::string, std::shared_ptr<const LoadedOperation>> operations_;
     std::vector<std::pair<std::string, const void*>> services_;
+    std::map<std::string, std::string> plugins_; ///< the file of each name
     std::set<std::string> files_;
 };
 
-/// Loads the plugins beside the program, then those in CLWEAVE_PLUGIN_PATH, then in `folders`.
+/// Loads clweave's own plugins, the user's, those in CLWEAVE_PLUGIN_PATH, and those in `folders`.
 Registry standard_registry(const std::vector<std::string>& folders = {});
 
 } // namespace clweave

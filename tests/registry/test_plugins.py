@@ -1,20 +1,11 @@
-"""Plugins from outside: finding them, refusing them, and surviving their faults."""
+"""Plugins from outside: using them, and surviving their faults."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
 from compare import assert_same, random_array
-from pipeline_text import RAMP, shapes, stages
-
-
-def folder_of(clweave, name):
-    return clweave.build / "lib" / "test_plugins" / name
-
-
-def use(clweave, *names):
-    clweave.env["CLWEAVE_PLUGIN_PATH"] = ":".join(str(folder_of(clweave, name)) for name in names)
+from outside_plugins import folder_of, use
 
 
 def test_a_six_line_plugin_and_a_c_plugin_fuse_with_built_in_stages(clweave):
@@ -33,42 +24,6 @@ def test_a_plugins_description_is_enforced_and_listed(clweave):
     assert [(option["name"], option["default"]) for option in listed["options"]] == [("level", 1)]
 
 
-def test_plugins_are_found_by_flag_or_by_the_pipeline_and_loaded_once(clweave):
-    folder, text = folder_of(clweave, "plain"), stages(RAMP, "{op: plain}")
-    assert "unknown operation 'plain'" in clweave("ops", "plain", status=2).stderr
-    assert shapes(clweave, text, "--plugin-path", folder) == ["[4]", "[4]"]
-    assert shapes(clweave, f"plugin_paths: ['{folder}']\n{text}") == ["[4]", "[4]"]
-    use(clweave, "plain")
-    assert clweave("ops", "plain", "--plugin-path", folder).stderr == ""
-
-
-@pytest.mark.parametrize(
-    ("name", "reason"),
-    [
-        ("future", "future.so was not loaded: it was built for plugin ABI 1000"),
-        ("orphan", "orphan.so was not loaded: libabsent.so: cannot open shared object file"),
-        ("absent", "libabsent.so was not loaded: it is no clweave plugin"),
-        ("nowhere", "cannot read the plugin folder"),
-    ],
-)
-def test_a_plugin_that_cannot_load_is_named_and_the_others_load(clweave, name, reason):
-    use(clweave, name, "plain")
-    done = clweave("ops", "--json")
-    names = {operation["name"] for operation in json.loads(done.stdout)}
-    assert reason in done.stderr
-    assert {"read", "plain"} <= names
-    assert name not in names
-
-
-def test_a_damaged_plugin_and_a_second_definition_are_skipped(clweave):
-    use(clweave, "plain")
-    shutil.copy(folder_of(clweave, "plain") / "plain.so", clweave.folder / "copy.so")
-    (clweave.folder / "damaged.so").write_text("not a library")
-    warnings = clweave("ops", "plain", "--plugin-path", ".").stderr
-    assert "copy.so was not loaded: its operation 'plain' is already defined by" in warnings
-    assert "damaged.so was not loaded" in warnings
-
-
 @pytest.mark.parametrize(
     ("stage", "words"),
     [
@@ -82,6 +37,8 @@ def test_a_faulty_callback_fails_the_run_at_its_stage(clweave, stage, words):
     use(clweave, "awkward")
     message = clweave.refusal([f"op: {stage}", "op: print"], "run", 1, x=np.ones(2))
     assert message.startswith(f"job.yaml:3:10: error: stage 2 {words}")
+    if "thrower" in stage:
+        assert f"(in {folder_of(clweave, 'awkward')}/awkward.so)" in message
 
 
 def test_a_failed_build_gives_the_errors_name_the_stage_and_the_whole_log(clweave):

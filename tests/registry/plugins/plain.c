@@ -1,8 +1,11 @@
-/* A plugin in C alone. NAME is the plugin's and its operation's; ABI is the version it claims. */
+/* A plugin in C alone. NAME is its operation's, PLUGIN its own, and ABI the version it claims. */
 #include <clweave/plugin.h>
 
 #include <string.h>
 
+#ifndef PLUGIN
+#define PLUGIN NAME
+#endif
 #ifndef ABI
 #define ABI CLW_ABI_VERSION
 #endif
@@ -46,6 +49,6 @@ static clw_status load(const clw_host* host, clw_registrar* registrar) {
 }
 
 CLW_EXPORT const clw_plugin* clweave_plugin(void) {
-    static const clw_plugin plugin = {sizeof plugin, ABI, NAME, "1.0.0", load};
+    static const clw_plugin plugin = {sizeof plugin, ABI, PLUGIN, "1.0.0", load};
     return &plugin;
 }

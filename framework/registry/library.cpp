@@ -1,0 +1,104 @@
+#include "registry/library.hpp"
+
+#include "core/system.hpp"
+
+#include <clweave/sdk/error.hpp>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#define BOOST_DLL_USE_STD_FS
+#include <boost/dll/shared_library.hpp>
+#include <link.h>
+
+namespace clweave {
+namespace {
+
+using ElfHeader = ElfW(Ehdr);
+using ElfSegment = ElfW(Phdr);
+
+Dl_info module_of(const void* code) {
+    Dl_info found{};
+    dladdr(code, &found);
+    return found;
+}
+
+const void* host_base() { return module_of(reinterpret_cast<const void*>(&module_of)).dli_fbase; }
+
+template <class T> T record_at(const std::string& bytes, size_t offset) {
+    T record{};
+    if (offset > bytes.size() || sizeof record > bytes.size() - offset) {
+        throw failure("the file is cut short; copy or build it again");
+    }
+    std::memcpy(&record, bytes.data() + offset, sizeof record);
+    return record;
+}
+
+// The dynamic loader waits for ever on a pipe, dies of SIGBUS on a file that is cut short, and
+// calls a library for another processor missing.
+void check_library(const std::string& path) {
+    constexpr size_t header_bytes = 65536;
+    if (!std::filesystem::is_regular_file(path)) {
+        throw failure("it is not a regular file");
+    }
+    const auto head = read_file(path, header_bytes);
+    if (!head) {
+        throw failure(std::strerror(errno));
+    }
+    if (!head->starts_with(ELFMAG)) {
+        throw failure("it is no clweave plugin: it is not a shared library");
+    }
+    const auto header = record_at<ElfHeader>(*head, 0);
+    const auto& own = *static_cast<const ElfHeader*>(host_base());
+    if (header.e_machine != own.e_machine || header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS]) {
+        throw failure("it was built for another kind of processor; rebuild it here");
+    }
+    const uint64_t size = std::filesystem::file_size(path);
+    // Tools that edit a library can move its table of segments to the end.
+    const auto table = header.e_phoff + header.e_phnum * sizeof(ElfSegment) <= head->size()
+                           ? *head
+                           : read_file(path).value_or("");
+    for (size_t k = 0; k < header.e_phnum; ++k) {
+        const auto segment = record_at<ElfSegment>(table, header.e_phoff + k * sizeof(ElfSegment));
+        if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size) {
+            throw failure("the file is cut short; copy or build it again");
+        }
+    }
+}
+
+// Boost.DLL wraps the dynamic loader's message, which is the useful part.
+std::string loader_reason(std::string_view text, const std::string& path) {
+    if (const size_t at = text.find("(dlerror"); at != std::string_view::npos) {
+        text = text.substr(0, text.rfind(')')).substr(text.find(": ", at) + 2);
+    }
+    if (text.starts_with(path + ": ")) {
+        text.remove_prefix(path.size() + 2);
+    }
+    const bool missing = text.find("cannot open shared object") != std::string_view::npos;
+    return cat(text, missing ? "; install that library, or add its folder to LD_LIBRARY_PATH" : "");
+}
+
+} // namespace
+
+clw_plugin_entry* open_plugin(const std::string& path) {
+    check_library(path);
+    try {
+        // Never unloaded: a plugin's threads and thread-local objects can outlive any registry.
+        const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_NODELETE);
+        const boost::dll::shared_library library(path, mode);
+        if (!library.has(CLW_PLUGIN_SYMBOL)) {
+            throw failure("it is no clweave plugin: it does not export " CLW_PLUGIN_SYMBOL);
+        }
+        return &library.get<clw_plugin_entry>(CLW_PLUGIN_SYMBOL);
+    } catch (const std::system_error& error) {
+        throw failure(loader_reason(error.what(), path));
+    }
+}
+
+std::string library_of(const void* code) {
+    const Dl_info found = module_of(code);
+    return found.dli_fbase == host_base() ? "" : text_or_empty(found.dli_fname);
+}
+
+} // namespace clweave
