@@ -2,6 +2,7 @@
 """Prints docs/operations.md from the plugins' own descriptions: write_operations.py PROGRAM"""
 
 import json
+import os
 import subprocess
 import sys
 from typing import Any
@@ -48,7 +49,10 @@ def section(operation: Any) -> list[str]:
 
 def main(program: str) -> None:
     lines, plugin = [HEAD], ""
-    for operation in json.loads(subprocess.check_output([program, "ops", "--json"])):
+    # These lead to the user's own plugins.
+    hidden = ("CLWEAVE_PLUGIN_PATH", "XDG_DATA_HOME", "HOME")
+    env = {name: value for name, value in os.environ.items() if name not in hidden}
+    for operation in json.loads(subprocess.check_output([program, "ops", "--json"], env=env)):
         if operation["plugin"] != plugin:
             plugin = operation["plugin"]
             lines += [f"## The {plugin} plugin", ""]

@@ -33,6 +33,8 @@ constexpr std::array commands{
             "set devices memory plugin-path quiet"},
     Command{"devices", "", "List the OpenCL devices", "json"},
     Command{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
+    Command{"schema", "", "Print a JSON Schema of pipelines, for editors", "plugin-path"},
+    Command{"new-plugin", "NAME", "Write a working plugin project into ./NAME", ""},
 };
 
 struct Flag {
@@ -64,7 +66,7 @@ std::string overview() {
     std::string text = "clweave runs YAML pipelines of plugin operations on OpenCL devices.\n\n"
                        "Usage: clweave COMMAND [OPTIONS]\n\n";
     for (const Command& command : commands) {
-        text += fmt::format("  {:<14}{}\n", cat(command.name, ' ', command.operand), command.help);
+        text += fmt::format("  {:<18}{}\n", cat(command.name, ' ', command.operand), command.help);
     }
     return text + "\n`clweave COMMAND --help` lists a command's options; `clweave --version` gives "
                   "the version.\n"
@@ -172,6 +174,10 @@ Arguments read_command(const Command& command, const Parsed& parsed) {
     if (operands.empty() && command.operand == "FILE") {
         throw invalid(command.name, " needs a pipeline file, as in `clweave ", command.name,
                       " job.yaml`");
+    }
+    if (operands.empty() && !command.operand.empty() && !command.operand.starts_with('[')) {
+        throw invalid(command.name, " needs a ", command.operand, "; see `clweave ", command.name,
+                      " --help`");
     }
     Arguments a{command.name, "", operands.empty() ? "" : operands[0]};
     for (const auto& text : parsed.all("set")) {

@@ -8,7 +8,7 @@ namespace clweave {
 struct Arguments {
     std::string command; ///< "" when `text` is all there is to do
     std::string text;    ///< help or the version
-    std::string operand; ///< the pipeline file, or an operation's name
+    std::string operand; ///< a pipeline's or a plugin's file, or a name
     std::vector<Setting> settings;
     std::optional<Setting> each;
     std::vector<std::string> plugin_paths;

@@ -11,6 +11,8 @@ int plan_command(const Arguments& arguments);
 int tune_command(const Arguments& arguments);
 int devices_command(const Arguments& arguments);
 int ops_command(const Arguments& arguments);
+int schema_command(const Arguments& arguments);
+int new_plugin_command(const Arguments& arguments);
 
 inline void print(const std::string& text, std::FILE* stream = stdout) {
     std::fwrite(text.data(), 1, text.size(), stream);

@@ -1,21 +1,15 @@
 // devices and ops.
 #include "cli/commands.hpp"
 
+#include "cli/json.hpp"
 #include "core/system.hpp"
 #include "device/discovery.hpp"
 #include "registry/options.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace clweave {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-void print_json(const Json& json) {
-    print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
-}
 
 Json to_json(const DeviceInfo& device) {
     const clw_device& limits = device.limits;
@@ -44,29 +38,10 @@ std::string device_text(const DeviceInfo& device) {
                limits.has_float64 != 0 ? ", float64\n" : ", no float64\n");
 }
 
-Json to_json(const Value& value) {
-    switch (value.kind) {
-    case CLW_VALUE_BOOL:
-        return value.integer != 0;
-    case CLW_VALUE_INTEGER:
-        return value.integer;
-    case CLW_VALUE_REAL:
-        return value.real;
-    case CLW_VALUE_LIST: {
-        Json list = Json::array();
-        for (const Value& item : value.items) {
-            list.push_back(to_json(item));
-        }
-        return list;
-    }
-    default:
-        return to_string(value);
-    }
-}
-
 Json to_json(const LoadedOperation& operation) {
-    Json json{{"name", operation.name},  {"plugin", operation.plugin}, {"help", operation.help},
-              {"inputs", Json::array()}, {"outputs", Json::array()},   {"options", Json::array()}};
+    Json json{{"name", operation.name},  {"plugin", operation.plugin}, {"file", operation.file},
+              {"help", operation.help},  {"inputs", Json::array()},    {"outputs", Json::array()},
+              {"options", Json::array()}};
     for (const Port& port : operation.inputs) {
         json["inputs"].push_back({{"name", port.name},
                                   {"help", port.help},
@@ -82,7 +57,7 @@ Json to_json(const LoadedOperation& operation) {
             {{"name", option.name},
              {"type", type_text(option)},
              {"required", option.required},
-             {"default", option.fallback ? to_json(*option.fallback) : Json()},
+             {"default", option.fallback ? value_json(*option.fallback) : Json()},
              {"help", option.help}});
     }
     return json;

@@ -1,0 +1,57 @@
+"""`clweave schema`, judged by an independent validator and by `clweave check`."""
+
+import json
+
+import jsonschema
+import pytest
+import yaml
+from outside_plugins import use
+from pipeline_text import RAMP, stages, submit
+
+
+def validator(clweave):
+    return jsonschema.Draft7Validator(json.loads(clweave("schema").stdout))
+
+
+def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
+    judge = validator(clweave)
+    judge.check_schema(judge.schema)
+    files = [*clweave.root.glob("pipelines/*.yaml")]
+    assert len(files) > 10
+    for file in files:
+        judge.validate(yaml.safe_load(file.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("valid", "stage"),
+    [
+        (True, "{op: frame, size: 2, hop: 4 // 2}"),
+        (True, "{op: window, kind: $kind, symmetric: true}"),
+        (True, "{op: $op, in: ramp}"),
+        (True, "{op: map, in: {a: ramp}, expr: 1}"),
+        (True, "{op: reshape, shape: [2, -1]}"),
+        (True, "{op: matmul, in: [ramp, ramp], transpose_a: false}"),
+        (True, "{op: constant, values: [[1, 2j], [true, 0.5]], dtype: complex64}"),
+        (True, "{op: softclip, level: 0.5}"),
+        (False, "{op: softclip, level: 0}"),
+        (False, "{op: fram, size: 2}"),
+        (False, "{size: 2}"),
+        (False, "{op: frame}"),
+        (False, "{op: frame, size: 2, hopp: 1}"),
+        (False, "{op: frame, size: 0}"),
+        (False, "{op: frame, size: 1.5}"),
+        (False, "{op: frame, size: [2]}"),
+        (False, "{op: window, kind: han}"),
+        (False, "{op: window, symmetric: 3}"),
+        (False, "{op: cast, dtype: float16}"),
+        (False, "{op: rfft, in: {x: ramp}}"),
+        (False, "{op: random, shape: 4, in: ramp}"),
+        (False, "{op: print}\nstagse: []"),
+        (False, "{op: print}\nversion: 2"),
+    ],
+)
+def test_the_schema_and_check_agree(clweave, valid, stage):
+    use(clweave, "softclip")
+    text = "params: {kind: hann, op: fft}\n" + stages(RAMP, stage)
+    submit(clweave, text, status=0 if valid else 2)
+    assert validator(clweave).is_valid(yaml.safe_load(text)) == valid
