@@ -18,8 +18,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build folder has an install's layout, in which a program finds ../lib/clweave.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CLWEAVE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/lib/clweave)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads a run path with empty entries, which stand for the working directory.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -37,7 +42,8 @@ include(cmake/clweave_plugin.cmake)
 
 add_library(clweave_sdk INTERFACE)
 add_library(clweave::sdk ALIAS clweave_sdk)
-target_include_directories(clweave_sdk INTERFACE framework/include)
+target_include_directories(clweave_sdk INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/framework/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(clweave_sdk INTERFACE cxx_std_20)
 
 add_subdirectory(framework)
@@ -46,7 +52,11 @@ foreach(list IN LISTS plugin_lists)
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/install.cmake)
+include(cmake/debian.cmake)
 
+# Plugins made for tests and benchmarks are not installed.
+set(CLWEAVE_PLUGIN_DESTINATION "")
 if(CLWEAVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,3 +1,7 @@
+if(NOT DEFINED CLWEAVE_PLUGIN_DESTINATION)
+  set(CLWEAVE_PLUGIN_DESTINATION lib/clweave)
+endif()
+
 # clweave_embed_kernels(TARGET FOLDER)
 # Gives TARGET the header "kernels.hpp", in which FOLDER/name.cl is the string kernels::name.
 function(clweave_embed_kernels target folder)
@@ -20,6 +24,7 @@ endfunction()
 
 # clweave_add_plugin(NAME SOURCES file... [KERNELS folder])
 # Builds NAME.so as the target clweave_plugin_NAME, into CLWEAVE_PLUGIN_DIR if that is set.
+# It is installed in CLWEAVE_PLUGIN_DESTINATION, unless that is empty.
 function(clweave_add_plugin name)
   cmake_parse_arguments(ARG "" KERNELS SOURCES ${ARGN})
   set(target clweave_plugin_${name})
@@ -34,5 +39,9 @@ function(clweave_add_plugin name)
   endif()
   if(ARG_KERNELS)
     clweave_embed_kernels(${target} ${ARG_KERNELS})
+  endif()
+  if(CLWEAVE_PLUGIN_DESTINATION)
+    install(TARGETS ${target} LIBRARY DESTINATION ${CLWEAVE_PLUGIN_DESTINATION} COMPONENT runtime)
+    set_property(GLOBAL APPEND PROPERTY CLWEAVE_INSTALLED_PLUGINS ${target})
   endif()
 endfunction()

@@ -1,0 +1,3 @@
+# find_package(clweave) gives clweave_add_plugin(), and the targets clweave::sdk and clweave::program.
+include(${CMAKE_CURRENT_LIST_DIR}/clweave-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/clweave_plugin.cmake)

@@ -1,0 +1,17 @@
+# `cpack` in the build folder makes a .deb for the system on which it runs.
+set(CPACK_GENERATOR DEB)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The clweave authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs YAML pipelines of plugin operations on OpenCL devices")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "The programs clweave and wprime, their plugins, and the headers and CMake\npackage for writing more plugins.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The OpenCL loader opens a driver at run time, so no library names one.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+include(CPack)
