@@ -91,7 +91,8 @@ def compare(bench: Bench, results: dict[Case, list[tuple[float, Array]]], data: 
         resident, fft = cupy.asarray(data), cupy.fft
         cupy.fft.config.get_plan_cache().set_size(0)
     spare = resident.copy()
-    copy_ms = (cuda_ms if bench.is_gpu else wall_ms)(lambda: spare.__setitem__(..., resident))
+    timer: Any = cuda_ms if bench.is_gpu else wall_ms
+    copy_ms = timer(lambda: spare.__setitem__(..., resident))
     table_row("copy", f"{copy_ms:.3f}")
     for case, ((ms, sample), *others) in results.items():
         x = case.input(resident)

@@ -9,12 +9,15 @@ cd "$root"
 install_packages "${python_packages[@]}" git catch2 libvkfft-dev libclfft-dev python3-venv \
     clang-format-14 clang-tidy-14 shellcheck
 tools=$build_dir/lint-tools
-if [[ ! -x $tools/bin/mypy ]]; then
-    /usr/bin/python3 -m venv --system-site-packages "$tools"
-    "$tools/bin/pip" install --quiet --ignore-installed ruff==0.17.8 mypy==1.11.2
+pinned=(ruff==0.17.8 mypy==1.11.2)
+if [[ $(cat "$tools/pinned" 2>/dev/null) != "${pinned[*]}" ]]; then
+    /usr/bin/python3 -m venv --clear --system-site-packages "$tools"
+    "$tools/bin/pip" install --quiet --ignore-installed "${pinned[@]}"
+    echo "${pinned[*]}" >"$tools/pinned"
 fi
 
-git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
+git ls-files -z --cached --others --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h' |
+    xargs -0 clang-format-14 --dry-run --Werror
 "$tools/bin/ruff" format --check --quiet .
 "$tools/bin/ruff" check --quiet .
 "$tools/bin/mypy" bench scripts

@@ -1,7 +1,6 @@
 #include "codegen/syntax.hpp"
 
 #include <algorithm>
-#include <algorithm>
 #include <map>
 #include <numbers>
 #include <numeric>

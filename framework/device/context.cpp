@@ -109,7 +109,7 @@ bool Context::run_probe(const Probe& probe) {
 }
 
 double Context::measure_bandwidth() {
-    constexpr int64_t group_bytes = 256 * 4 * 16;
+    constexpr int64_t group_bytes = int64_t{256} * 4 * 16;
     const int64_t groups = std::min({int64_t{device_.is_gpu() ? 1024 : 256} << 20,
                                      limits().memory_bytes / 4, limits().max_buffer_bytes}) /
                            group_bytes;
