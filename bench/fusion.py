@@ -122,8 +122,10 @@ def against_ufo(bench: Bench) -> None:
     ufo = f"ufo-launch -q read path=rows.raw raw-width={n} raw-height={rows} raw-bitdepth=32"
     ufo += " ! fft dimensions=1 ! ifft dimensions=1 ! write filename=ufo.raw bytes-per-file=0"
     theirs = bench.command_ms(ufo.split(), {"UFO_DEVICE_TYPE": "cpu"})
-    for name in ("ours", "ufo"):
-        checked(f"{name}.raw", np.fromfile(bench.folder / f"{name}.raw", np.float32), data, 1e-5)
+    # ufo's ifft divides by the rows of an image too.
+    for name, scale in (("ours", 1), ("ufo", rows)):
+        got = np.fromfile(bench.folder / f"{name}.raw", np.float32)
+        checked(f"{name}.raw", got * scale, data, 1e-5)
     table_row(
         "fft and ifft of 256 MiB, n = 1024",
         f"{ours:.0f}",

@@ -11,7 +11,6 @@ CLW_INLINE void wait_for(global uint* count) {
 }
 
 CLW_INLINE void announce(global uint* count) {
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (get_local_id(0) == 0) release(count);
 }
 
@@ -30,7 +29,12 @@ CLW_KERNEL void fft_two_passes(PASS_PARAMS, global const cplx* restrict table_a,
         const clw_index first = slab * {{columns_a}} + a % {{tiles}} * {{width_a}};
         const clw_index limit = min(slab + {{block_slabs}}, (clw_index)slabs) * {{columns_a}};
         if (block_a >= {{ring}}) wait_for(counts + 2 * (block_a - {{ring}}) + 2);
-        if (first < limit) pass0_tile(PASS_ARGS, table_a, (local uchar*)scratch, first, limit);
+        // Each tile's barrier is inside its branch. After the branch, PoCL would let every work-item
+        // store where the first one does.
+        if (first < limit) {
+            pass0_tile(PASS_ARGS, table_a, (local uchar*)scratch, first, limit);
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        }
         announce(counts + 2 * block_a + 1);
     }
     if (b >= 0) {
@@ -39,12 +43,15 @@ CLW_KERNEL void fft_two_passes(PASS_PARAMS, global const cplx* restrict table_a,
         const clw_index first = slab * {{columns_b}} + b % {{tiles}} * {{width_b}};
         const clw_index limit = min(slab + {{block_slabs}}, (clw_index)slabs) * {{columns_b}};
         wait_for(counts + 2 * block_b + 1);
-        if (first < limit) pass1_tile(PASS_ARGS, table_b, (local uchar*)scratch, first, limit);
+        if (first < limit) {
+            pass1_tile(PASS_ARGS, table_b, (local uchar*)scratch, first, limit);
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        }
 #if {{discards}}
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         enum { line = 128 / sizeof(cplx) };
         for (int at = get_local_id(0) * line; at < min(limit - first, (clw_index){{width_b}}) * {{length_b}}; at += get_local_size(0) * line)
             discard_line(between + (clw_uindex)first % {{ring_rows}} * {{length_b}} + at);
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif
         announce(counts + 2 * block_b + 2);
     }
