@@ -16,6 +16,7 @@
 #include <clweave/abi/host.h>
 #include <clweave/abi/io.h>
 #include <clweave/abi/operation.h>
+#include <clweave/abi/split.h>
 #include <clweave/abi/tune.h>
 
 #define CLW_ABI_VERSION 1

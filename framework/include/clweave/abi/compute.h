@@ -2,6 +2,7 @@
  *
  * The host puts a prelude before each kernel's source. It defines:
  *   CLW_KERNEL            in place of `kernel`; it fixes the work-group's size
+ *   CLW_INLINE            before a function that should always be inlined
  *   CLW_PARAMS, CLW_ARGS  the first parameters of the kernel, and of any function that uses hooks
  *   clw_index             a signed integer that can index every array and scratch buffer
  *   load0(c0, ...)        input 0 at coordinates of the hook's view; likewise load1, ...
@@ -15,7 +16,7 @@
 #ifndef CLWEAVE_ABI_COMPUTE_H
 #define CLWEAVE_ABI_COMPUTE_H
 
-#include <clweave/abi/types.h>
+#include <clweave/abi/io.h>
 
 #define CLW_EXTENSION_COMPUTE "clweave.compute/1"
 
@@ -102,6 +103,10 @@ typedef struct clw_queue {
     void (*release)(struct clw_queue*, int32_t buffer);
     /* What is left under the memory cap. */
     int64_t (*free_bytes)(struct clw_queue*);
+
+    /* Where this run's output lies in the whole stage's. For an unknown length it is the share of
+     * the bound that was asked for. */
+    const clw_region* region;
 } clw_queue;
 
 typedef struct clw_compute {

@@ -23,7 +23,9 @@ typedef struct clw_subgraph {
 
 typedef struct clw_expand {
     size_t struct_size;
-    /* Adding nothing leaves the stage as it is. Added stages are expanded in their turn. */
+    /* Adding nothing leaves the stage as it is. Added stages are expanded in their turn. The result
+     * must suit every device of the job, so this is called for each kind among them, with the least
+     * memory of any, and the device's `probe` and `tuning` may be null. */
     clw_status (*expand)(const clw_stage*, const clw_device*, clw_subgraph*);
 } clw_expand;
 

@@ -96,6 +96,10 @@ typedef struct clw_device {
     /* The choice that `clweave tune` stored under `key`, or ""; valid until the callback returns.
      */
     const char* (*tuning)(const struct clw_device*, const char* key);
+    /* For `expand`: how many devices share the job, and whether it keeps checkpoints. Only an
+     * expansion that leaves every bit of the result as it is may depend on these. */
+    int64_t workers;
+    int32_t resumable;
 } clw_device;
 
 /* One use of an operation in a pipeline. Read-only. */
@@ -111,6 +115,11 @@ typedef struct clw_stage {
     size_t output_count; /* 0 during `infer` */
     const clw_array* const* outputs;
     const clw_value* options; /* a map, checked and with defaults filled in */
+    /* Where the arrays above are a chunk's regions, the stage with its whole arrays; else null. */
+    const struct clw_stage* whole;
+    /* The stage follows a long stream, and its length may be a huge stand-in. What it computes
+     * from the stream's start should be laid out in the same way for any length. */
+    int32_t streamed;
 } clw_stage;
 
 #endif

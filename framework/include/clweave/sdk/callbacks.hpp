@@ -6,6 +6,7 @@
 #include <clweave/sdk/expand.hpp>
 #include <clweave/sdk/fuse.hpp>
 #include <clweave/sdk/io.hpp>
+#include <clweave/sdk/split.hpp>
 #include <clweave/sdk/tune.hpp>
 
 namespace clweave {
@@ -33,6 +34,7 @@ struct Callbacks {
     Describe<Anchor> anchor;
     Describe<Row, int32_t, int32_t> row;
     Describe<Fold> fold;
+    std::function<void(const Stage&, Piece&)> split;
     std::function<void(const Stage&, const Device&, Search&)> tune;
     std::function<std::string(const Device&)> workload;
 };
@@ -148,6 +150,22 @@ inline constexpr clw_row_extension row_extension{
 inline constexpr clw_fold_extension fold_extension{sizeof(clw_fold_extension),
                                                    describe<&Callbacks::fold, clw_fold>};
 
+inline constexpr clw_split split_extension{
+    sizeof(clw_split), [](const clw_stage* stage, clw_piece* c) {
+        return guarded([&] {
+            Piece piece{from_c(*c->output), {}};
+            for (size_t port = 0; port < stage->input_count; ++port) {
+                piece.inputs.push_back(from_c(*c->inputs[port]));
+            }
+            callbacks(stage).split(Stage(*stage), piece);
+            *c->output = clweave::to_c(piece.output);
+            for (size_t port = 0; port < stage->input_count; ++port) {
+                *c->inputs[port] = clweave::to_c(piece.inputs.at(port));
+            }
+            c->work = piece.work;
+        });
+    }};
+
 inline constexpr clw_tune tune_extension{
     sizeof(clw_tune),
     [](const clw_stage* stage, const clw_device* device, clw_search* c) {
@@ -177,6 +195,7 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
         {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
+        {CLW_EXTENSION_SPLIT, has.split ? &split_extension : nullptr},
         {CLW_EXTENSION_TUNE, has.tune || has.workload ? &tune_extension : nullptr}};
     for (const auto& [known, table] : offered) {
         if (known == name) {

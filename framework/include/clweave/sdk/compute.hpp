@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clweave/sdk/code.hpp>
+#include <clweave/sdk/io.hpp>
 #include <clweave/sdk/stage.hpp>
 
 #include <functional>
@@ -191,6 +192,9 @@ class Queue {
 
     void release(Buffer buffer) { c_->release(c_, static_cast<int32_t>(buffer)); }
     [[nodiscard]] int64_t free_bytes() const { return c_->free_bytes(c_); }
+
+    /// See clw_queue.region.
+    [[nodiscard]] Region region() const { return from_c(*c_->region); }
 
   private:
     clw_queue* c_;

@@ -15,6 +15,14 @@ struct Region {
 
     static Region whole(const Shape& array) { return {Shape(array.size(), 0), array}; }
     [[nodiscard]] int64_t count() const { return element_count(shape); }
+    [[nodiscard]] int64_t end(size_t axis) const { return start.at(axis) + shape.at(axis); }
+    bool operator==(const Region&) const = default;
+
+    /// Makes one axis run from `first` to before `stop`.
+    void set(size_t axis, int64_t first, int64_t stop) {
+        start.at(axis) = first;
+        shape.at(axis) = std::max<int64_t>(stop - first, 0);
+    }
 };
 
 inline Region from_c(const clw_region& c) {

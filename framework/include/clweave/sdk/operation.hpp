@@ -76,6 +76,7 @@ class Operation {
     Operation& row(Describe<Row, int32_t, int32_t> f) { return set(callbacks_.row, f); }
     Operation& fold(Describe<Fold> f) { return set(callbacks_.fold, f); }
     Operation& anchor(Describe<Anchor> f) { return set(callbacks_.anchor, f); }
+    Operation& split(decltype(Callbacks::split) f) { return set(callbacks_.split, f); }
 
     Operation& tune(decltype(Callbacks::tune) f) { return set(callbacks_.tune, f); }
     Operation& workload(decltype(Callbacks::workload) f) { return set(callbacks_.workload, f); }

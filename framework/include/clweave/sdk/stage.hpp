@@ -66,6 +66,10 @@ struct Stage {
     [[nodiscard]] const ArrayType& input(size_t port = 0) const { return inputs.at(port); }
     [[nodiscard]] const ArrayType& output(size_t port = 0) const { return outputs.at(port); }
 
+    /// The stage with its whole arrays, of which this one may have a chunk's regions.
+    [[nodiscard]] Stage whole() const { return raw->whole != nullptr ? Stage(*raw->whole) : *this; }
+    [[nodiscard]] bool streamed() const { return raw->streamed != 0; }
+
     [[nodiscard]] bool has(std::string_view name) const { return options.find(name) != nullptr; }
 
     [[nodiscard]] const Value& value(std::string_view name) const {
