@@ -28,6 +28,13 @@ inline Json value_json(const Value& value) {
         }
         return list;
     }
+    case CLW_VALUE_MAP: {
+        Json mapping = Json::object();
+        for (size_t k = 0; k < value.keys.size(); ++k) {
+            mapping[value.keys[k]] = value_json(value.items[k]);
+        }
+        return mapping;
+    }
     default:
         return to_string(value);
     }

@@ -44,6 +44,15 @@ Json choice_schema(const Option& option) {
     return word_schema(words);
 }
 
+Json texts_schema(bool or_mapping) {
+    Json schema = one_or_list(reference("scalar"));
+    if (or_mapping) {
+        schema["anyOf"].push_back(
+            {{"type", "object"}, {"additionalProperties", reference("scalar")}});
+    }
+    return schema;
+}
+
 Json type_schema(const Option& option) {
     switch (option.type) {
     case CLW_OPTION_BOOL:
@@ -60,7 +69,7 @@ Json type_schema(const Option& option) {
     case CLW_OPTION_INTEGER_LIST:
         return one_or_list(number_schema("integer", option));
     case CLW_OPTION_TEXTS:
-        return one_or_list(reference("scalar"));
+        return texts_schema(takes_mapping(option));
     case CLW_OPTION_NUMBERS:
         return reference("numbers");
     default:
@@ -78,12 +87,8 @@ Json described(const std::string& help, const Json& schema) {
 Json input_schema(const LoadedOperation& operation) {
     std::vector<std::string> ports;
     std::ranges::transform(operation.inputs, std::back_inserter(ports), &Port::name);
-    Json schema = one_or_list(reference("scalar"));
-    if ((operation.flags & CLW_OP_NAMED_INPUTS) != 0) {
-        schema["anyOf"].push_back(
-            {{"type", "object"}, {"additionalProperties", reference("scalar")}});
-    }
-    return described(cat("Ids of earlier stages, for: ", join(ports)), schema);
+    return described(cat("Ids of earlier stages, for: ", join(ports)),
+                     texts_schema((operation.flags & CLW_OP_NAMED_INPUTS) != 0));
 }
 
 Json operation_schema(const LoadedOperation& operation) {
@@ -147,7 +152,7 @@ int schema_command(const Arguments& arguments) {
         {"name", {{"description", "Text for the reader"}}},
         {"description", {{"description", "Text for the reader"}}},
         {"params", described("Parameters and their defaults, for $name", {{"type", "object"}})},
-        {"plugin_paths", described("Folders of further plugins", one_or_list(reference("scalar")))},
+        {"plugin_paths", described("Folders of further plugins", texts_schema(false))},
         {"stages", described("The stages, each after those that it reads", stages)}};
     print_json({{"$schema", "http://json-schema.org/draft-07/schema#"},
                 {"title", "clweave pipeline"},

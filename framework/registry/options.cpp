@@ -139,6 +139,15 @@ Value each(const Option& option, const Value& list, Value (*convert)(const Optio
     return items;
 }
 
+Value texts(const Option& option, const Value& given) {
+    if (given.kind == CLW_VALUE_MAP && takes_mapping(option)) {
+        Value mapping = given;
+        mapping.items = each(option, given, text).items;
+        return mapping;
+    }
+    return given.is_list() ? each(option, given, text) : text(option, given);
+}
+
 Value nested(const Option& option, const Value& given) {
     return given.is_list() ? each(option, given, nested) : numeric(option, given);
 }
@@ -158,7 +167,7 @@ Value convert(const Option& option, const Value& given) {
     case CLW_OPTION_DTYPE:
         return word(option, given, dtype_names(all_types));
     case CLW_OPTION_TEXTS:
-        return given.is_list() ? each(option, given, text) : text(option, given);
+        return texts(option, given);
     case CLW_OPTION_INTEGER_LIST:
         return each(option, given.is_list() ? given : Value(std::vector<Value>(1, given)), numeric);
     case CLW_OPTION_NUMBERS:
@@ -174,6 +183,11 @@ bool takes_arithmetic(const Option& option) {
     return option.type != CLW_OPTION_BOOL && option.type != CLW_OPTION_TEXT &&
            option.type != CLW_OPTION_CHOICE && option.type != CLW_OPTION_DTYPE &&
            option.type != CLW_OPTION_TEXTS;
+}
+
+bool takes_mapping(const Option& option) {
+    return option.type == CLW_OPTION_TEXTS && option.fallback &&
+           option.fallback->kind == CLW_VALUE_MAP;
 }
 
 const Option& find_option(const Description& operation, const std::string& name) {
@@ -226,6 +240,9 @@ std::string type_text(const Option& option) {
                                "nested lists of numbers"};
     if (option.type == CLW_OPTION_CHOICE) {
         return cat("one of ", join(option.words));
+    }
+    if (takes_mapping(option)) {
+        return "a mapping, text or a list";
     }
     return cat(names.at(option.type), option.range ? ", " + range_text(*option.range) : "",
                option.words.empty() ? "" : " or " + join(option.words, " or "));

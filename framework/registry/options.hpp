@@ -8,6 +8,9 @@ namespace clweave {
 /// Whether an option's text is arithmetic, into which a parameter goes in parentheses.
 bool takes_arithmetic(const Option& option);
 
+/// An option of texts whose default is a mapping also takes a mapping of texts.
+bool takes_mapping(const Option& option);
+
 /// An unknown name is an error with a suggestion.
 const Option& find_option(const Description& operation, const std::string& name);
 

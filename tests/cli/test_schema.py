@@ -33,6 +33,8 @@ def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
         (True, "{op: matmul, in: [ramp, ramp], transpose_a: false}"),
         (True, "{op: constant, values: [[1, 2j], [true, 0.5]], dtype: complex64}"),
         (True, "{op: softclip, level: 0.5}"),
+        (True, "{op: kernel, source: 'kernel void k(T* x, T* y) {}', defines: {T: float}}"),
+        (False, "{op: write, path: a.csv, header: {a: b}}"),
         (False, "{op: softclip, level: 0}"),
         (False, "{op: fram, size: 2}"),
         (False, "{size: 2}"),

@@ -1,0 +1,1 @@
+clweave_add_plugin(opencl SOURCES plugin.cpp program.cpp signature.cpp)
