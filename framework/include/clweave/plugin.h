@@ -11,6 +11,7 @@
 #define CLWEAVE_PLUGIN_H
 
 #include <clweave/abi/compute.h>
+#include <clweave/abi/examples.h>
 #include <clweave/abi/expand.h>
 #include <clweave/abi/fuse.h>
 #include <clweave/abi/host.h>

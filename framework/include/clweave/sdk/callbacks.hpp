@@ -3,6 +3,7 @@
 
 #include <clweave/plugin.h>
 #include <clweave/sdk/compute.hpp>
+#include <clweave/sdk/examples.hpp>
 #include <clweave/sdk/expand.hpp>
 #include <clweave/sdk/fuse.hpp>
 #include <clweave/sdk/io.hpp>
@@ -37,6 +38,7 @@ struct Callbacks {
     std::function<void(const Stage&, Piece&)> split;
     std::function<void(const Stage&, const Device&, Search&)> tune;
     std::function<std::string(const Device&)> workload;
+    std::vector<Example> examples;
 };
 
 namespace detail {
@@ -184,6 +186,17 @@ inline constexpr clw_tune tune_extension{
         return text_or_null(text);
     }};
 
+inline constexpr clw_examples examples_extension{
+    sizeof(clw_examples),
+    [](const void* user, clw_status (*emit)(void*, const clw_example*), void* sink) {
+        return guarded([&] {
+            for (const Example& example : static_cast<const Callbacks*>(user)->examples) {
+                const clw_example c{sizeof c, example.stages.c_str(), example.tolerance};
+                check(emit(sink, &c));
+            }
+        });
+    }};
+
 inline const void* extension(const void* user, const char* name) {
     const auto& has = *static_cast<const Callbacks*>(user);
     const std::initializer_list<std::pair<std::string_view, const void*>> offered{
@@ -196,6 +209,7 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
         {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
         {CLW_EXTENSION_SPLIT, has.split ? &split_extension : nullptr},
+        {CLW_EXTENSION_EXAMPLES, has.examples.empty() ? nullptr : &examples_extension},
         {CLW_EXTENSION_TUNE, has.tune || has.workload ? &tune_extension : nullptr}};
     for (const auto& [known, table] : offered) {
         if (known == name) {

@@ -81,6 +81,12 @@ class Operation {
     Operation& tune(decltype(Callbacks::tune) f) { return set(callbacks_.tune, f); }
     Operation& workload(decltype(Callbacks::workload) f) { return set(callbacks_.workload, f); }
 
+    /// Adds a job for `clweave test-plugin`: "[{op: random, shape: 999}, {op: mine}]".
+    Operation& example(std::string stages, double tolerance = 0) {
+        callbacks_.examples.push_back({std::move(stages), tolerance});
+        return *this;
+    }
+
     /// Says that the kernels reach every port through hooks, and load each element once.
     Operation& anchor() {
         return anchor([](const Stage&, const Device&) { return Anchor{}; });
