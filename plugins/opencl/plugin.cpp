@@ -67,16 +67,20 @@ std::vector<int32_t> input_order(const Stage& stage, const Signature& kernel) {
     return std::ranges::is_permutation(by_name, in_turn) ? by_name : in_turn;
 }
 
+// The stage with its inputs in the kernel's order, which the defaults and the macros follow.
+Stage in_kernel_order(const Stage& stage, const Signature& kernel) {
+    Stage ordered = stage;
+    std::ranges::transform(input_order(stage, kernel), ordered.inputs.begin(),
+                           [&](int32_t port) { return stage.input(port); });
+    return ordered;
+}
+
 void check_arguments(const Stage& stage, const Signature& kernel, const ArrayType& output) {
-    const auto order = input_order(stage, kernel);
     try {
-        for (size_t k = 0; k < order.size() && kernel.certain; ++k) {
-            check_parameter(kernel.parameters[k], stage.input(order[k]),
-                            cat("input ", order[k] + 1));
+        for (size_t k = 0; k < stage.inputs.size(); ++k) {
+            check_parameter(kernel.parameters[k], stage.input(k), cat("input ", k + 1));
         }
-        if (kernel.certain) {
-            check_parameter(kernel.parameters.back(), output, "the output");
-        }
+        check_parameter(kernel.parameters.back(), output, "the output");
     } catch (const Error& error) {
         throw error.at(code_option(stage));
     }
@@ -127,10 +131,15 @@ ArrayType infer_kernel(const Stage& stage) {
     if (stage.raw->wide != 0) {
         throw invalid("the precision of a kernel is its author's choice");
     }
-    ArrayType output = output_type(stage);
     const auto code = user_code(stage);
-    macros(stage, output, code);
-    check_arguments(stage, chosen_kernel(stage, code), output);
+    const Signature signature = chosen_kernel(stage, code);
+    const Stage ordered = in_kernel_order(stage, signature);
+    ArrayType output = output_type(ordered);
+    if (signature.certain) {
+        check_arguments(ordered, signature, output);
+    }
+    // For the sake of their refusals, which `check` should give.
+    macros(ordered, output, code);
     global_size(stage, output);
     return output;
 }
@@ -151,8 +160,10 @@ Enqueue prepare_kernel(const Stage& stage, Builder& builder) {
     }
     const Buffer output = builder.output();
     arguments.emplace_back(output);
-    const KernelSource source{
-        signature.name, macros(stage, stage.output(), code) + code, {local[0], local[1], local[2]}};
+    const KernelSource source{signature.name,
+                              macros(in_kernel_order(stage, signature), stage.output(), code) +
+                                  code,
+                              {local[0], local[1], local[2]}};
     // Only a kernel that the queue builds is free of the host's parameters.
     return [=](Queue& queue) {
         const Kernel kernel = queue.build(source);

@@ -55,7 +55,7 @@ def test_verify_names_the_kernel_and_does_not_hand_it_doubles(clweave):
 def test_two_inputs_local_memory_and_a_shape_of_its_own(clweave, inputs):
     a, b = random_array((5, 7), "int32") // 2, random_array(7, "int16")
     stage = {"op": "kernel", "source": TRANSPOSE, "name": "difference", "in": inputs}
-    sizes = {"shape": [7, 5], "dtype": "int32", "global": [8, 8], "local": [4, 4]}
+    sizes = {"shape": [7, 5], "global": [8, 8], "local": [4, 4]}
     assert_same(clweave.run([stage | sizes], a=a, b=b), (a - b).T)
 
 
