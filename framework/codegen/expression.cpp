@@ -126,14 +126,16 @@ class Translator {
             return apply_operator(writer_, symbol, {a, b});
         };
         Term position = op("+", real(axis.start), op("*", k, real(axis.step)));
-        if (axis.period == 0) {
-            return position;
+        if (axis.period != 0) {
+            // The margin keeps a position at exactly half the period negative, however it rounded.
+            const double margin = scope_.has_float64 ? 1e-12 : 1e-7;
+            const Term turns =
+                apply_function(writer_, "floor",
+                               {op("+", op("/", position, real(axis.period)), real(0.5 + margin))});
+            position = op("-", position, op("*", turns, real(axis.period)));
         }
-        // The margin keeps a position at exactly half the period negative, however it rounded.
-        const double margin = scope_.has_float64 ? 1e-12 : 1e-7;
-        const Term turns = apply_function(
-            writer_, "floor", {op("+", op("/", position, real(axis.period)), real(0.5 + margin))});
-        return op("-", position, op("*", turns, real(axis.period)));
+        return axis.unit == "Hz" && axis.centre != 0 ? op("+", position, real(axis.centre))
+                                                     : position;
     }
 
     const ExpressionScope& scope_;

@@ -22,7 +22,10 @@ ArrayType infer_frame(const Stage& stage) {
     }
     ArrayType result = resized(x, axis, [&](int64_t length) { return (length - size) / hop + 1; });
     result.axes[axis].step *= static_cast<double>(hop);
-    insert_axis(result, axis + 1, size, {x.axes[axis].unit, 0, x.axes[axis].step});
+    // A tuning belongs to the samples in time, and to the first position in frequency.
+    const double centre =
+        x.axes[axis].unit == "Hz" ? 0 : std::exchange(result.axes[axis].centre, 0);
+    insert_axis(result, axis + 1, size, {x.axes[axis].unit, 0, x.axes[axis].step, 0, centre});
     return result;
 }
 

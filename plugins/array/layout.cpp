@@ -21,6 +21,8 @@ Axis reshaped_axis(const ArrayType& x, const Shape& shape, size_t axis) {
             const int64_t skipped = stride / old_stride;
             Axis piece = span == old_span ? x.axes[k] : Axis{x.axes[k].unit};
             piece.step = x.axes[k].step * static_cast<double>(skipped);
+            piece.centre =
+                (piece.unit == "Hz" ? span == old_span : skipped == 1) ? x.axes[k].centre : 0;
             return piece;
         }
     }

@@ -25,7 +25,7 @@ ArrayType shifted_type(const Stage& stage, bool inverse) {
         // A spectrum's axis is periodic and rolls with its values; any other loses its meaning.
         axis = axis.period != 0
                    ? Axis{axis.unit, axis.start - static_cast<double>(by[k]) * axis.step, axis.step,
-                          axis.period}
+                          axis.period, axis.centre}
                    : Axis{axis.unit, 0, axis.step};
     }
     return result;

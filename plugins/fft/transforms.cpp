@@ -50,7 +50,11 @@ struct Variant {
         ArrayType result = stage.input().with(kind == Kind::to_real ? real : complex_of(real));
         for (const auto& [axis, signal] : steps(stage)) {
             result.shape[axis] = signal.kind == Kind::to_real ? signal.length : signal.bins();
+            // A real signal, such as a demodulated one, is no longer about the radio's tuning.
+            const bool is_tuned = is_complex(dtype) && signal.kind == Kind::complex;
+            const double centre = is_tuned ? result.axes[axis].centre : 0;
             result.axes[axis] = reciprocal(result.axes[axis], signal);
+            result.axes[axis].centre = centre;
         }
         return result;
     }

@@ -45,6 +45,9 @@ typedef struct clw_array {
     double step[CLW_MAX_RANK];
     double period[CLW_MAX_RANK]; /* if not 0, positions fold into [-period / 2, period / 2) */
     char unit[CLW_MAX_RANK][CLW_UNIT_BYTES]; /* "s", "Hz", or "" for a plain index */
+    /* The frequency to which a radio was tuned. On an axis in "Hz" it is added to every position,
+     * after folding; an axis in "s" keeps it for its transform. */
+    double centre[CLW_MAX_RANK];
 } clw_array;
 
 enum {

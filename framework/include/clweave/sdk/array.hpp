@@ -49,6 +49,7 @@ struct Axis {
     double start = 0;
     double step = 1;
     double period = 0;
+    double centre = 0;
     bool operator==(const Axis&) const = default;
 };
 
@@ -154,6 +155,7 @@ inline clw_array to_c(const ArrayType& type) {
         c.start[k] = axis.start;
         c.step[k] = axis.step;
         c.period[k] = axis.period;
+        c.centre[k] = axis.centre;
         axis.unit.copy(c.unit[k], CLW_UNIT_BYTES - 1);
     }
     return c;
@@ -168,7 +170,7 @@ inline ArrayType from_c(const clw_array& c) {
     type.rate = c.rate;
     for (size_t k = 0; k < type.rank(); ++k) {
         const std::string unit(c.unit[k], std::find(c.unit[k], c.unit[k] + CLW_UNIT_BYTES, '\0'));
-        type.axes[k] = {unit, c.start[k], c.step[k] != 0 ? c.step[k] : 1, c.period[k]};
+        type.axes[k] = {unit, c.start[k], c.step[k] != 0 ? c.step[k] : 1, c.period[k], c.centre[k]};
     }
     return type;
 }
