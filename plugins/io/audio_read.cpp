@@ -182,7 +182,8 @@ class AudioReader {
         constexpr int64_t block_samples = 1 << 16;
         const int64_t channels = info_.channels;
         const int64_t frames = region.shape.back();
-        const int64_t block = std::min(frames, ceil_div(block_samples, channels));
+        const int64_t block =
+            channels == 1 ? frames : std::min(frames, ceil_div(block_samples, channels));
         std::vector<T> mixed(channels == 1 ? 0 : block * channels);
         auto* out = reinterpret_cast<T*>(data);
         seek(region.start.back());

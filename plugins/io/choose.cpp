@@ -50,6 +50,10 @@ clw_format by_name(const std::vector<clw_format>& formats, const std::string& na
         .at("format");
 }
 
+bool is_packed(const std::string& file) {
+    return contains(words("gz bz2 xz zst zip npz sigmf"), file.substr(file.rfind('.') + 1));
+}
+
 clw_format by_extension(const std::vector<clw_format>& formats, const std::string& path,
                         std::string_view verb) {
     const std::string file = lower_case(path.substr(path.rfind('/') + 1));
@@ -65,7 +69,8 @@ clw_format by_extension(const std::vector<clw_format>& formats, const std::strin
                       ? cat("'", path, "' has no extension to tell its format")
                       : cat("cannot ", verb, " '", path, "': no format has the extension '",
                             file.substr(dot), "'"),
-                  "; rename it, or set 'format' to one of ", join(names_of(formats)))
+                  "; ", is_packed(file) ? "unpack it" : "rename it", ", or set 'format' to one of ",
+                  join(names_of(formats)))
         .at("path");
 }
 
@@ -73,7 +78,8 @@ void check_options(const Stage& stage, const clw_format& format, Direction direc
     const bool reading = direction == Direction::read;
     const auto own = words(reading ? format.read_options : format.write_options);
     for (const std::string& key : stage.options.keys) {
-        const bool common = key == "path" || key == "format" || (reading && key == "rate");
+        const bool common =
+            key == "path" || key == "format" || (reading && (key == "rate" || key == "centre"));
         if (!common && !contains(own, key)) {
             throw invalid("the option '", key, "' does not apply to the ", format.name,
                           " format; remove it", key == "dtype" ? " and add a cast stage" : "")

@@ -77,7 +77,7 @@ size_t CsvCells::unquote(size_t ahead) {
     line_ += std::ranges::count(text_, '\n');
     ahead = skip_blanks(ahead);
     if (const int c = peek(ahead); c != ',' && !is_line_end(c)) {
-        throw error(line_, 0, quoted(cat(static_cast<char>(c))),
+        throw error(line_, 0, in_quotes(cat(static_cast<char>(c))),
                     " follows a closing quote; separate cells with commas, not semicolons or tabs");
     }
     return ahead;

@@ -60,8 +60,9 @@ std::vector<std::string> read_row(CsvCells& cells, bool is_data) {
         const CsvCells::Cell cell = cells.next();
         const auto separator = is_data && !cell.is_quoted ? other_separator(cell.text) : "";
         if (!separator.empty()) {
-            throw cells.error(line, row.size() + 1, quoted(cell.text), " seems to be separated by ",
-                              separator, "; ", use_commas, ", or quote the cell");
+            throw cells.error(line, row.size() + 1, in_quotes(cell.text),
+                              " seems to be separated by ", separator, "; ", use_commas,
+                              ", or quote the cell");
         }
         if (row.size() == most_columns) {
             throw cells.error(line, 0, "there are more than 2^24 columns; save the table as .npy");
@@ -97,12 +98,12 @@ bool is_header(const std::vector<std::string>& row, const Stage& stage, const Cs
     const auto name = std::ranges::find_if(row, is_name);
     const auto number = std::ranges::find_if(row, is_number);
     if (name != row.end() && number != row.end()) {
-        throw cells.error(line, name - row.begin() + 1, quoted(*name), " is not a number but ",
-                          quoted(*number), " is, so the line may be names or data; ",
+        throw cells.error(line, name - row.begin() + 1, in_quotes(*name), " is not a number but ",
+                          in_quotes(*number), " is, so the line may be names or data; ",
                           "set 'header' to true or false");
     }
     if (name != row.end() && row.size() == 1 && std::ranges::any_of(split(*name, ' '), is_number)) {
-        throw cells.error(line, 1, quoted(*name), " may be a name or a number with a remark; ",
+        throw cells.error(line, 1, in_quotes(*name), " may be a name or a number with a remark; ",
                           "set 'header' to true, or correct the cell");
     }
     return name != row.end();
@@ -166,20 +167,20 @@ CsvLayout read_csv_layout(CsvCells& cells, const Stage& stage) {
 
 std::string explain_bad_cell(std::string_view text, Dtype dtype) {
     if (marks_missing(text)) {
-        return cat(text.empty() ? "the cell is empty" : quoted(text) + " is not a number",
+        return cat(text.empty() ? "the cell is empty" : in_quotes(text) + " is not a number",
                    "; write nan for a missing value, or choose other 'columns'");
     }
     if (parses_as(text, Dtype::float64)) {
-        return cat(quoted(text), " does not fit ", dtype, "; set 'dtype' to one that holds it");
+        return cat(in_quotes(text), " does not fit ", dtype, "; set 'dtype' to one that holds it");
     }
     if (is_number(text)) {
-        return cat(quoted(text), " does not fit ", dtype, "; set 'dtype' to ",
+        return cat(in_quotes(text), " does not fit ", dtype, "; set 'dtype' to ",
                    parses_as(text, Dtype::boolean) ? "bool" : "complex128");
     }
     if (!is_name(text) && (text.find(',') != text.npos || !other_separator(text).empty())) {
-        return cat(quoted(text), " is not a number; ", use_commas);
+        return cat(in_quotes(text), " is not a number; ", use_commas);
     }
-    return cat(quoted(text), " is not a number that ", dtype,
+    return cat(in_quotes(text), " is not a number that ", dtype,
                " holds; correct it, or choose other 'columns'");
 }
 

@@ -1,6 +1,6 @@
 #include "file.hpp"
 
-#include <cstring>
+#include <atomic>
 #include <system_error>
 
 #include <fcntl.h>
@@ -49,6 +49,10 @@ File::~File() {
 }
 
 File File::for_reading(const std::string& path, const std::string& name) {
+    static std::atomic<bool> input_taken;
+    if (path == "-" && input_taken.exchange(true)) {
+        throw invalid("standard input can be read only once; save it to a file first").at("path");
+    }
     const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -130,39 +134,6 @@ void File::close() {
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
         throw system_failure("write", name_);
     }
-}
-
-void Packed::read(const File& file, const Region& region, std::byte* data) const {
-    // A system call costs about as much as copying some kilobytes, so short runs share one.
-    constexpr int64_t short_run = 512;
-    constexpr int64_t window_bytes = 8192;
-    std::vector<std::byte> window;
-    int64_t window_start = 0;
-    for_each_run(region, shape, [&](int64_t index, int64_t done, int64_t count) {
-        const int64_t from = offset + index * item_bytes;
-        const int64_t bytes = count * item_bytes;
-        if (bytes > short_run) {
-            file.read(from, data + done * item_bytes, bytes);
-            return;
-        }
-        if (from + bytes > window_start + std::ssize(window)) {
-            window_start = from;
-            window.resize(std::min(window_bytes, end() - from));
-            file.read(from, window.data(), std::ssize(window));
-        }
-        std::memcpy(data + done * item_bytes, &window[from - window_start], bytes);
-    });
-}
-
-void Packed::write(const File& file, const Block& block) const {
-    for_each_run(block.region, shape, [&](int64_t index, int64_t done, int64_t count) {
-        file.write(offset + index * item_bytes, block.data + done * item_bytes, count * item_bytes);
-    });
-}
-
-void normalize_bools(std::byte* data, int64_t count) {
-    std::transform(data, data + count, data,
-                   [](std::byte value) { return std::min(value, std::byte{1}); });
 }
 
 uint64_t decode_unsigned(std::string_view bytes, std::endian order) {

@@ -1,4 +1,4 @@
-// Open files, and regions of the arrays packed in them.
+// Open files.
 #pragma once
 
 #include <clweave/sdk/io.hpp>
@@ -29,7 +29,7 @@ class File {
     File& operator=(File&& other) noexcept;
     ~File();
 
-    /// "-" is standard input.
+    /// "-" is standard input, which a process can take once.
     static File for_reading(const std::string& path, const std::string& name);
     /// Opens a file that exists, to write and to read back.
     static File for_writing(const std::string& path, const std::string& name);
@@ -59,20 +59,6 @@ class File {
     int descriptor_ = -1;
     std::string name_;
 };
-
-/// A row-major array in a file.
-struct Packed {
-    int64_t offset = 0;
-    Shape shape;
-    int64_t item_bytes = 1;
-
-    [[nodiscard]] int64_t end() const { return offset + element_count(shape) * item_bytes; }
-    void read(const File& file, const Region& region, std::byte* data) const;
-    void write(const File& file, const Block& block) const;
-};
-
-/// Kernels count on a bool being 0 or 1, where a file may have any other byte for true.
-void normalize_bools(std::byte* data, int64_t count);
 
 /// The unsigned integer that `bytes` spell.
 uint64_t decode_unsigned(std::string_view bytes, std::endian order = std::endian::little);

@@ -11,10 +11,17 @@ extern const clw_format csv_format;
 extern const clw_format wav_format;
 extern const clw_format aiff_format;
 extern const clw_format flac_format;
+extern const clw_format cu8_format;
+extern const clw_format cs8_format;
+extern const clw_format cs16_format;
+extern const clw_format cf32_format;
+extern const clw_format sigmf_format;
+extern const clw_format png_format;
 
 /// The writing halves of formats whose readers are in other files.
 clw_format with_csv_writer(clw_format format);
 clw_format with_wav_writer(clw_format format);
+clw_format with_png_writer(clw_format format);
 
 inline void require_one_input(const FormatFile& file) {
     if (file.stage.inputs.size() != 1) {

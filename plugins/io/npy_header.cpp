@@ -41,7 +41,7 @@ class DictParser {
         items("}", [&] {
             const std::string_view key = string();
             if (std::erase(missing, key) == 0) {
-                throw damaged(cat("the key ", quoted(key), " is unknown or repeated"));
+                throw damaged(cat("the key ", in_quotes(key), " is unknown or repeated"));
             }
             expect(":");
             value(key);
@@ -61,7 +61,7 @@ class DictParser {
     }
 
     [[nodiscard]] Error expected(std::string_view what) const {
-        return damaged(cat("expected ", what, " at ", quoted(trim(rest_))));
+        return damaged(cat("expected ", what, " at ", in_quotes(trim(rest_))));
     }
 
     void skip_space() {
@@ -77,7 +77,7 @@ class DictParser {
 
     void expect(std::string_view token) {
         if (!accept(token)) {
-            throw expected(quoted(token));
+            throw expected(in_quotes(token));
         }
     }
 
@@ -145,7 +145,7 @@ class DictParser {
                 return;
             }
         }
-        throw bad_file(name_, "holds ", kind_name(code), " (", quoted(text),
+        throw bad_file(name_, "holds ", kind_name(code), " (", in_quotes(text),
                        "); save it as plain numbers, with astype");
     }
 

@@ -164,15 +164,19 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return parts;
 }
 
-std::string quoted(std::string_view text) {
-    constexpr size_t longest = 40;
+std::string harmless(std::string_view text) {
     std::string shown;
-    for (const char c : text.substr(0, longest)) {
+    for (const char c : text) {
         const auto code = static_cast<uint8_t>(c);
         constexpr std::string_view hex = "0123456789abcdef";
         shown += c >= ' ' && c <= '~' ? cat(c) : cat("\\x", hex[code / 16], hex[code % 16]);
     }
-    return cat("'", shown, text.size() > longest ? "...'" : "'");
+    return shown;
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr size_t longest = 40;
+    return cat("'", harmless(text.substr(0, longest)), text.size() > longest ? "...'" : "'");
 }
 
 } // namespace clweave::io

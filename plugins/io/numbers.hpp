@@ -36,7 +36,10 @@ inline std::string_view trim(std::string_view text) {
     return text;
 }
 
-/// A file's text in quotes, made short and harmless for a message.
-std::string quoted(std::string_view text);
+/// With all but printable ASCII escaped, for a message.
+std::string harmless(std::string_view text);
+
+/// A file's text in quotes, made short and harmless.
+std::string in_quotes(std::string_view text);
 
 } // namespace clweave::io

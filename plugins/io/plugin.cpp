@@ -10,13 +10,21 @@ Operation& reading(Operation& operation, bool keep_integers) {
     return operation.flags(CLW_OP_UNKNOWN_LENGTH)
         .required<std::string>("path", "A file, a glob whose files stack on a new first axis, or - "
                                        "for raw samples on standard input")
-        .optional<std::string>("format", "npy, csv, raw, wav, aiff, flac, or a plugin's; by "
+        .optional<std::string>("format", "npy, csv, raw, wav, aiff, flac, sigmf, cu8, cs8, cs16, "
+                                         "cf32, png, hdf5, or a plugin's; by "
                                          "default the extension decides")
         .optional<double>("rate", "Samples a second; by default the file's own, if any", positive)
-        .optional<Dtype>("dtype", "Raw: the stored type. CSV: the type to read (float64). Audio: "
-                                  "float32 (the default) or float64")
-        .optional<Shape>("shape", "Raw: the lengths, of which one may be -1 (by default [-1])")
-        .optional<int64_t>("offset", "Raw: bytes to skip (by default 0)", not_negative)
+        .optional<double>("centre",
+                          "The frequency in Hz to which complex samples were tuned; by default the "
+                          "file's own, or 0",
+                          Range{-1e18, 1e18})
+        .optional<Dtype>(
+            "dtype", "Raw: the stored type. CSV: the type to read (float64). Audio, SigMF and IQ: "
+                     "float32 or complex64 (the default), or twice as wide")
+        .optional<Shape>("shape",
+                         "Raw and IQ: the lengths, of which one may be -1 (by default [-1])")
+        .optional<int64_t>("offset", "Raw and IQ: bytes to skip (by default 0)", not_negative)
+        .optional<std::string>("dataset", "HDF5: the array's name; by default the only one")
         .optional<option::Texts>("columns", "CSV: a name or index, or a list (by default all)")
         .optional<bool>("header", "CSV: whether the first line holds names; by default, detected")
         .infer([=](const Stage& stage) { return infer_read(stage, keep_integers); })
@@ -26,12 +34,16 @@ Operation& reading(Operation& operation, bool keep_integers) {
 void define_write(Plugin& plugin) {
     plugin.operation("write", "Writes a file, which appears whole or not at all.")
         .flags(CLW_OP_UNKNOWN_LENGTH)
-        .input("x", all_types, "The array; for CSV, several 1-D columns", CLW_PORT_REPEATED)
+        .input("x", all_types,
+               "The array; for CSV, several 1-D columns; for HDF5, several datasets",
+               CLW_PORT_REPEATED)
         .required<std::string>("path", "The file, or - for standard output")
-        .optional<std::string>("format", "npy, csv, raw, wav, or a plugin's; by default the "
-                                         "extension decides")
+        .optional<std::string>("format",
+                               "npy, csv, raw, wav, png, hdf5, or a plugin's; by default the "
+                               "extension decides")
         .optional<double>("rate", "WAV: samples a second; by default the input's", positive)
         .optional<std::string>("encoding", "WAV: pcm16 (the default), pcm24, pcm32 or float32")
+        .optional<option::Texts>("dataset", "HDF5: a name for each input (by default data)")
         .optional<option::Texts>("header", "CSV: a name for each column; by default no header")
         .infer([](const Stage& stage) {
             check_write(stage);
@@ -64,7 +76,8 @@ CLWEAVE_PLUGIN("io", "1.0.0", plugin) {
     define_write(plugin);
     define_print(plugin);
     for (const clw_format* format :
-         {&npy_format, &csv_format, &raw_format, &wav_format, &aiff_format, &flac_format}) {
+         {&npy_format, &csv_format, &raw_format, &wav_format, &aiff_format, &flac_format,
+          &sigmf_format, &cu8_format, &cs8_format, &cs16_format, &cf32_format, &png_format}) {
         plugin.service(CLW_SERVICE_FORMAT, format);
     }
 }

@@ -117,7 +117,8 @@ class Input {
         clw_array type = to_c(ArrayType());
         clw_contents c{sizeof c, &type, CLW_ACCESS_ANY, -1, 0};
         detail::check(call(&file, &c));
-        return {from_c(type), static_cast<Access>(c.access), c.sample_axis, c.full_scale};
+        return {from_c(type),    static_cast<Access>(c.access), c.sample_axis, c.full_scale, c.zero,
+                c.is_paired != 0};
     }
 
     const clw_stage* stage_;
@@ -128,14 +129,19 @@ class Input {
     Contents contents_;
 };
 
-std::vector<Input> find_inputs(const Stage& stage, bool keep_integers) {
+std::vector<std::string> find_paths(const Stage& stage) {
     const std::string& path = stage.text("path");
-    std::vector<Input> inputs;
-    for (const std::string& match : is_glob(path) ? matches(path) : std::vector{path}) {
-        inputs.emplace_back(stage, match, keep_integers);
-    }
-    if (inputs.empty()) {
+    std::vector<std::string> paths = is_glob(path) ? matches(path) : std::vector{path};
+    if (paths.empty()) {
         throw bad_file(path, "matches no file; check the folder and the pattern");
+    }
+    return paths;
+}
+
+std::vector<Input> find_inputs(const Stage& stage, bool keep_integers) {
+    std::vector<Input> inputs;
+    for (const std::string& path : find_paths(stage)) {
+        inputs.emplace_back(stage, path, keep_integers);
     }
     return inputs;
 }
@@ -150,6 +156,9 @@ ArrayType with_rate(const Stage& stage, const Contents& contents) {
         Axis& axis = type.axes[type.axis(contents.sample_axis, "rate")];
         axis.unit = "s";
         axis.step = 1 / type.rate;
+        axis.centre = stage.has("centre") ? stage.real("centre") : axis.centre;
+    } else if (stage.has("centre")) {
+        throw invalid("a centre frequency needs a sample rate; set 'rate' too").at("centre");
     }
     return type;
 }
@@ -169,10 +178,19 @@ ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
                            "' holds ", type,
                            "; narrow the glob, or run each file alone with --each");
         }
+        if (input.contents().access != inputs.front().contents().access) {
+            throw bad_file(input.path(), "cannot be read in the same way as '",
+                           inputs.front().path(), "'; narrow the glob to one format");
+        }
         if (own.rate != type.rate) {
             throw bad_file(input.path(), "has the rate ", own.rate, ", but '",
                            inputs.front().path(), "' has ", type.rate,
                            "; narrow the glob, or set 'rate' for all");
+        }
+        if (own.axes != type.axes) {
+            throw bad_file(input.path(), "has another centre frequency or sample axis than '",
+                           inputs.front().path(),
+                           "'; narrow the glob, or set 'centre' for all, such as 0");
         }
     }
     type.shape.insert(type.shape.begin(), std::ssize(inputs));
@@ -180,47 +198,70 @@ ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
     return type;
 }
 
-/// Has one file open at a time, however many a glob matches.
+/// Has one file open at a time, and looks only at those that it is asked for.
 class ReadSource : public Source {
   public:
     ReadSource(const Stage& stage, bool keep_integers)
-        : inputs_(find_inputs(stage, keep_integers)), type_(stacked_type(stage, inputs_)),
-          state_(inputs_.front().open()) {
-        Input::require_unchanged(type_, stage.output(), stage.text("path"));
-    }
+        : stage_(stage), keep_integers_(keep_integers), is_stacked_(is_glob(stage.text("path"))),
+          paths_(find_paths(stage)), input_(stage, paths_.front(), keep_integers),
+          state_(open(input_)) {}
 
-    [[nodiscard]] Access access() const override {
-        Access strictest = Access::any;
-        for (const Input& input : inputs_) {
-            strictest = std::max(strictest, input.contents().access);
-        }
-        return strictest;
-    }
+    [[nodiscard]] Access access() const override { return input_.contents().access; }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) override {
-        if (type_.rank() == inputs_.front().contents().type.rank()) {
-            const int64_t rows = inputs_.front().read(state_, region, data);
-            return type_.known() ? std::nullopt : std::optional(rows);
+        if (!is_stacked_) {
+            const int64_t rows = input_.read(state_, region, data);
+            return input_.contents().type.known() ? std::nullopt : std::optional(rows);
         }
         const Region part{{region.start.begin() + 1, region.start.end()},
                           {region.shape.begin() + 1, region.shape.end()}};
+        const int64_t bytes = part.count() * size_of(stage_.output().dtype);
         for (int64_t k = 0; k < region.shape[0]; ++k) {
-            const int64_t index = region.start[0] + k;
-            if (index != open_index_) {
-                state_ = inputs_[index].open();
-                open_index_ = index;
+            if (const std::string& path = paths_[region.start[0] + k]; path != input_.path()) {
+                Input next(stage_, path, keep_integers_);
+                state_ = open(next);
+                input_ = std::move(next);
             }
-            inputs_[index].read(state_, part, data + k * part.count() * size_of(type_.dtype));
+            input_.read(state_, part, data + k * bytes);
         }
         return std::nullopt;
     }
 
   private:
-    std::vector<Input> inputs_;
-    ArrayType type_;
+    [[nodiscard]] Input::State open(const Input& input) const {
+        ArrayType type = input.contents().type;
+        if (is_stacked_) {
+            type.shape.insert(type.shape.begin(), std::ssize(paths_));
+        }
+        Input::require_unchanged(type, stage_.output(), input.path());
+        return input.open();
+    }
+
+    Stage stage_;
+    bool keep_integers_;
+    bool is_stacked_;
+    std::vector<std::string> paths_;
+    Input input_;
     Input::State state_;
-    int64_t open_index_ = 0;
 };
+
+/// The stages that turn a format's stored integers into its values; see clw_contents.
+Array add_scaling(Subgraph& graph, Array stored, const Contents& contents, Dtype real) {
+    const auto map = [&](const std::vector<Array>& inputs, const std::string& expression) {
+        return graph.add("map", inputs, options({{"expr", expression}}));
+    };
+    const auto cast = [&](Array x) { return graph.add("cast", {x}, options({{"dtype", real}})); };
+    const auto scaled = [&](char name) {
+        return cat('(', name, " - ", contents.zero, ") / ", contents.full_scale);
+    };
+    if (!contents.is_paired) {
+        return map({cast(stored)}, scaled('x'));
+    }
+    const int64_t bits = 4 * size_of(contents.type.dtype);
+    return map({cast(map({stored}, cat("x << ", bits, " >> ", bits))),
+                cast(map({stored}, cat("x >> ", bits)))},
+               cat("complex(", scaled('x'), ", ", scaled('y'), ')'));
+}
 
 } // namespace
 
@@ -236,13 +277,13 @@ void expand_read(const Stage& stage, Subgraph& graph) {
     const auto inputs = find_inputs(stage, true);
     const Contents& first = inputs.front().contents();
     const auto is_alike = [&](const Input& input) {
-        return input.contents().full_scale == first.full_scale &&
-               input.contents().type.dtype == first.type.dtype;
+        const Contents& own = input.contents();
+        return own.full_scale == first.full_scale && own.zero == first.zero &&
+               own.is_paired == first.is_paired && own.type.dtype == first.type.dtype;
     };
     if (first.full_scale != 0 && std::ranges::all_of(inputs, is_alike)) {
         const Array stored = graph.add("read_integers", {}, stage.options);
-        graph.output(
-            graph.add("map", {stored}, options({{"expr", cat("x / ", first.full_scale)}})));
+        graph.output(add_scaling(graph, stored, first, real_of(stage.output().dtype)));
     }
 }
 

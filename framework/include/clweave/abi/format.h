@@ -1,5 +1,5 @@
 /* File formats: a plugin that offers this service teaches `read` and `write` a type of file.
- * Those two see to globs, the `rate` of what is read, and replacing an output in one step. */
+ * Those two see to globs, `rate` and `centre`, and replacing an output in one step. */
 #ifndef CLWEAVE_ABI_FORMAT_H
 #define CLWEAVE_ABI_FORMAT_H
 
@@ -23,8 +23,11 @@ typedef struct clw_contents {
     int32_t access;      /* default CLW_ACCESS_ANY */
     int32_t sample_axis; /* the axis that a rate belongs to; default -1, the last */
     /* Default 0. Where the file has `keep_integers`, a format may give integers of at most 16 bits
-     * in place of float32 values, and here their divisor. The device then divides. */
+     * in place of floating values. The device then computes (x - zero) / full_scale. */
     double full_scale;
+    double zero;
+    /* Each element is two such integers, a complex value's parts, with the real in the low half. */
+    int32_t is_paired;
 } clw_contents;
 
 enum { CLW_FORMAT_STREAMS = 1 /* reads pipes too */ };
@@ -35,7 +38,7 @@ typedef struct clw_format {
     size_t struct_size;
     const char* name; /* the value of the `format` option */
     /* Lists of words with spaces between. Extensions are in lower case, without the dot. An option
-     * that is not listed is refused, except `path`, `format`, and the `rate` of `read`. */
+     * that is not listed is refused, except `path`, `format`, and `read`'s `rate` and `centre`. */
     const char* extensions;
     const char* read_options;
     const char* write_options;
@@ -43,7 +46,8 @@ typedef struct clw_format {
 
     /* Describes the file, and refuses one that is cut off. It may be called many times. */
     clw_status (*probe)(const clw_file*, clw_contents*);
-    /* Describes the file too, as it may have changed since `probe`. */
+    /* Describes the file too, as it may have changed since `probe`. It should be cheap: with
+     * CLW_ACCESS_ANY, several states may be open on one file, each in use on its own thread. */
     clw_status (*open_reader)(const clw_file*, clw_contents*, void** state);
     /* As in clw_source. */
     clw_status (*read_region)(void* state, const clw_region*, void* data, int64_t* rows);

@@ -8,6 +8,8 @@
 #include <clweave/sdk/io.hpp>
 #include <clweave/sdk/stage.hpp>
 
+#include <cstring>
+
 namespace clweave {
 
 /// A clw_file. A reader or writer may keep a copy until it is destroyed.
@@ -29,6 +31,8 @@ struct Contents {
     Access access = Access::any;
     int32_t sample_axis = -1;
     double full_scale = 0;
+    double zero = 0;
+    bool is_paired = false;
 };
 
 /// A table with no callbacks yet.
@@ -41,10 +45,15 @@ constexpr clw_format make_format(const char* name, const char* extensions,
 namespace detail {
 
 inline void fill(clw_contents& c, const Contents& contents) {
-    *c.type = to_c(contents.type);
+    // The caller may have been built with a shorter clw_array.
+    clw_array type = to_c(contents.type);
+    type.struct_size = std::min(sizeof type, c.type->struct_size);
+    std::memcpy(c.type, &type, type.struct_size);
     c.access = static_cast<int32_t>(contents.access);
     c.sample_axis = contents.sample_axis;
     c.full_scale = contents.full_scale;
+    c.zero = contents.zero;
+    c.is_paired = contents.is_paired ? 1 : 0;
 }
 
 } // namespace detail

@@ -1,0 +1,26 @@
+// Regions of an array whose elements lie side by side in a file.
+#pragma once
+
+#include "file.hpp"
+
+namespace clweave::io {
+
+struct Packed {
+    int64_t offset = 0;
+    Shape shape;
+    int64_t item_bytes = 1;
+    bool is_transposed = false; ///< the first axis varies fastest; for reading only
+
+    [[nodiscard]] int64_t end() const { return offset + element_count(shape) * item_bytes; }
+    /// A region that is contiguous in the file takes one call, straight into `data`.
+    void read(const File& file, const Region& region, std::byte* data) const;
+    void write(const File& file, const Block& block) const;
+};
+
+/// Reverses each word of 1, 2, 4 or 8 bytes.
+void swap_bytes(std::byte* data, int64_t bytes, int64_t word);
+
+/// Kernels count on a bool being 0 or 1, where a file may have any other byte for true.
+void normalize_bools(std::byte* data, int64_t count);
+
+} // namespace clweave::io

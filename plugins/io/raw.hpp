@@ -1,0 +1,34 @@
+// Bare little-endian elements, in a file or from a pipe.
+#pragma once
+
+#include "packed.hpp"
+
+#include <clweave/sdk/format.hpp>
+
+namespace clweave::io {
+
+/// Takes the options `shape` and `offset`. A pipe is opened by the first read.
+class RawElements {
+  public:
+    RawElements(const FormatFile& file, Dtype dtype);
+
+    [[nodiscard]] const ArrayType& type() const { return type_; }
+    [[nodiscard]] Access access() const {
+        return source_.is_stream ? Access::ordered : Access::any;
+    }
+    std::optional<int64_t> read(const Region& region, std::byte* data);
+
+  private:
+    [[nodiscard]] int64_t step_bytes() const;
+    [[nodiscard]] Error offset_past_end(int64_t size) const;
+    void fit_to_file();
+    void open_stream();
+    int64_t read_stream(int64_t rows, std::byte* data);
+
+    FormatFile source_;
+    ArrayType type_;
+    int64_t offset_;
+    File file_;
+};
+
+} // namespace clweave::io

@@ -1,0 +1,80 @@
+#include "sample_code.hpp"
+
+#include "packed.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace clweave::io {
+namespace {
+
+double full_scale_of(Dtype part) {
+    return is_real(part) ? 1 : std::ldexp(1.0, static_cast<int>(8 * size_of(part) - 1));
+}
+
+/// In place, so from the end.
+template <class From, class To>
+void scale_parts(std::byte* data, int64_t count, double zero, double full_scale) {
+    const double factor = 1 / full_scale;
+    const To below_one = std::nextafter(To{1}, To{0});
+    for (int64_t k = count; k-- > 0;) {
+        From stored{};
+        std::memcpy(&stored, data + k * sizeof stored, sizeof stored);
+        auto value = static_cast<To>((stored - zero) * factor);
+        // The largest 32-bit samples round up to 1, which is outside [-1, 1).
+        value = std::is_integral_v<From> ? std::min(value, below_one) : value;
+        std::memcpy(data + k * sizeof value, &value, sizeof value);
+    }
+}
+
+template <class To> auto scaler_of(Dtype part) {
+    // clang-format off
+    switch (part) {
+    case Dtype::int8: return scale_parts<int8_t, To>;
+    case Dtype::int16: return scale_parts<int16_t, To>;
+    case Dtype::int32: return scale_parts<int32_t, To>;
+    case Dtype::uint8: return scale_parts<uint8_t, To>;
+    case Dtype::uint16: return scale_parts<uint16_t, To>;
+    case Dtype::uint32: return scale_parts<uint32_t, To>;
+    default: return scale_parts<float, To>;
+    }
+    // clang-format on
+}
+
+} // namespace
+
+Dtype SampleCode::stored() const {
+    if (!is_iq) {
+        return part;
+    }
+    // In each run of integer dtypes, the next is twice as wide.
+    return is_real(part) ? complex_of(part) : static_cast<Dtype>(static_cast<clw_dtype>(part) + 1);
+}
+
+Contents SampleCode::contents(const FormatFile& file, const Shape& shape) const {
+    const auto with_kind = [&](Dtype real) { return is_iq ? complex_of(real) : real; };
+    const Dtype usual = with_kind(is_real(part) ? part : file.stage.floating(Dtype::int16));
+    const Dtype dtype = file.stage.has("dtype") ? file.stage.dtype("dtype") : usual;
+    if (dtype != with_kind(Dtype::float64) &&
+        (dtype != with_kind(Dtype::float32) || is_double(part))) {
+        throw invalid("'", file.name, "' is read as ", usual, "; for ", dtype, ", add a cast stage")
+            .at("dtype");
+    }
+    if (file.keep_integers && size_of(part) <= 2) {
+        return {{stored(), shape}, Access::any, -1, full_scale_of(part), zero, is_iq};
+    }
+    return {{dtype, shape}};
+}
+
+void SampleCode::decode(std::byte* data, int64_t count, Dtype dtype) const {
+    const int64_t parts = count * (is_iq ? 2 : 1);
+    if (big_endian) {
+        swap_bytes(data, parts * size_of(part), size_of(part));
+    }
+    if (dtype != stored()) {
+        const auto scale = is_double(dtype) ? scaler_of<double>(part) : scaler_of<float>(part);
+        scale(data, parts, zero, full_scale_of(part));
+    }
+}
+
+} // namespace clweave::io

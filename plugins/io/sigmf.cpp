@@ -1,0 +1,218 @@
+// SigMF recordings: NAME.sigmf-meta, in JSON, describes the samples in NAME.sigmf-data.
+#include "formats.hpp"
+#include "numbers.hpp"
+#include "packed.hpp"
+#include "sample_code.hpp"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+namespace clweave::io {
+namespace {
+
+using Json = nlohmann::json;
+
+/// The recording's file of that kind, "meta" or "data", with its extension in either case.
+std::string sigmf_file(const std::string& path, std::string_view kind) {
+    const size_t dot = lower_case(path).rfind(".sigmf-");
+    if (dot == std::string::npos || dot + std::size(".sigmf-meta") - 1 != path.size()) {
+        throw bad_file(path, "is not named as SigMF is; give the recording's .sigmf-meta file, "
+                             "after unpacking any archive with tar");
+    }
+    const std::string stem = path.substr(0, dot);
+    const std::string usual = cat(stem, ".sigmf-", kind);
+    const std::string upper = cat(stem, kind == "meta" ? ".SIGMF-META" : ".SIGMF-DATA");
+    for (const std::string& spelling : {path, usual, upper}) {
+        if (lower_case(spelling) == lower_case(usual) && access(spelling.c_str(), F_OK) == 0) {
+            return spelling;
+        }
+    }
+    return usual;
+}
+
+/// The fields of a .sigmf-meta file that bear on the samples.
+class SigmfMeta {
+  public:
+    explicit SigmfMeta(const std::string& path) : name_(path) {
+        constexpr int64_t largest = 256 << 20;
+        constexpr int deepest = 64;
+        const File file = File::for_reading(path, path);
+        if (file.size() > largest) {
+            throw bad_file(name_, "is larger than 256 MiB; remove some annotations");
+        }
+        try {
+            root_ = Json::parse(file.peek(0, file.size()), [&](int depth, Json::parse_event_t event,
+                                                               const Json& value) {
+                if (depth > deepest) {
+                    throw bad_file(name_, "is nested more than ", deepest, " deep; correct it");
+                }
+                return depth != 1 || event != Json::parse_event_t::key || value != "annotations";
+            });
+        } catch (const Json::exception& error) {
+            const std::string_view cause = error.what();
+            throw bad_file(name_, "is not JSON in UTF-8: ",
+                           harmless(cause.substr(cause.find(' ') + 1, 200)), "; correct it");
+        }
+    }
+
+    [[nodiscard]] const Json& global() const { return member(root_, "global"); }
+    [[nodiscard]] const Json& captures() const { return member(root_, "captures"); }
+
+    [[nodiscard]] std::string text(const char* key) const {
+        const Json& value = member(global(), key);
+        if (!value.is_null() && !value.is_string()) {
+            throw wrong(key, "text");
+        }
+        return value.is_null() ? "" : value.get<std::string>();
+    }
+
+    [[nodiscard]] double number(const Json& object, const char* key, double fallback,
+                                double least) const {
+        const Json& value = member(object, key);
+        if (!value.is_null() && (!value.is_number() || value.get<double>() < least)) {
+            throw wrong(key, least < 0 ? "a number" : cat("a number of at least ", least));
+        }
+        return value.is_null() ? fallback : value.get<double>();
+    }
+
+    [[nodiscard]] int64_t count(const Json& object, const char* key, double least = 0) const {
+        const double value = number(object, key, least, least);
+        if (value != std::trunc(value) || value > 0x1p53) {
+            throw wrong(key, "a whole number below 2^53");
+        }
+        return static_cast<int64_t>(value);
+    }
+
+    /// From a datatype such as "ci16_le".
+    [[nodiscard]] SampleCode code() const {
+        const std::string name = text("core:datatype");
+        for (const Dtype part : {Dtype::int8, Dtype::int16, Dtype::int32, Dtype::uint8,
+                                 Dtype::uint16, Dtype::uint32, Dtype::float32, Dtype::float64}) {
+            const auto bits = static_cast<int>(8 * size_of(part));
+            const std::string plain =
+                cat(name.starts_with('c') ? 'c' : 'r', facts(part).name.front(), bits);
+            if (name == plain + "_le" || name == plain + "_be" || (name == plain && bits == 8)) {
+                return {part, name.starts_with('c'), name.ends_with("_be"),
+                        is_unsigned(part) ? std::ldexp(1.0, bits - 1) : 0};
+            }
+        }
+        throw bad_file(name_,
+                       name.empty() ? "has no core:datatype under 'global'"
+                                    : cat("has the unknown core:datatype ", in_quotes(name)),
+                       "; give one such as cf32_le, ci16_le or cu8");
+    }
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    static const Json& member(const Json& object, const char* key) {
+        static const Json absent;
+        const auto found = object.find(key);
+        return found == object.end() ? absent : *found;
+    }
+
+  private:
+    [[nodiscard]] Error wrong(const char* key, const std::string& wanted) const {
+        return bad_file(name_, "has a ", key, " that is not ", wanted, "; correct it");
+    }
+
+    std::string name_;
+    Json root_;
+};
+
+std::string sigmf_data_path(const SigmfMeta& meta, const std::string& given) {
+    const std::string dataset = meta.text("core:dataset");
+    if (dataset.find_first_of(std::string_view("/\0", 2)) != std::string::npos || dataset == "-") {
+        throw bad_file(meta.name(), "has the core:dataset ", in_quotes(dataset),
+                       "; give the name of a file in its folder");
+    }
+    return dataset.empty() ? sigmf_file(given, "data")
+                           : given.substr(0, given.rfind('/') + 1) + dataset;
+}
+
+class SigmfReader {
+  public:
+    explicit SigmfReader(const FormatFile& source) {
+        const SigmfMeta meta(sigmf_file(source.path, "meta"));
+        code_ = meta.code();
+        const std::string path = sigmf_data_path(meta, source.path);
+        file_ = File::for_reading(path, path);
+        const double centre = read_captures(meta, source.stage);
+        fit_to_file(meta);
+        contents_ = code_.contents(source, packed_.shape);
+        contents_.type.rate = meta.number(meta.global(), "core:sample_rate", 0, 0);
+        contents_.type.axes.back().centre =
+            code_.is_iq && (contents_.type.rate != 0 || source.stage.has("rate")) ? centre : 0;
+    }
+
+    [[nodiscard]] const Contents& contents() const { return contents_; }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) {
+        packed_.read(file_, region, data);
+        code_.decode(data, region.count(), contents_.type.dtype);
+        return std::nullopt;
+    }
+
+  private:
+    /// Returns the frequency that all captures share, or 0.
+    double read_captures(const SigmfMeta& meta, const Stage& stage) {
+        const Json& captures = meta.captures();
+        if (!captures.is_array() && !captures.is_null()) {
+            throw bad_file(meta.name(), "has 'captures' that are not a list; correct it");
+        }
+        double centre = 0;
+        bool is_retuned = false;
+        for (size_t k = 0; k < captures.size(); ++k) {
+            const double frequency = meta.number(captures[k], "core:frequency", 0, -HUGE_VAL);
+            const int64_t header = meta.count(captures[k], "core:header_bytes");
+            if (k == 0) {
+                centre = frequency;
+                packed_.offset = header;
+            } else if (header != 0) {
+                throw bad_file(meta.name(), "has header bytes between its captures; save each "
+                                            "capture as a recording of its own");
+            }
+            is_retuned = is_retuned || frequency != centre;
+            last_start_ = meta.count(captures[k], "core:sample_start");
+        }
+        if (is_retuned && !stage.has("centre")) {
+            stage.warn("'", meta.name(),
+                       "' has captures at several frequencies, so a spectrum's axis is relative to "
+                       "the tuning; set 'centre' to choose one");
+        }
+        return is_retuned ? 0 : centre;
+    }
+
+    void fit_to_file(const SigmfMeta& meta) {
+        const int64_t channels = meta.count(meta.global(), "core:num_channels", 1);
+        const int64_t bytes =
+            file_.size() - packed_.offset - meta.count(meta.global(), "core:trailing_bytes");
+        const int64_t frame = channels * size_of(code_.stored());
+        if (bytes < 0 || bytes % frame != 0) {
+            throw bad_file(file_.name(), "is cut off: its ", file_.size(),
+                           " bytes do not make whole samples of ", frame,
+                           " bytes; copy it again, or correct '", meta.name(), "'");
+        }
+        if (last_start_ - meta.count(meta.global(), "core:offset") > bytes / frame) {
+            throw bad_file(file_.name(), "is cut off: a capture starts at sample ", last_start_,
+                           ", but it has ", bytes / frame, "; copy it again");
+        }
+        packed_.shape = channels == 1 ? Shape{bytes / frame} : Shape{channels, bytes / frame};
+        packed_.item_bytes = size_of(code_.stored());
+        packed_.is_transposed = true;
+    }
+
+    SampleCode code_;
+    File file_;
+    Packed packed_;
+    int64_t last_start_ = 0;
+    Contents contents_;
+};
+
+} // namespace
+
+const clw_format sigmf_format =
+    with_reader<SigmfReader>(make_format("sigmf", "sigmf-meta sigmf-data", "dtype"));
+
+} // namespace clweave::io
