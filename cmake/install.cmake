@@ -8,7 +8,8 @@ install(TARGETS clweave clweave_sdk EXPORT clweave RUNTIME DESTINATION bin COMPO
 install(TARGETS wprime RUNTIME DESTINATION bin COMPONENT runtime)
 install(DIRECTORY pipelines DESTINATION share/clweave COMPONENT runtime)
 install(DIRECTORY framework/include/clweave DESTINATION include COMPONENT sdk)
-install(DIRECTORY docs DESTINATION share/doc/clweave COMPONENT docs)
+install(DIRECTORY docs examples DESTINATION share/doc/clweave COMPONENT docs
+  PATTERN build EXCLUDE)
 install(FILES LICENSE DESTINATION share/doc/clweave RENAME copyright COMPONENT runtime)
 
 set(schema ${PROJECT_BINARY_DIR}/share/clweave/pipeline.schema.json)

@@ -1,0 +1,81 @@
+"""The plugins of examples/, each built once, out of tree, against the moved install."""
+
+import subprocess
+
+import numpy as np
+import pytest
+import scipy.signal
+from compare import assert_same, random_array, relative_error
+
+
+@pytest.fixture(scope="session")
+def build_example(prefix):
+    def build(name):
+        folder = prefix.parent / name
+        if not (folder / f"{name}.so").exists():
+            strict = "-O0 -Wall -Wextra -Wno-missing-field-initializers -Werror"
+            settings = [f"-DCMAKE_CXX_FLAGS={strict}"]
+            if name == "mulaw":
+                settings = [
+                    "-DCMAKE_C_COMPILER=clang",
+                    f"-DCMAKE_C_FLAGS={strict} -std=c99 -pedantic",
+                ]
+            source = prefix / "share/doc/clweave/examples" / name
+            settings.append(f"-DCMAKE_PREFIX_PATH={prefix}")
+            subprocess.run(["cmake", "-S", source, "-B", folder, *settings], check=True)
+            subprocess.run(["cmake", "--build", folder], check=True)
+        return folder
+
+    return build
+
+
+@pytest.fixture
+def with_example(installed, build_example):
+    def load(name):
+        installed.env["CLWEAVE_PLUGIN_PATH"] = str(build_example(name))
+        return installed
+
+    return load
+
+
+def test_a_point_fuses_into_the_kernel_of_an_fft(with_example):
+    clweave, x = with_example("whiten"), random_array((5, 16), "complex64")
+    got = clweave.run(["op: fft", "op: whiten, floor: 3", "op: ifft"], x=x)
+    spectrum = np.fft.fft(x.astype(complex))
+    assert relative_error(got, np.fft.ifft(spectrum / np.maximum(abs(spectrum), 3))) < 1e-6
+    assert clweave.report["kernel_launches"] == 1
+
+
+def test_the_median_filter_matches_scipy(with_example):
+    clweave, x = with_example("median"), random_array((2, 501))
+    x[0, :40] = np.round(x[0, :40])
+    x[1, 10:20] = [np.inf, -np.inf] * 5
+    assert_same(clweave.run(["op: median, size: 7"], x=x), scipy.signal.medfilt(x, [1, 7]))
+    assert clweave.report["kernel_launches"] == 2
+    assert "an even window has no middle; use 5" in clweave.refusal(["op: median, size: 4"], x=x)
+
+
+def test_the_file_source_reads_an_image_and_refuses_a_damaged_one(with_example):
+    clweave, pixels = with_example("pgm"), random_array((7, 13), "uint8")
+    pixels[0, 0] = ord("\n")
+    whole = b"P5 13\n# a comment\n7 255\n" + pixels.tobytes()
+    (clweave.folder / "a.pgm").write_bytes(whole)
+    assert_same(clweave.run(["op: pgm, path: a.pgm"]), pixels)
+    for damaged, words in {
+        whole[:-1]: "does not hold exactly [7, 13] pixels",
+        whole.replace(b"255", b"999"): "not a binary PGM",
+        whole.replace(b"13", b"-3"): "not a binary PGM",
+        b"": "not a binary PGM",
+    }.items():
+        (clweave.folder / "a.pgm").write_bytes(damaged)
+        assert words in clweave.refusal(["op: pgm, path: a.pgm"])
+
+
+def test_plain_c_from_another_compiler_needs_no_library_but_libc(with_example, build_example):
+    clweave, x = with_example("mulaw"), random_array(999)
+    want = np.sign(x) * np.log1p(100 * abs(x.astype(float))) / np.log1p(100)
+    assert relative_error(clweave.run(["op: mulaw, mu: 100"], x=x), want) < 1e-6
+    library = build_example("mulaw") / "mulaw.so"
+    facts = subprocess.check_output(["readelf", "-d", "-p", ".comment", library], text=True)
+    assert "clang version" in facts
+    assert all("[libc.so" in line for line in facts.splitlines() if "NEEDED" in line)
