@@ -1,0 +1,13 @@
+find_package(PkgConfig)
+if(PkgConfig_FOUND)
+  pkg_check_modules(CAIRO IMPORTED_TARGET cairo cairo-png)
+endif()
+if(NOT CAIRO_FOUND)
+  message(WARNING "Cairo was not found, so there is no `plot`; install libcairo2-dev")
+  return()
+endif()
+
+clweave_add_plugin(plot SOURCES
+  plugin.cpp settings.cpp view.cpp samples.cpp lines.cpp heat_map.cpp
+  frame.cpp ruler.cpp colours.cpp lettering.cpp png_canvas.cpp svg_canvas.cpp)
+target_link_libraries(clweave_plugin_plot PRIVATE PkgConfig::CAIRO)
