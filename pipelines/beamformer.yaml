@@ -1,9 +1,16 @@
 description: >
   A frequency-domain beamformer on a simulated line of sensors, half a wavelength apart at the
-  Nyquist frequency. Writes the power by frequency bin and bearing, from -90 to 90 degrees in steps
-  of one, and prints the strongest bearing. Replace the first three stages with a `read` of
+  Nyquist frequency. Writes and draws the power by frequency bin and bearing, from -90 to 90 degrees
+  in steps of one, and prints the strongest bearing. Replace the first three stages with a `read` of
   [sensors, samples] for a recording.
-params: {sensors: 32, samples: 16384, size: 256, bearing: 25, other_bearing: -40, output: beams.npy}
+params:
+  sensors: 32
+  samples: 16384
+  size: 256
+  bearing: 25
+  other_bearing: -40
+  output: beams.npy
+  picture: ${output.dir}/${output.stem}.png
 stages:
   # A wave from the angle t reaches sensor s with a lead of s * sin(t) samples.
   - op: generate
@@ -29,6 +36,15 @@ stages:
   - {op: map, expr: abs2(x)}
   - {op: reduce, fn: mean, axis: -1}
   - {op: write, path: $output}
+  - op: plot
+    path: $picture
+    kind: heatmap
+    scale: db
+    xspan: [-90, 90]
+    xlabel: Bearing (degrees)
+    yspan: [0, 0.5]
+    ylabel: Frequency (cycles/sample)
+    zlabel: Power
   - {op: reduce, fn: sum, axis: 0}
   - {op: reduce, fn: argmax}
   - {op: map, expr: x - 90}

@@ -3,7 +3,13 @@ description: >
   it for this window and an overlap of size - hop. With rate 0 the sample rate is the file's own, or
   1 if it has none.
 params:
-  {input: recording.wav, size: 256, hop: $size // 2, window: hann, rate: 0, output: spectrogram.npy}
+  input: recording.wav
+  size: 256
+  hop: $size // 2
+  window: hann
+  rate: 0
+  output: spectrogram.npy
+  picture: ${output.dir}/${output.stem}.png
 stages:
   - {op: generate, shape: $size, expr: 1}
   - {op: window, kind: $window}
@@ -22,3 +28,10 @@ stages:
     expr: abs2(x) * where(2 * i1 % $size == 0, 1, 2) / (y * where($rate > 0, $rate, rate))
   - {op: transpose, axes: [1, 0]}
   - {op: write, path: $output}
+  - op: plot
+    path: $picture
+    kind: heatmap
+    scale: db
+    rate: $rate
+    title: Spectrogram of ${input.name}
+    zlabel: Power density

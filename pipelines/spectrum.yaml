@@ -1,7 +1,14 @@
 description: >
-  Makes two tones in noise, averages their power spectrum, writes it, and prints the strongest
-  frequency. For a file of your own, see recording_spectrum.yaml.
-params: {rate: 8000, samples: 2**16, tone: 1000, other_tone: 2500, size: 1024, output: power.npy}
+  Makes two tones in noise, averages their power spectrum, writes and draws it, and prints the
+  strongest frequency. For a file of your own, see recording_spectrum.yaml.
+params:
+  rate: 8000
+  samples: 2**16
+  tone: 1000
+  other_tone: 2500
+  size: 1024
+  output: power.npy
+  picture: ${output.dir}/${output.stem}.png
 stages:
   - op: generate
     id: tones
@@ -14,9 +21,17 @@ stages:
   - {op: window, kind: hann}
   - {op: rfft}
   - {op: map, expr: abs2(x)}
-  - {op: reduce, fn: mean, axis: -2}
+  - {op: reduce, fn: mean, axis: -2, id: power}
   - {op: write, path: $output}
 
   - {op: reduce, fn: argmax}
   - {op: map, expr: x * $rate / $size}
   - {op: print, label: strongest frequency in Hz}
+
+  - op: plot
+    in: power
+    path: $picture
+    scale: db
+    rate: $rate
+    title: Tones of $tone Hz and $other_tone Hz in noise
+    ylabel: Power

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from compare import random_array, relative_error
+from pictures import Plot
 from scipy import ndimage, signal
 from scipy.io import wavfile
 
@@ -22,6 +23,11 @@ def run(clweave, name, x=None, **params):
     return np.load(clweave.folder / "out.npy"), done.stdout
 
 
+def peaks(clweave):
+    """Where each line of out.svg is highest."""
+    return [x[y.argmax()] for x, y in Plot(clweave.folder / "out.svg").lines()]
+
+
 def numbers(text):
     return [float(word) for word in re.findall(r"[-+]?\d+\.?\d*(?:e[-+]?\d+)?", text)]
 
@@ -31,8 +37,9 @@ def averaged_spectrum(x, size):
     return np.mean(np.abs(np.fft.rfft(frames * signal.get_window("hann", size))) ** 2, -2)
 
 
-def test_spectrum_finds_its_stronger_tone_with_no_arguments(clweave):
-    printed = clweave("run", clweave.root / "pipelines" / "spectrum.yaml").stdout
+def test_spectrum_finds_its_stronger_tone(clweave):
+    job = clweave.root / "pipelines" / "spectrum.yaml"
+    printed = clweave("run", job, "--set=picture=out.svg").stdout
     assert "Hz" in printed
     assert numbers(printed) == [1000]
     time = np.arange(2**16) / 8000
@@ -40,15 +47,17 @@ def test_spectrum_finds_its_stronger_tone_with_no_arguments(clweave):
     noise = clweave.run(["op: random, shape: 2**16"])
     power = np.load(clweave.folder / "power.npy")
     assert relative_error(power, averaged_spectrum(tones + noise, 1024)) < 1e-5
+    assert peaks(clweave) == pytest.approx([1000], abs=1)
 
 
 def test_recording_spectrum_finds_the_tone_of_each_channel(clweave):
     tones = np.sin(2 * np.pi * np.outer([750, 3000], np.arange(4000)) / 16000)
     samples = (8000 * tones + 1000 * random_array(tones.shape)).astype(np.int16)
     wavfile.write(clweave.folder / "in.wav", 16000, samples.T)
-    power, printed = run(clweave, "recording_spectrum", input="in.wav", size=64)
+    power, printed = run(clweave, "recording_spectrum", input="in.wav", size=64, picture="out.svg")
     assert relative_error(power, averaged_spectrum(samples / 32768, 64)) < 1e-5
     assert numbers(printed) == [750, 3000]
+    assert peaks(clweave) == pytest.approx([750, 3000], abs=1)
     assert clweave.report["bytes_to_device"] < 1.2 * samples.nbytes
 
 
@@ -68,17 +77,23 @@ def test_round_trip_returns_the_ramp(clweave):
 @pytest.mark.parametrize(("shape", "size"), [((20_000,), 256), ((2, 400), 15)])
 def test_welch_matches_scipy_in_two_launches(clweave, shape, size):
     x = random_array(shape) + 3
-    got, _ = run(clweave, "welch", x, size=size, rate=360)
+    got, _ = run(clweave, "welch", x, size=size, rate=360, picture="out.svg")
     assert relative_error(got, signal.welch(np.float64(x), 360, nperseg=size)[1]) < 1e-5
     assert clweave.report["kernel_launches"] == 2
+    assert peaks(clweave) == pytest.approx(np.ravel(got.argmax(-1)) * 360 / size, abs=0.1)
 
 
 def test_spectrogram_matches_scipy_at_the_files_own_rate(clweave):
     x = random_array(3000) + 1
     wavfile.write(clweave.folder / "in.wav", 8000, x)
-    got, _ = run(clweave, "spectrogram", input="in.wav", size=64, hop=24, window="hamming")
+    got, _ = run(
+        clweave, "spectrogram", input="in.wav", size=64, hop=24, window="hamming", picture="out.svg"
+    )
     want = signal.spectrogram(np.float64(x), 8000, "hamming", 64, 64 - 24)[2]
     assert relative_error(got, want) < 1e-5
+    seconds, hertz, _ = Plot(clweave.folder / "out.svg").cells()
+    assert seconds == pytest.approx(np.arange(want.shape[1]) * 24 / 8000, abs=1e-4)
+    assert hertz[::-1] == pytest.approx(np.fft.rfftfreq(64, 1 / 8000), abs=1)
 
 
 def test_fir_filter_matches_scipy(clweave):
@@ -94,9 +109,10 @@ def test_matched_filter_finds_a_chirp_in_noise(clweave):
     )
     x = random_array(250, "complex64")
     x[123 : 123 + 48] += chirp
-    got, printed = run(clweave, "matched_filter", x, length=48)
+    got, printed = run(clweave, "matched_filter", x, length=48, picture="out.svg")
     assert relative_error(got, signal.correlate(x, chirp, "valid", "direct")) < 1e-5
     assert numbers(printed) == [123]
+    assert peaks(clweave) == pytest.approx([123 + 47], abs=0.1)
 
 
 def test_channeliser_matches_mixing_filtering_and_decimating(clweave):
