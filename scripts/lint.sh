@@ -27,4 +27,4 @@ shellcheck scripts/*.sh .ci/run
 cmake -S . -B "$build_dir/lint" -G Ninja --log-level=WARNING -DCLWEAVE_TESTS=ON -DCLWEAVE_BENCH=ON
 cmake --build "$build_dir/lint" --target clweave_kernels
 run-clang-tidy-14 -quiet -p "$build_dir/lint" -j "$(nproc)" 2>&1 |
-    { grep -Ev '^clang-tidy|warnings? generated' || true; }
+    sed -E 's/\x1b\[[0-9;]*m//g; /^clang-tidy|warnings? generated/d'
