@@ -79,7 +79,7 @@ std::vector<Mark> decade_marks(double low, double high, double wanted) {
         return marks;
     }
     const auto stride = static_cast<int>(round_step(std::max((high - low) / wanted, 1.0)));
-    const bool roomy = 2.5 * (high - low) < wanted;
+    const bool roomy = 1.5 * (high - low) < wanted;
     const bool plain = low > -4 && high < 6;
     for (auto power = static_cast<int>(std::floor(low)); power <= high; ++power) {
         for (const int lead : {1, 2, 5}) {

@@ -21,7 +21,7 @@ struct Side {
 };
 
 void rescale(Axis& axis, const char* unit, double factor) {
-    axis = {unit, axis.start * factor, axis.step * factor, axis.period * factor};
+    axis = {unit, axis.start * factor, axis.step * factor, axis.period * factor, axis.centre};
 }
 
 void apply_rate(Side& side, bool counts_samples, double rate, double own_rate) {
@@ -92,7 +92,7 @@ View view_of(const ArrayType& type, const Settings& settings, bool alone) {
 
 Track::Track(const Axis& axis, int64_t length) : axis_(axis), fold_(std::max<int64_t>(length, 0)) {
     const double reach = static_cast<double>(fold_ - 1) * axis.step;
-    if (!std::isfinite(axis.start + reach) || axis.step == 0) {
+    if (!std::isfinite(axis.start + reach + axis.centre) || axis.step == 0) {
         axis_ = {};
         return;
     }
@@ -121,8 +121,10 @@ Track::Track(const Axis& axis, int64_t length) : axis_(axis), fold_(std::max<int
 
 double Track::position(double slot) const {
     const auto offset = static_cast<double>(offset_);
-    return offset_ > 0 && slot < offset - 0.5 ? folded_start_ + slot * axis_.step
-                                              : axis_.start + (slot - offset) * axis_.step;
+    const double folded = offset_ > 0 && slot < offset - 0.5
+                              ? folded_start_ + slot * axis_.step
+                              : axis_.start + (slot - offset) * axis_.step;
+    return folded + (axis_.unit == "Hz" ? axis_.centre : 0);
 }
 
 std::vector<View> views_of(const std::vector<ArrayType>& inputs, const Settings& settings) {

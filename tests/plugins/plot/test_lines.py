@@ -1,5 +1,7 @@
 """Lines, read back from the picture and compared with the data."""
 
+import json
+
 import numpy as np
 import pytest
 from compare import random_array
@@ -85,6 +87,18 @@ def test_a_two_sided_spectrum_runs_from_negative_to_positive(draw, n, after, cho
     assert {"Frequency (kHz)", "Magnitude"} <= set(plot.texts)
     assert_shows(at * 1e3, np.sort(frequencies))
     assert_shows(values, np.abs(np.fft.fft(x))[chosen][frequencies.argsort()])
+
+
+def test_a_radios_spectrum_lies_about_its_centre_frequency(clweave, draw):
+    random_array(16, "complex64").tofile(clweave.folder / "a.sigmf-data")
+    meta = {
+        "global": {"core:datatype": "cf32_le", "core:sample_rate": 2e6, "core:version": "1.0.0"},
+        "captures": [{"core:sample_start": 0, "core:frequency": 433.92e6}],
+    }
+    (clweave.folder / "a.sigmf-meta").write_text(json.dumps(meta))
+    plot = draw(stages=["op: read, path: a.sigmf-meta", "op: fft"])
+    assert "Frequency (MHz)" in plot.texts
+    assert_shows(plot.lines()[0][0], 433.92 + np.sort(np.fft.fftfreq(16, 1 / 2)))
 
 
 def test_rows_columns_and_inputs_are_named_lines(draw):
