@@ -1,23 +1,17 @@
 """Times matmul and its peers on one device, and checks every result that it times."""
 
-import argparse
 import itertools
 import json
 import math
 import os
 import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import matmul_peers as peers
 import numpy as np
-from matmul_peers import AbsentError, Array, Timed
-
-BUILD = Path(os.environ.get("CLWEAVE_BUILD_DIR", Path(__file__).resolve().parent.parent / "build"))
-PROGRAM = BUILD.resolve() / "bin" / "clweave"
+from harness import Array, Bench, open_bench, parser_for, relative_error
+from matmul_peers import AbsentError, Timed
 
 
 @dataclass(frozen=True)
@@ -74,7 +68,7 @@ def errors(a: Array, b: Array, products: list[Array]) -> list[float]:
         torch = peers.cuda_torch()
     except AbsentError:
         want = a.astype(np.promote_types(a.dtype, np.float64)) @ b
-        return [float(np.linalg.norm(p - want) / np.linalg.norm(want)) for p in products]
+        return [relative_error(p, want) for p in products]
     wide = torch.complex128 if a.dtype.kind == "c" else torch.float64
     x, y, *got = (torch.from_numpy(v).cuda().to(wide) for v in (a, b, *products))
     exact = x @ y
@@ -82,33 +76,28 @@ def errors(a: Array, b: Array, products: list[Array]) -> list[float]:
 
 
 def run_stages(
-    inputs: dict[str, Array], stages: list[dict[str, object]], flags: list[str], limits: str = ""
+    bench: Bench, a: Array, b: Array, stages: list[str], repeat: int = 1, limits: str = ""
 ) -> tuple[float, list[Array]]:
     """The time on the device, and the result of each matmul among the stages."""
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        job: list[dict[str, object]] = []
-        for name, array in inputs.items():
-            np.save(folder / f"{name}.npy", array)
-            job.append({"op": "read", "path": f"{name}.npy", "id": name})
-        outputs = []
-        for stage in stages:
-            job.append(stage)
-            if stage["op"] == "matmul":
-                outputs.append(f"product{len(job)}.npy")
-                job.append({"op": "write", "path": outputs[-1]})
-        (folder / "job.yaml").write_text(json.dumps({"stages": job}))
-        command = [str(PROGRAM), "run", "job.yaml", "--quiet", "--report", "report.json", *flags]
-        env = os.environ | ({"CLWEAVE_DEVICE_LIMITS": limits} if limits else {})
-        subprocess.run(command, cwd=folder, env=env, check=True)
-        report = json.loads((folder / "report.json").read_text())
-        return report["device_ms"], [np.load(folder / output) for output in outputs]
+    job, outputs = [], []
+    for name, array in (("a", a), ("b", b)):
+        np.save(bench.folder / f"{name}.npy", array)
+        job.append(f"op: read, path: {name}.npy, id: {name}")
+    for stage in stages:
+        job.append(stage)
+        if stage.startswith("op: matmul"):
+            outputs.append(f"product{len(job)}.npy")
+            job.append(f"op: write, path: {outputs[-1]}")
+    command = bench.command(job, "--quiet", "--repeat", str(repeat), "--report", "report.json")
+    env = os.environ | ({"CLWEAVE_DEVICE_LIMITS": limits} if limits else {})
+    subprocess.run(command, cwd=bench.folder, env=env, check=True)
+    report = json.loads((bench.folder / "report.json").read_text())
+    return report["device_ms"], [np.load(bench.folder / output) for output in outputs]
 
 
-def clweave(case: Case, a: Array, b: Array, repeat: int, device: int) -> Timed:
-    stage: dict[str, object] = {"op": "matmul", "in": ["a", "b"], "precision": case.precision}
-    flags = ["--devices", str(device), "--repeat", str(repeat)]
-    ms, products = run_stages({"a": a, "b": b}, [stage], flags, case.limits)
+def clweave(bench: Bench, case: Case, a: Array, b: Array, repeat: int) -> Timed:
+    stage = f"op: matmul, in: [a, b], precision: {case.precision}"
+    ms, products = run_stages(bench, a, b, [stage], repeat, case.limits)
     return ms, products[0]
 
 
@@ -120,13 +109,13 @@ def run_peer(peer: str, case: Case, a: Array, b: Array, repeat: int, device: str
     )
 
 
-def compare_speed(case: Case, repeat: int, index: int, device: str) -> bool:
+def compare_speed(bench: Bench, case: Case, repeat: int) -> bool:
     """Prints a line for each peer. False if a result is wrong."""
     a, b = normal(case.a, case.dtype, 1), normal(case.b, case.dtype, 2)
-    results = {"clweave": clweave(case, a, b, repeat, index)}
+    results = {"clweave": clweave(bench, case, a, b, repeat)}
     for peer in case.targets:
         try:
-            results[peer] = run_peer(peer, case, a, b, repeat, device)
+            results[peer] = run_peer(peer, case, a, b, repeat, bench.device["name"])
         except AbsentError as reason:
             print(f"{case.name:24}{peer:10}skipped: {reason}")
     found = errors(a, b, [product for _, product in results.values()])
@@ -140,19 +129,19 @@ def compare_speed(case: Case, repeat: int, index: int, device: str) -> bool:
     return all(error < case.tolerance for error in found)
 
 
-def accuracy_products(a: Array, b: Array, device: int) -> Iterator[tuple[Array, Array, Array]]:
+def accuracy_products(bench: Bench, a: Array, b: Array) -> Iterator[tuple[Array, Array, Array]]:
     """For each of DEPTHS: normal, all-positive and wide-range operands, and our product."""
-    stages: list[dict[str, object]] = []
+    stages = []
     for k in DEPTHS:
         for kind, expressions in enumerate(
             [("x", "x"), ("abs(x)",) * 2, ("x * 1e30", "x * 1e-30")]
         ):
             ids = [f"{name}{k}_{kind}" for name in "ab"]
             for name, axis, expr, result in zip("ab", (1, 0), expressions, ids, strict=True):
-                stages.append({"op": "slice", "in": name, "axis": axis, "stop": k})
-                stages.append({"op": "map", "expr": expr, "id": result})
-            stages.append({"op": "matmul", "in": ids})
-    products = iter(run_stages({"a": a, "b": b}, stages, ["--devices", str(device)])[1])
+                stages.append(f"op: slice, in: {name}, axis: {axis}, stop: {k}")
+                stages.append(f"op: map, expr: {expr}, id: {result}")
+            stages.append(f"op: matmul, in: [{', '.join(ids)}]")
+    products = iter(run_stages(bench, a, b, stages)[1])
     for k in DEPTHS:
         x, y = np.ascontiguousarray(a[:, :k]), b[:k]
         yield x, y, next(products)
@@ -160,12 +149,12 @@ def accuracy_products(a: Array, b: Array, device: int) -> Iterator[tuple[Array, 
         yield x * np.float32(1e30), y * np.float32(1e-30), next(products)
 
 
-def compare_accuracy(m: int, device: int) -> bool:
+def compare_accuracy(bench: Bench, m: int) -> bool:
     """Prints our error and cuBLAS's. False if ours is above both 2e-7 and twice cuBLAS's."""
     peers.cuda_torch()
     depth = max(DEPTHS)
     products = accuracy_products(
-        normal((m, depth), "float32", 1), normal((depth, m), "float32", 2), device
+        bench, normal((m, depth), "float32", 1), normal((depth, m), "float32", 2)
     )
     good = True
     for k in DEPTHS:
@@ -180,30 +169,22 @@ def compare_accuracy(m: int, device: int) -> bool:
 
 
 def main(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", type=int, default=0, help="an index from `clweave devices`")
+    parser = parser_for(__doc__)
     parser.add_argument("--repeat", type=int, default=20)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     parser.add_argument("--accuracy", type=int, metavar="M", help="errors of M x k x M, not times")
     options = parser.parse_args(argv)
-    listed = subprocess.run([PROGRAM, "devices", "--json"], capture_output=True, check=True)
-    device = json.loads(listed.stdout)[options.device]
-    print(device["name"])
-    if options.accuracy:
-        print("clweave / cuBLAS on normal, all-positive and wide-range data")
-        try:
-            return 0 if compare_accuracy(options.accuracy, options.device) else 1
-        except AbsentError as reason:
-            print(f"skipped: {reason}")
-            return 0
-    cases = GPU_CASES if device["type"] == "gpu" else CPU_CASES
-    right = [
-        compare_speed(case, options.repeat, options.device, device["name"])
-        for case in cases
-        if any(part in case.name for part in options.only)
-    ]
+    with open_bench(options.devices) as bench:
+        if options.accuracy:
+            print("clweave / cuBLAS on normal, all-positive and wide-range data")
+            try:
+                return 0 if compare_accuracy(bench, options.accuracy) else 1
+            except AbsentError as reason:
+                print(f"skipped: {reason}")
+                return 0
+        right = [
+            compare_speed(bench, case, options.repeat)
+            for case in (GPU_CASES if bench.is_gpu else CPU_CASES)
+            if any(part in case.name for part in options.only)
+        ]
     return 0 if all(right) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -2,29 +2,16 @@
 
 import ctypes
 import statistics
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from harness import Array, wall_ms
 
-Array = NDArray[Any]
 Timed = tuple[float, Array]  # the median in ms, and the product
 
 
 class AbsentError(Exception):
     """The peer is not installed, or does not see the device."""
-
-
-def median_ms(work: Callable[[], object], repeat: int) -> float:
-    work()
-    times = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        work()
-        times.append(1e3 * (time.perf_counter() - start))
-    return statistics.median(times)
 
 
 def cuda_torch() -> Any:
@@ -58,7 +45,7 @@ def openblas(a: Array, b: Array, repeat: int) -> Timed:
     with open("/proc/self/maps") as maps:
         if "openblas" not in maps.read():
             raise AbsentError("this NumPy does not use OpenBLAS")
-    return median_ms(lambda: a @ b, repeat), a @ b
+    return wall_ms(lambda: a @ b, repeat), a @ b
 
 
 def load(name: str) -> ctypes.CDLL:
@@ -131,7 +118,7 @@ def clblast(a: Array, b: Array, repeat: int, device: str) -> Timed:
                 raise RuntimeError(f"CLBlastSgemm failed with {code}")
         cl.call("clFinish", cl.queue)
 
-    ms = median_ms(work, max(repeat // together, 1)) / together
+    ms = wall_ms(work, max(repeat // together, 1)) / together
     cl.download(buffers[2], product)
     for buffer in buffers:
         cl.call("clReleaseMemObject", buffer)
