@@ -63,20 +63,31 @@ class HeatMap : public Picture {
             {},
             strays.note()};
         const Box box = frame.draw(canvas, settings_);
-        const Grid shown = grid_.thinned(box.width, box.height);
-        Raster raster{static_cast<int>(shown.x.count()), static_cast<int>(shown.y.count())};
-        for (int64_t line = 0; line < raster.height; ++line) {
-            const int64_t row = upwards ? raster.height - 1 - line : line;
-            for (int64_t column = 0; column < raster.width; ++column) {
-                const double level = samples_.level(shown.cells[row * raster.width + column]);
-                raster.pixels.push_back(
-                    std::isnan(level) ? missing_colour : ramp_colour(frame.bar->fraction(level)));
-            }
-        }
-        canvas.paste(raster, box);
+        canvas.paste(paint(box, *frame.bar, upwards), box);
     }
 
   private:
+    /// One pixel for each of the box's, since some viewers of SVG blur an image that they stretch.
+    [[nodiscard]] Raster paint(const Box& box, const Ruler& bar, bool upwards) const {
+        const Grid shown = grid_.thinned(box.width, box.height);
+        std::vector<Rgb> colours;
+        for (const double cell : shown.cells) {
+            const double level = samples_.level(cell);
+            colours.push_back(std::isnan(level) ? missing_colour
+                                                : ramp_colour(bar.fraction(level)));
+        }
+        Raster raster{static_cast<int>(box.width), static_cast<int>(box.height)};
+        const Bins columns(raster.width, shown.x.count());
+        const Bins rows(raster.height, shown.y.count());
+        for (int64_t y = 0; y < raster.height; ++y) {
+            const int64_t row = rows.of(upwards ? raster.height - 1 - y : y);
+            for (int64_t x = 0; x < raster.width; ++x) {
+                raster.pixels.push_back(colours[row * columns.count() + columns.of(x)]);
+            }
+        }
+        return raster;
+    }
+
     /// Logarithms of noise have a long lower tail, which would use up most of the colours. So the
     /// bar leaves out the lowest twentieth of the cells, and spans at most twelve decades of power.
     [[nodiscard]] Extent levels() const {

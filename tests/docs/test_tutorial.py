@@ -38,7 +38,7 @@ def test_every_pipeline_and_command_of_the_tutorial(clweave):
         else:
             assert language == "console"
             run_session(clweave, text)
-    _, hertz, decibels = Plot(clweave.folder / "spectrogram.svg").cells()
+    _, hertz, decibels = Plot(clweave.folder / "spectrogram.svg").cells((401, 39))
     loudest = np.sort(hertz[decibels.mean(1).argsort()[-2:]])
     np.testing.assert_allclose(loudest, [440, 1250], atol=1)
 

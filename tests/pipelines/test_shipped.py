@@ -91,7 +91,7 @@ def test_spectrogram_matches_scipy_at_the_files_own_rate(clweave):
     )
     want = signal.spectrogram(np.float64(x), 8000, "hamming", 64, 64 - 24)[2]
     assert relative_error(got, want) < 1e-5
-    seconds, hertz, _ = Plot(clweave.folder / "out.svg").cells()
+    seconds, hertz, _ = Plot(clweave.folder / "out.svg").cells(want.shape)
     assert seconds == pytest.approx(np.arange(want.shape[1]) * 24 / 8000, abs=1e-4)
     assert hertz[::-1] == pytest.approx(np.fft.rfftfreq(64, 1 / 8000), abs=1)
 

@@ -83,17 +83,23 @@ class Plot:
         links = [i.get("{http://www.w3.org/1999/xlink}href") for i in self.root.iter(SVG + "image")]
         return [pixels(io.BytesIO(base64.b64decode(x.split(",")[1], validate=True))) for x in links]
 
-    def cells(self, log=False):
-        """The x of each column, the y of each row from the top, and what the bar makes of them."""
+    def cells(self, shape=None, log=False):
+        """The x of each column, the y of each row from the top, and what the bar makes of them.
+
+        These are the pixels, or else the middles of the cells of a grid of this shape.
+        """
         bar, cells = self.images()
-        colours, index = np.unique(cells.reshape(-1, 3), axis=0, return_inverse=True)
+        assert cells.shape[:2] == (self.height, self.width)
+        down, across = ((np.arange(n) + 0.5) / n for n in shape or cells.shape[:2])
+        cells = cells[np.ix_((down * self.height).astype(int), (across * self.width).astype(int))]
+        _, first, index = np.unique(cells @ [65536, 256, 1], True, True)
+        colours = cells.reshape(-1, 3)[first]
         distance = np.abs(colours[:, None] - bar[None, :, 0]).sum(-1)
         values = fit(self.ticks("bar"), log)(self.top + distance.argmin(1) + 0.5)
         values[distance.min(1) > 10] = np.nan
-        rows, columns = cells.shape[:2]
-        x = fit(self.ticks("x"))(self.left + (np.arange(columns) + 0.5) / columns * self.width)
-        y = fit(self.ticks("y"))(self.top + (np.arange(rows) + 0.5) / rows * self.height)
-        return x, y, values[index].reshape(rows, columns)
+        x = fit(self.ticks("x"))(self.left + across * self.width)
+        y = fit(self.ticks("y"))(self.top + down * self.height)
+        return x, y, values[index].reshape(cells.shape[:2])
 
     def inside(self, picture):
         """The data's box in the pixels of the same plot as PNG."""

@@ -15,15 +15,12 @@ def test_a_matrix_has_row_0_at_the_top(draw):
     matrix = random_array((9, 13))
     matrix[2, 3] = np.nan
     plot = draw(x=matrix, png=True)
-    x, y, values = plot.cells()
+    x, y, values = plot.cells(matrix.shape)
     np.testing.assert_allclose(x, np.arange(13), atol=0.01)
     np.testing.assert_allclose(y, np.arange(9), atol=0.01)
     assert_shows(values, matrix)
     assert {"Row", "Column", "1 NaN left out"} <= set(plot.texts)
-
-    rows = ((np.arange(9) + 0.5) / 9 * plot.height).astype(int)
-    columns = ((np.arange(13) + 0.5) / 13 * plot.width).astype(int)
-    np.testing.assert_array_equal(plot.inside(plot.png)[rows][:, columns], plot.images()[1])
+    np.testing.assert_array_equal(plot.inside(plot.png), plot.images()[1])
 
 
 def test_lightness_rises_evenly_along_the_bar(draw):
@@ -41,7 +38,7 @@ def test_a_spectrogram_has_time_across_and_frequency_upwards(draw, read, options
     signal = random_array(2000, "complex64")
     stages = [f"op: read, path: in_x.npy, {read}", "op: frame, size: 16, hop: 80", "op: fft"]
     plot = draw(options, stages + after, x=signal)
-    x, y, values = plot.cells()
+    x, y, values = plot.cells((16, 25))
     spectra = np.fft.fft(np.lib.stride_tricks.sliding_window_view(signal, 16)[::80])
     assert {"Time (s)", "Frequency (Hz)"} <= set(plot.texts)
     np.testing.assert_allclose(x, np.arange(25) / 100, atol=1e-4)
@@ -66,16 +63,16 @@ def test_logarithmic_colours_skip_the_lowest_values_unless_told(draw):
     decibels = np.linspace(-60, 0, 400).reshape(20, 20)
     decibels[0, :3] = -300, -100, -np.inf
     power = 10 ** (decibels / 10)
-    shown = draw("scale: db", x=power).cells()[2]
+    shown = draw("scale: db", x=power).cells(power.shape)[2]
     assert_shows(shown, np.maximum(decibels, np.quantile(decibels, 0.05)))
-    shown = draw("scale: log, min: 1e-12, max: 0.1", x=power).cells(log=True)[2]
+    shown = draw("scale: log, min: 1e-12, max: 0.1", x=power).cells(power.shape, log=True)[2]
     assert_shows(10 * np.log10(shown), np.clip(decibels, -120, -10))
 
 
 def test_spans_place_the_first_and_last_elements(draw):
     matrix = random_array((3, 50))
     plot = draw("kind: heatmap, xspan: [90, -90], yspan: [1, 2], zlabel: Gain", x=matrix)
-    x, y, values = plot.cells()
+    x, y, values = plot.cells(matrix.shape)
     np.testing.assert_allclose(x, np.linspace(90, -90, 50), atol=0.01)
     np.testing.assert_allclose(y, [2, 1.5, 1], atol=0.001)
     assert_shows(values[::-1], matrix)
@@ -83,4 +80,4 @@ def test_spans_place_the_first_and_last_elements(draw):
 
 
 def test_a_constant_matrix_shows_its_value(draw):
-    assert draw(x=np.full((4, 4), 250)).cells()[2] == pytest.approx(250, abs=0.5)
+    assert draw(x=np.full((4, 4), 250)).cells((4, 4))[2] == pytest.approx(250, abs=0.5)

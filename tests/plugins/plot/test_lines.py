@@ -167,7 +167,8 @@ def test_extreme_values_give_finite_pictures(clweave, scale):
     inputs = {f"x{k}": np.resize(np.array(pair, float), (2, 3)) for k, pair in enumerate(ends)}
     limits = ["", "min: 1e300", "max: 1e-300", "min: 1, max: 1 + 1e-15"]
     stages = [
-        f"op: plot, in: {name}, path: {name}{kind}{k}.svg, kind: {kind}, scale: {scale}, {limit}"
+        f"op: plot, in: {name}, path: {name}{kind}{k}.svg, kind: {kind}, scale: {scale}, "
+        f"size: [320, 240], {limit}"
         for name in inputs
         for kind in ("lines", "heatmap")
         for k, limit in enumerate(limits)
