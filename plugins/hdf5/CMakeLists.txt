@@ -1,0 +1,15 @@
+find_package(HDF5 1.10 COMPONENTS C)
+if(NOT HDF5_FOUND OR HDF5_IS_PARALLEL)
+  message(WARNING "No serial libhdf5 was found, so HDF5 files cannot be read or written")
+  return()
+endif()
+
+clweave_add_plugin(hdf5 SOURCES plugin.cpp)
+target_link_libraries(clweave_plugin_hdf5 PRIVATE ${CMAKE_DL_LIBS})
+
+# In a subfolder, where the host does not look; plugin.cpp says why.
+string(APPEND CLWEAVE_PLUGIN_DIR /hdf5)
+string(APPEND CLWEAVE_PLUGIN_DESTINATION /hdf5)
+clweave_add_plugin(hdf5_format SOURCES format.cpp library.cpp types.cpp)
+target_link_libraries(clweave_plugin_hdf5_format PRIVATE HDF5::HDF5)
+add_dependencies(clweave_plugin_hdf5 clweave_plugin_hdf5_format)

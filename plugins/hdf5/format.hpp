@@ -1,0 +1,13 @@
+// Between the plugin and the module that links libhdf5.
+#pragma once
+
+#include <clweave/plugin.h>
+#include <clweave/sdk/format.hpp>
+
+namespace clweave::hdf5 {
+
+inline constexpr clw_format description = make_format("hdf5", "h5 hdf5 hdf", "dataset", "dataset");
+
+} // namespace clweave::hdf5
+
+CLW_EXPORT const clw_format* clweave_hdf5_format(const clw_host* host);

@@ -1,0 +1,93 @@
+// HDF5's types, and the dtypes that stand for them.
+#include "library.hpp"
+
+namespace clweave::hdf5 {
+namespace {
+
+Id make_complex(Dtype dtype, const char* real, const char* imaginary) {
+    const Id part = make_type(real_of(dtype));
+    Id type(H5Tcreate(H5T_COMPOUND, size_of(dtype)));
+    checked(H5Tinsert(type, real, 0, part));
+    checked(H5Tinsert(type, imaginary, size_of(dtype) / 2, part));
+    return type;
+}
+
+Id make_bool() {
+    Id type(H5Tenum_create(H5T_NATIVE_INT8));
+    for (const int8_t value : {int8_t{0}, int8_t{1}}) {
+        checked(H5Tenum_insert(type, value == 0 ? "FALSE" : "TRUE", &value));
+    }
+    return type;
+}
+
+/// The narrowest real or integer dtype that holds every value.
+std::optional<Dtype> plain_dtype(hid_t stored) {
+    const H5T_class_t kind = H5Tget_class(stored);
+    const auto fits = [&](Dtype t) {
+        return static_cast<size_t>(size_of(t)) >= H5Tget_size(stored) &&
+               (kind == H5T_FLOAT
+                    ? is_real(t)
+                    : kind == H5T_INTEGER &&
+                          (H5Tget_sign(stored) == H5T_SGN_2 ? is_signed(t) : is_unsigned(t)));
+    };
+    for (clw_dtype k = 0; k < CLW_DTYPE_COUNT; ++k) {
+        if (fits(Dtype{k})) {
+            return Dtype{k};
+        }
+    }
+    return std::nullopt;
+}
+
+/// The members' names are those of h5py, MATLAB, and others.
+std::optional<Reading> complex_reading(hid_t stored) {
+    constexpr std::array<std::array<const char*, 2>, 4> spellings{
+        {{"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Real", "Imag"}}};
+    for (const auto& [real, imaginary] : spellings) {
+        if (H5Tget_nmembers(stored) == 2 && H5Tget_member_index(stored, real) >= 0 &&
+            H5Tget_member_index(stored, imaginary) >= 0) {
+            const auto a = plain_dtype(Id(H5Tget_member_type(stored, 0)));
+            const auto b = plain_dtype(Id(H5Tget_member_type(stored, 1)));
+            if (a && a == b && (is_real(*a) || size_of(*a) <= 4)) {
+                return Reading{complex_of(*a), make_complex(complex_of(*a), real, imaginary)};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Id make_type(Dtype dtype) {
+    if (dtype == Dtype::boolean) {
+        return make_bool();
+    }
+    if (is_complex(dtype)) {
+        return make_complex(dtype, "r", "i");
+    }
+    const std::array natives{H5T_NATIVE_INT8,   H5T_NATIVE_INT16,  H5T_NATIVE_INT32,
+                             H5T_NATIVE_INT64,  H5T_NATIVE_UINT8,  H5T_NATIVE_UINT16,
+                             H5T_NATIVE_UINT32, H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT,
+                             H5T_NATIVE_DOUBLE};
+    return Id(H5Tcopy(natives.at(static_cast<clw_dtype>(dtype) - CLW_INT8)));
+}
+
+Reading reading_of(hid_t stored, const std::string& what) {
+    const H5T_class_t kind = H5Tget_class(stored);
+    if (const auto dtype = plain_dtype(stored)) {
+        return {*dtype, make_type(*dtype)};
+    }
+    if (kind == H5T_ENUM && H5Tequal(stored, make_bool()) > 0) {
+        return {Dtype::boolean, make_bool()};
+    }
+    if (auto reading = kind == H5T_COMPOUND ? complex_reading(stored) : std::nullopt) {
+        return std::move(*reading);
+    }
+    throw invalid(what, " holds ",
+                  kind == H5T_STRING     ? "strings"
+                  : kind == H5T_COMPOUND ? "structured records"
+                                         : "an unsupported type",
+                  "; choose another 'dataset', or save it as plain numbers of at most 64 bits")
+        .at("dataset");
+}
+
+} // namespace clweave::hdf5

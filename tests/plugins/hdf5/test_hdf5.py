@@ -1,0 +1,125 @@
+"""HDF5, against h5py."""
+
+import os
+
+import numpy as np
+import pytest
+from compare import assert_same, random_array
+
+h5py = pytest.importorskip("h5py")
+
+DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "c8", "c16"]
+READ = "op: read, path: a.h5"
+
+
+@pytest.fixture(autouse=True)
+def built(clweave):
+    if not (clweave.build / "lib" / "clweave" / "hdf5.so").exists():
+        pytest.skip("built without libhdf5")
+
+
+def save(clweave, datasets, **settings):
+    with h5py.File(clweave.folder / "a.h5", "w") as file:
+        for name, x in datasets.items():
+            file.create_dataset(name, data=x, **settings)
+
+
+def load(clweave, names):
+    stages = [f"{READ}, dataset: /{name}, id: x{k}" for k, name in enumerate(names)]
+    return clweave.run(stages, [f"x{k}" for k in range(len(names))])
+
+
+@pytest.mark.parametrize(
+    ("order", "settings"), [("<", {}), (">", {"chunks": (2, 3), "compression": "gzip"})]
+)
+def test_every_dtype_is_read(clweave, order, settings):
+    arrays = {f"g/x{k}": random_array((3, 4), dtype) for k, dtype in enumerate([*DTYPES, "f2"])}
+    save(clweave, {k: x.astype(x.dtype.newbyteorder(order)) for k, x in arrays.items()}, **settings)
+    for got, want in zip(load(clweave, arrays), arrays.values(), strict=True):
+        assert_same(got, want.astype(np.float32) if want.dtype == np.float16 else want)
+
+
+def test_matlabs_complex_numbers_scalars_and_empty_arrays(clweave):
+    pairs = np.array([(1, 2), (3, 4)], [("imag", "i2"), ("real", "i2")])
+    save(clweave, {"z": pairs, "one": 2.5, "none": np.zeros((0, 3))})
+    wanted = [np.complex64([2 + 1j, 4 + 3j]), 2.5, np.zeros((0, 3))]
+    for got, want in zip(load(clweave, ["z", "one", "none"]), wanted, strict=True):
+        assert_same(got, want)
+
+
+def test_several_inputs_are_written_as_datasets(clweave):
+    inputs = {f"x{k}": random_array((2,) * (k % 4), dtype) for k, dtype in enumerate(DTYPES)}
+    inputs["empty"] = np.zeros((0, 2))
+    names = [f"/été/{name}" for name in inputs]
+    clweave.run([{"op": "write", "in": list(inputs), "path": "a.H5", "dataset": names}], **inputs)
+    with h5py.File(clweave.folder / "a.H5") as file:
+        for name, x in inputs.items():
+            assert_same(np.asarray(file["été"][name]), x)
+
+
+def test_a_large_array_passes_in_regions_with_its_rate_and_replaces_its_file(clweave):
+    x = random_array((3, 1500000), "float64")
+    with h5py.File(clweave.folder / "a.h5", "w") as file:
+        file.create_dataset("data", data=x, chunks=(3, 70001)).attrs["Xspacing"] = 1 / 4096
+    clweave("run", clweave.pipeline([READ, "op: write, path: a.h5"]))
+    with h5py.File(clweave.folder / "a.h5") as file:
+        assert_same(file["data"][:], x)
+        assert dict(file["data"].attrs) == {"rate": 4096}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "has 4 datasets; set 'dataset' to one of deep, group/level, records, words"),
+        (", dataset: group/levle", "did you mean 'group/level'?"),
+        (", dataset: group", "has no dataset 'group'"),
+        (", dataset: words", "holds strings"),
+        (", dataset: records", "holds structured records"),
+        (", dataset: deep", "at most 8 axes"),
+    ],
+)
+def test_datasets_that_cannot_be_read(clweave, options, cause):
+    odd = {"words": [b"a"], "records": np.zeros(2, "i4,f4"), "deep": np.zeros((1,) * 9)}
+    save(clweave, {"group/level": [1], **odd})
+    assert cause in clweave.refusal([READ + options])
+
+
+def test_damaged_files_are_refused_in_one_message(clweave):
+    save(clweave, {"x": np.zeros(1000)})
+    path = clweave.folder / "a.h5"
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "is cut off" in clweave.refusal([READ])
+    path.write_text("1,2,3\n")
+    message = clweave.refusal([READ])
+    assert "cannot be read as HDF5" in message
+    assert "HDF5-DIAG" not in message
+
+
+def test_a_missing_filter_is_named(clweave):
+    save(clweave, {"x": np.zeros(1000)}, compression="lzf")
+    clweave.env["HDF5_PLUGIN_PATH"] = str(clweave.folder / "none")
+    assert "filter 'lzf'" in clweave.refusal([READ, "op: print"], "run")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("path: a.h5", "other datasets, which replacing it would lose: kept"),
+        ("path: b.h5, in: [x, x]", "a list of 2"),
+        ("path: b.h5, in: [x, x], dataset: [a, a/b]", "a name of its own"),
+        ("path: b.h5, dataset: /", "a name of its own"),
+    ],
+)
+def test_check_refuses_what_cannot_be_written(clweave, options, cause):
+    save(clweave, {"kept": [1]})
+    assert cause in clweave.refusal([f"op: write, {options}"], x=np.zeros(2))
+
+
+@pytest.mark.parametrize(("blocks", "count"), [(1, 1), (1024, 2**18)])
+def test_running_out_of_room_leaves_the_old_file(clweave, blocks, count):
+    (clweave.folder / "a.h5").write_text("old")
+    job = clweave.pipeline(["op: write, path: a.h5"], x=np.zeros(count))
+    limited = ("sh", "-c", f'trap "" XFSZ; ulimit -f {blocks}; exec "$@"', "sh")
+    assert "free some space" in clweave("run", job, status=1, prefix=limited).stderr
+    assert (clweave.folder / "a.h5").read_text() == "old"
+    assert sorted(os.listdir(clweave.folder)) == ["a.h5", "in_x.npy", "job.yaml"]
