@@ -1,5 +1,6 @@
 #include "numbers.hpp"
 
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstring>
@@ -89,7 +90,8 @@ bool parse(std::string_view text, bool& value) {
 
 /// 1, 2j, 1+2j, NumPy's (1+2j) and MATLAB's 1+2i.
 template <class T> bool parse(std::string_view text, Complex<T>& value) {
-    if (text.starts_with('(') && text.ends_with(')')) {
+    // To an accountant, (5) is -5.
+    if (text.starts_with('(') && (text.ends_with("j)") || text.ends_with("i)"))) {
         text = text.substr(1, text.size() - 2);
     }
     if (!text.ends_with('j') && !text.ends_with('i')) {
@@ -164,19 +166,29 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return parts;
 }
 
-std::string harmless(std::string_view text) {
+std::string printable(std::string_view text) {
     std::string shown;
-    for (const char c : text) {
-        const auto code = static_cast<uint8_t>(c);
+    while (!text.empty()) {
+        const auto code = static_cast<uint8_t>(text[0]);
+        const size_t length = std::max(std::countl_one(code), 1);
+        const std::string_view rest = text.substr(1, length - 1);
+        // U+0080 to U+009F are control characters too.
+        const bool is_whole =
+            code >= 0xc2 && code <= 0xf4 && rest.size() == length - 1 &&
+            std::ranges::all_of(rest, [](char c) { return (c & 0xc0) == 0x80; }) &&
+            (code > 0xc2 || (rest[0] & 0x20) != 0);
         constexpr std::string_view hex = "0123456789abcdef";
-        shown += c >= ' ' && c <= '~' ? cat(c) : cat("\\x", hex[code / 16], hex[code % 16]);
+        shown += is_whole || (code >= ' ' && code <= '~')
+                     ? cat(text.substr(0, length))
+                     : cat("\\x", hex[code / 16], hex[code % 16]);
+        text.remove_prefix(is_whole ? length : 1);
     }
     return shown;
 }
 
 std::string in_quotes(std::string_view text) {
     constexpr size_t longest = 40;
-    return cat("'", harmless(text.substr(0, longest)), text.size() > longest ? "...'" : "'");
+    return cat("'", printable(text.substr(0, longest)), text.size() > longest ? "...'" : "'");
 }
 
 } // namespace clweave::io

@@ -36,8 +36,8 @@ inline std::string_view trim(std::string_view text) {
     return text;
 }
 
-/// With all but printable ASCII escaped, for a message.
-std::string harmless(std::string_view text);
+/// With control characters and bytes that are not UTF-8 escaped, for a message.
+std::string printable(std::string_view text);
 
 /// A file's text in quotes, made short and harmless.
 std::string in_quotes(std::string_view text);

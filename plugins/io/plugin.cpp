@@ -9,7 +9,7 @@ namespace {
 Operation& reading(Operation& operation, bool keep_integers) {
     return operation.flags(CLW_OP_UNKNOWN_LENGTH)
         .required<std::string>("path", "A file, a glob whose files stack on a new first axis, or - "
-                                       "for raw samples on standard input")
+                                       "for standard input")
         .optional<std::string>("format", "npy, csv, raw, wav, aiff, flac, sigmf, cu8, cs8, cs16, "
                                          "cf32, png, hdf5, or a plugin's; by "
                                          "default the extension decides")
@@ -26,7 +26,19 @@ Operation& reading(Operation& operation, bool keep_integers) {
         .optional<int64_t>("offset", "Raw and IQ: bytes to skip (by default 0)", not_negative)
         .optional<std::string>("dataset", "HDF5: the array's name; by default the only one")
         .optional<option::Texts>("columns", "CSV: a name or index, or a list (by default all)")
-        .optional<bool>("header", "CSV: whether the first line holds names; by default, detected")
+        .optional<bool>("header", "CSV: whether a row of names comes first; by default, detected")
+        .optional<std::string>(
+            "delimiter", "CSV: comma, semicolon, tab, space, bar or colon; by default, detected")
+        .optional<std::string>("decimal", "CSV: point or comma; by default, detected")
+        .optional<std::string>(
+            "thousands",
+            "CSV: the mark between thousands: comma, point, space or apostrophe; by default none")
+        .optional<int64_t>("skip", "CSV: lines to pass over before looking for the table",
+                           not_negative)
+        .optional<int64_t>("rows", "CSV: the most rows to read (by default all)", not_negative)
+        .optional<option::Number>("missing", "CSV: the value of an empty or NA cell, or skip to "
+                                             "drop its row; by default it is an error")
+        .or_words({"skip"})
         .infer([=](const Stage& stage) { return infer_read(stage, keep_integers); })
         .source([=](const Stage& stage) { return open_read(stage, keep_integers); });
 }

@@ -53,7 +53,7 @@ class SigmfMeta {
         } catch (const Json::exception& error) {
             const std::string_view cause = error.what();
             throw bad_file(name_, "is not JSON in UTF-8: ",
-                           harmless(cause.substr(cause.find(' ') + 1, 200)), "; correct it");
+                           printable(cause.substr(cause.find(' ') + 1, 200)), "; correct it");
         }
     }
 

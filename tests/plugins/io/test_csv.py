@@ -64,18 +64,15 @@ def test_wide_integers_are_exact_or_draw_a_warning(clweave):
         ("\uff11.\uff15\n2\n", "", "line 1, column 1"),
         ("about 1.5\n2\n", "", "may be a name or a number with a remark"),
         ("1,oops\n3,4\n", "", "set 'header' to true or false"),
-        ("1,2\n3\n", "", "line 2: it has 1 cell where the first line has 2"),
-        ("1,2\n3,4,5\n", "columns: 0", "line 2: it has 3 cells"),
-        ("a;b\n1;2\n", "", "semicolons"),
-        ("1,5;2,5\n3,5;4,5\n", "columns: 0", "semicolons"),
-        ('"a";"b"\n1;2\n', "", "semicolons"),
-        ("1\t2\n", "", "tabs"),
-        ("1,5 2,5\n", "columns: 0", "spaces"),
-        ('"1,5",2\n', "", "decimal points"),
+        ("1,2\n3\n", "", "line 2: it has 1 cell where the table has 2"),
+        ("1,2\n3,4\n5,6,7\n", "columns: 0", "line 3: it has 3 cells"),
         ('1,"2\n3,4\n', "", "line 1: a quote is never closed"),
-        ("1,2\n".encode("utf-16"), "", "UTF-16"),
+        ("1,2\n".encode("utf-16-le"), "", "UTF-16 with no byte order mark"),
+        ("1,2\n".encode("utf-16")[:-1], "", "cut off or damaged at byte 8"),
+        (b"PK\3\4" + bytes(30), "", "is a workbook"),
         ("\n", "", "is empty"),
         ("1e999\n", "", "'1e999' is not a number that float64 holds"),
+        ("(5)\n", "dtype: complex64", "'(5)' is not a number"),
         ("1+2j\n", "", "set 'dtype' to complex128"),
         ("1\n256\n", "dtype: uint8", "'256' does not fit uint8"),
         ("1.5\n", "dtype: int32", "'1.5' does not fit int32"),
@@ -93,7 +90,8 @@ def test_refusals_name_the_file_and_the_place(clweave, text, options, cause):
 
 
 def test_an_endless_cell_is_refused(clweave):
-    assert "longer than 1 MiB" in clweave.refusal(stage(clweave, '"' + "1,2\n" * 500000))
+    assert "within 1 MiB" in clweave.refusal(stage(clweave, '1,2\n"' + "1,2\n" * 500000))
+    assert "longer than 1 MiB" in clweave.refusal(stage(clweave, "1" * 5000000))
 
 
 def test_real_tables(clweave, shared):
@@ -140,3 +138,25 @@ def test_several_inputs_are_columns_in_their_own_dtypes(clweave):
 def test_writing_a_header(clweave, x, header, text):
     clweave.run([f"op: write, path: a.csv, header: {header}"], x=x)
     assert (clweave.folder / "a.csv").read_text() == text
+
+
+def test_names_stay_text_in_a_spreadsheet_and_are_found_again(clweave):
+    names = ["=1+1", "@a", "-3 dB", "2020", "# runs", "nan"]
+    x = np.arange(12.0).reshape(2, 6)
+    clweave.run([{"op": "write", "path": "a.csv", "header": names}], x=x)
+    with open(clweave.folder / "a.csv", newline="") as file:
+        first = next(csv.reader(file, quoting=csv.QUOTE_NONNUMERIC))
+    assert first == ["'=1+1", "'@a", "'-3 dB", "2020", "# runs", "nan"]
+    assert_same(clweave.run(["op: read, path: a.csv"]), x)
+    got = clweave.run([{"op": "read", "path": "a.csv", "columns": names[::-1]}])
+    assert_same(got, x[:, ::-1])
+
+
+def test_a_pipe_with_named_columns(clweave):
+    x = random_array((80000, 3), "int32")
+    text = "a;b;c\n" + "".join(f"{a};{b};{c}\n" for a, b, c in x.tolist())
+    read = "op: read, path: '-', format: csv, dtype: int32"
+    assert "set 'columns'" in clweave.refusal([read])
+    job = clweave.pipeline([f"{read}, columns: [c, a]", "op: write, path: b.npy"])
+    clweave("run", job, stdin=text.encode("utf-16"))
+    assert_same(np.load(clweave.folder / "b.npy"), x[:, [2, 0]])

@@ -1,5 +1,6 @@
 """A format from another plugin, which also asks the built-in ones for boxes in reverse order."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compare import assert_same, random_array
+from PIL import Image
 from scipy.io import wavfile
 
 
@@ -46,11 +48,24 @@ def test_raw_is_read_and_written_by_boxes(tiled):
     assert_same(np.load(tiled.folder / "b.npy"), x)
 
 
-def test_csv_is_read_by_boxes(tiled):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_csv_is_read_by_boxes(tiled, encoding):
     x = random_array((5000, 6), "float64")
-    np.savetxt(tiled.folder / "a.csv", x, delimiter=",", newline="\r\n")
+    lines = [",".join(map(repr, row)) + ',"é\n€😀"\r\n' for row in x.tolist()]
+    (tiled.folder / "a.csv").write_bytes("".join(lines).encode(encoding))
     got = tiled.run(["op: read, path: a.csv, format: tiled, columns: [5, 0, 2, 2]"])
     assert_same(got, x[:, [5, 0, 2, 2]])
+
+
+def test_sigmf_and_png_are_read_by_boxes(tiled):
+    x = random_array((30, 40, 3), "uint8")
+    Image.fromarray(x).save(tiled.folder / "a.png")
+    assert_same(tiled.run(["op: read, path: a.png, format: tiled"]), x)
+    z = random_array((5, 300), "complex64")
+    z.T.astype(">c8").tofile(tiled.folder / "a.sigmf-data")
+    meta = {"global": {"core:datatype": "cf32_be", "core:num_channels": 5}}
+    (tiled.folder / "a.sigmf-meta").write_text(json.dumps(meta))
+    assert_same(tiled.run(["op: read, path: a.sigmf-meta, format: tiled"]), z)
 
 
 def test_wav_is_read_and_written_by_boxes(tiled):

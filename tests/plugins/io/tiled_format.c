@@ -19,7 +19,7 @@ static const clw_host* host;
 static const clw_format* inner_format(const clw_file* file) {
     const char* name = strrchr(file->name, '.') + 1;
     const clw_format* format = NULL;
-    for (size_t k = 0; format == NULL || strcmp(format->name, name) != 0; ++k) {
+    for (size_t k = 0; format == NULL || strstr(format->extensions, name) == NULL; ++k) {
         format = host->find_service(file->stage, CLW_SERVICE_FORMAT, k);
     }
     return format;

@@ -1,7 +1,7 @@
 // Writing CSV.
-#include "file.hpp"
-#include "formats.hpp"
-#include "numbers.hpp"
+#include "../file.hpp"
+#include "../formats.hpp"
+#include "cells.hpp"
 
 namespace clweave::io {
 namespace {
@@ -27,15 +27,22 @@ std::vector<std::string> header_names(const Stage& stage) {
     return names;
 }
 
-std::string escaped(const std::string& name) {
-    if (!name.empty() && trim(name) == name && name.find_first_of(",;\"\t\r\n") == name.npos) {
-        return name;
-    }
-    std::string text = "\"";
+/// Whether a reader could take the bare name for a number, a comment or several cells.
+bool needs_quotes(const std::string& name) {
+    return kind_of(name) != CellKind::name || has_number_word(name) || trim(name) != name ||
+           name.find_first_of(",;|\"\t\r\n#") != name.npos || comment_mark(name + '\n') > 0;
+}
+
+/// A spreadsheet runs a cell that begins as a formula does, even in quotes, but not after a '.
+std::string escaped(const std::string& name, bool is_quoting) {
+    const size_t first = name.find_first_not_of(" \t\r\n");
+    const bool is_formula = first != name.npos && name.find_first_of("=+-@") == first &&
+                            !parses_as(name, Dtype::float64);
+    std::string text = is_formula ? "'" : "";
     for (const char c : name) {
         text.append(c == '"' ? 2 : 1, c);
     }
-    return text + '"';
+    return is_quoting ? cat('"', text, '"') : text;
 }
 
 class CsvWriter : public Sink {
@@ -60,8 +67,11 @@ class CsvWriter : public Sink {
         : file_(File::for_writing(file.path, file.name)), types_(file.stage.inputs),
           columns_(column_count(file.stage)) {
         if (file.stage.has("header")) {
-            for (const std::string& name : header_names(file.stage)) {
-                text_ += escaped(name);
+            // A row that is all in quotes is read back as names, whatever they look like.
+            const auto names = header_names(file.stage);
+            const bool is_quoting = std::ranges::any_of(names, needs_quotes);
+            for (const std::string& name : names) {
+                text_ += escaped(name, is_quoting);
                 end_cell();
             }
         }

@@ -1,0 +1,69 @@
+#include "encoding.hpp"
+
+#include <clweave/sdk/error.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <clocale>
+#include <cstring>
+#include <cwctype>
+
+namespace clweave::io {
+namespace {
+
+bool is_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+}
+
+} // namespace
+
+Recoder::Recoder(const char* to, const char* from) : state_(nullptr, iconv_close) {
+    iconv_t state = iconv_open(to, from);
+    if (reinterpret_cast<intptr_t>(state) == -1) {
+        throw failure("this system cannot decode ", from, "; save the file as UTF-8");
+    }
+    state_.reset(state);
+}
+
+bool Recoder::convert(std::string_view& bytes, std::string& text) {
+    constexpr size_t most_growth = 4;
+    size_t left = bytes.size();
+    size_t room = most_growth * left;
+    text.resize(text.size() + room);
+    char* from = const_cast<char*>(bytes.data());
+    char* to = text.data() + text.size() - room;
+    const bool is_valid =
+        left == 0 || iconv(state_.get(), &from, &left, &to, &room) != SIZE_MAX || errno == EINVAL;
+    text.resize(text.size() - room);
+    bytes.remove_prefix(bytes.size() - left);
+    return is_valid;
+}
+
+std::string as_utf8(std::string_view bytes) {
+    if (!is_ascii(bytes)) {
+        for (const char* encoding : {"UTF-8", "WINDOWS-1252"}) {
+            std::string text;
+            if (std::string_view rest = bytes;
+                Recoder("UTF-8", encoding).convert(rest, text) && rest.empty()) {
+                return text;
+            }
+        }
+    }
+    return std::string(bytes);
+}
+
+std::wstring folded(std::string_view text) {
+    static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    std::wstring wide(text.begin(), text.end());
+    if (std::string bytes;
+        !is_ascii(text) && Recoder("WCHAR_T", "UTF-8").convert(text, bytes) && text.empty()) {
+        wide.resize(bytes.size() / sizeof(wchar_t));
+        std::memcpy(wide.data(), bytes.data(), bytes.size());
+    }
+    for (wchar_t& c : wide) {
+        c = static_cast<wchar_t>(unicode != nullptr ? towlower_l(c, unicode) : std::towlower(c));
+    }
+    return wide;
+}
+
+} // namespace clweave::io

@@ -1,0 +1,105 @@
+#include "lines.hpp"
+
+namespace clweave::io {
+
+size_t line_length(std::string_view lines) {
+    const auto end = std::ranges::find_if(lines, [](char c) { return c == '\n' || c == '\r'; });
+    return end - lines.begin() + (std::string_view(end, lines.end()).starts_with("\r\n") ? 2 : 1);
+}
+
+TextLines::TextLines(File file, bool is_stream, int64_t block)
+    : file_(std::move(file)), is_stream_(is_stream), block_(block) {
+    constexpr int64_t head_bytes = 64;
+    read_block(head_bytes);
+    const std::string head = std::exchange(buffer_, "");
+    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
+        utf16_.emplace("UTF-8", head[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
+    }
+    start_ = utf16_ ? 2 : head.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    undecoded_ = head.substr(start_);
+    decode();
+    if (buffer_.find('\0') < 2 || std::ranges::count(buffer_, '\0') > 2) {
+        throw bad_file(name(),
+                       head.starts_with("PK") ? "is a workbook or an archive"
+                                              : "is binary, or UTF-16 with no byte order mark",
+                       "; save it as CSV in UTF-8");
+    }
+}
+
+void TextLines::seek(Position position) {
+    buffer_.clear();
+    undecoded_.clear();
+    at_ = whole_ = 0;
+    start_ = next_ = position.offset;
+    line_ = position.line;
+    ended_ = false;
+}
+
+int64_t TextLines::stored_bytes(size_t bytes) const {
+    if (!utf16_) {
+        return static_cast<int64_t>(bytes);
+    }
+    // A character of four bytes in UTF-8 has four in UTF-16, and any other has two.
+    int64_t stored = 0;
+    for (const char c : std::string_view(buffer_).substr(0, bytes)) {
+        stored += (c & 0xc0) == 0x80 ? 0 : (c & 0xf8) == 0xf0 ? 4 : 2;
+    }
+    return stored;
+}
+
+void TextLines::read_block(int64_t bytes) {
+    std::string& to = utf16_ ? undecoded_ : buffer_;
+    const size_t before = to.size();
+    to.resize(before + bytes);
+    const int64_t got = file_.read_some(is_stream_ ? File::onward : next_, &to[before], bytes);
+    to.resize(before + got);
+    next_ += got;
+    ended_ = got < bytes;
+    decode();
+}
+
+void TextLines::decode() {
+    if (!utf16_) {
+        buffer_ += std::exchange(undecoded_, "");
+        return;
+    }
+    std::string_view rest = undecoded_;
+    if (!utf16_->convert(rest, buffer_) || (ended_ && !rest.empty())) {
+        throw bad_file(name(), "is cut off or damaged at byte ", next_ - std::ssize(rest),
+                       " of its UTF-16; save it again");
+    }
+    undecoded_ = std::string(rest);
+}
+
+bool TextLines::extend() {
+    constexpr size_t longest_line = 512 << 20;
+    start_ += stored_bytes(at_);
+    buffer_.erase(0, at_);
+    whole_ -= std::exchange(at_, 0);
+    const size_t before = whole_;
+    while (whole_ == before && !ended_) {
+        const std::string_view partial = std::string_view(buffer_).substr(whole_);
+        if (partial.size() > longest_cell &&
+            partial.substr(partial.size() - longest_cell).find_first_of(",;\t|: ") ==
+                partial.npos) {
+            throw bad_line(name(), line_, 0,
+                           "a cell is longer than 1 MiB; set 'format' to what the file is");
+        }
+        if (partial.size() >= longest_line) {
+            throw bad_line(name(), line_, 0, "it is longer than 512 MiB; save the table as .npy");
+        }
+        // Growing by a share keeps the time for a long line linear.
+        read_block(std::max(block_, std::ssize(buffer_) / 2));
+        // A CR at the very end may be the first half of a CRLF.
+        const auto text =
+            std::string_view(buffer_).substr(0, buffer_.size() - (buffer_.ends_with('\r') ? 1 : 0));
+        whole_ = std::max(whole_, text.find_last_of("\r\n") + 1);
+    }
+    if (ended_ && whole_ < buffer_.size()) {
+        buffer_ += buffer_.ends_with('\n') ? "" : "\n";
+        whole_ = buffer_.size();
+    }
+    return whole_ > before;
+}
+
+} // namespace clweave::io

@@ -1,0 +1,83 @@
+// A text file or a pipe as whole lines, a block at a time. UTF-16 comes out as UTF-8.
+#pragma once
+
+#include "../file.hpp"
+#include "encoding.hpp"
+
+namespace clweave::io {
+
+/// "'file', line 3, column 2: ...". Columns count from 1; 0 names none.
+template <class... Parts>
+Error bad_line(const std::string& file, int64_t line, size_t column, const Parts&... parts) {
+    return invalid("'", file, "', line ", line, column == 0 ? "" : cat(", column ", column), ": ",
+                   parts...)
+        .at("path");
+}
+
+inline Error unclosed_quote(const std::string& file, int64_t line) {
+    return bad_line(file, line, 0,
+                    "a quote is never closed, or not within 1 MiB; close or remove it");
+}
+
+/// The bytes of the first line, with its LF, CRLF or CR.
+size_t line_length(std::string_view lines);
+
+class TextLines {
+  public:
+    struct Position {
+        int64_t offset = 0;
+        int64_t line = 1;
+    };
+
+    static constexpr size_t longest_cell = 1 << 20;
+
+    /// Starts after any byte order mark. It reads `block` bytes at a time, or more for a long line.
+    TextLines(File file, bool is_stream, int64_t block = 1 << 16);
+
+    [[nodiscard]] const std::string& name() const { return file_.name(); }
+    [[nodiscard]] int64_t line() const { return line_; }
+    [[nodiscard]] Position position() const { return {start_ + stored_bytes(at_), line_}; }
+    /// The bytes passed so far, as UTF-8. It is quicker to tell than the position.
+    [[nodiscard]] int64_t passed() const { return passed_; }
+    void seek(Position position);
+
+    /// The lines in memory from the position on, each with its line end; none at the end of the
+    /// file.
+    std::string_view lines() {
+        if (at_ == whole_) {
+            extend();
+        }
+        return {buffer_.data() + at_, whole_ - at_};
+    }
+
+    /// Adds to `lines`, which moves them, and says whether there were more.
+    bool extend();
+
+    void pass(size_t bytes, int64_t lines) {
+        at_ += bytes;
+        passed_ += static_cast<int64_t>(bytes);
+        line_ += lines;
+    }
+
+  private:
+    /// What the first `bytes` of the buffer take in the file.
+    [[nodiscard]] int64_t stored_bytes(size_t bytes) const;
+    void read_block(int64_t bytes);
+    void decode();
+
+    File file_;
+    bool is_stream_;
+    int64_t block_;
+    std::optional<Recoder> utf16_;
+    std::string undecoded_;
+    std::string buffer_;
+    int64_t start_ = 0; ///< the buffer's offset in the file
+    int64_t next_ = 0;  ///< the next block's
+    bool ended_ = false;
+    size_t at_ = 0;
+    size_t whole_ = 0; ///< the end of the last whole line
+    int64_t line_ = 1;
+    int64_t passed_ = 0;
+};
+
+} // namespace clweave::io

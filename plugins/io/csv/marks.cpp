@@ -1,0 +1,63 @@
+#include "marks.hpp"
+
+#include "cells.hpp"
+#include "lines.hpp"
+
+namespace clweave::io {
+namespace {
+
+/// 1,234 but not 0,125, 1234,567 or 1,5.
+bool could_part_thousands(std::string_view number, size_t mark) {
+    const size_t first = number.find_first_of("0123456789");
+    return first < mark && mark - first <= 3 && number[first] != '0' && number.size() == mark + 4 &&
+           number.find_first_not_of("0123456789", mark + 1) == number.npos;
+}
+
+} // namespace
+
+void DecimalMarks::note(std::string_view number, int64_t line, size_t column) {
+    number = unquoted(number);
+    const size_t at =
+        std::ranges::find_if(number, [](char c) { return c == '.' || c == ','; }) - number.begin();
+    if (at == number.size()) {
+        return;
+    }
+    Mark& mark = number[at] == '.' ? point_ : comma_;
+    if (mark.line == 0) {
+        mark = {std::string(number), line, column, false};
+    }
+    mark.is_sure = mark.is_sure || !could_part_thousands(number, at);
+}
+
+std::string DecimalMarks::judge(const DecimalMarks& around, char delimiter,
+                                const std::string& file) const {
+    const auto doubt = [&](const Mark& mark, char c) {
+        return bad_line(file, mark.line, mark.column, in_quotes(mark.first),
+                        " may be a fraction or thousands; set 'decimal' or 'thousands' to \"", c,
+                        '"');
+    };
+    if (point_.line != 0 && comma_.line != 0) {
+        if (!comma_.is_sure || !point_.is_sure) {
+            throw comma_.is_sure ? doubt(point_, '.') : doubt(comma_, ',');
+        }
+        throw bad_line(file, comma_.line, comma_.column, in_quotes(comma_.first),
+                       " has a decimal comma, but ", in_quotes(point_.first), " on line ",
+                       point_.line,
+                       " has a point; write all numbers alike, or choose other 'columns'");
+    }
+    // Spreadsheets part cells with semicolons where the comma is the decimal mark.
+    const bool expects_comma =
+        around.comma_.is_sure || (delimiter == ';' && !around.point_.is_sure);
+    if (comma_.line != 0 && !comma_.is_sure && !expects_comma) {
+        throw doubt(comma_, ',');
+    }
+    if (point_.line == 0 || point_.is_sure || !expects_comma) {
+        return "";
+    }
+    if (around.comma_.is_sure) {
+        throw doubt(point_, '.');
+    }
+    return cat(doubt(point_, '.').what(), "; it is read as a fraction");
+}
+
+} // namespace clweave::io

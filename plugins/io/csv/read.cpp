@@ -1,0 +1,200 @@
+// The CSV format's reader: its options, and files and pipes as arrays.
+#include "../formats.hpp"
+#include "table.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace clweave::io {
+namespace {
+
+/// One of `allowed`, or its name; 0 if the option is absent.
+char mark_option(const Stage& stage, const std::string& option, std::string_view allowed) {
+    constexpr std::array<std::pair<char, std::string_view>, 8> names{{{',', "comma"},
+                                                                      {';', "semicolon"},
+                                                                      {'\t', "tab"},
+                                                                      {' ', "space"},
+                                                                      {'|', "bar"},
+                                                                      {':', "colon"},
+                                                                      {'.', "point"},
+                                                                      {'\'', "apostrophe"}}};
+    if (!stage.has(option)) {
+        return 0;
+    }
+    const std::string& given = stage.text(option);
+    std::vector<std::string_view> choices;
+    for (const auto& [mark, name] : names) {
+        if (allowed.find(mark) != allowed.npos) {
+            if (given == name || given == cat(mark) || (given == "\\t" && mark == '\t')) {
+                return mark;
+            }
+            choices.push_back(name);
+        }
+    }
+    throw invalid("unknown ", option, " '", given, "'; give the character in quotes, or one of ",
+                  join(choices))
+        .at(option);
+}
+
+NumberStyle number_style(const Stage& stage) {
+    NumberStyle style{mark_option(stage, "decimal", ".,"), mark_option(stage, "thousands", ",. '")};
+    if (style.decimal != 0 && style.decimal == style.thousands) {
+        throw invalid("'decimal' and 'thousands' are the same mark; change one").at("thousands");
+    }
+    if (style.thousands == ',' || style.thousands == '.') {
+        style.decimal = style.thousands == ',' ? '.' : ',';
+    }
+    return style;
+}
+
+CsvOptions csv_options(const Stage& stage) {
+    const auto count = [&](const char* name) {
+        return stage.has(name) ? std::optional(stage.integer(name)) : std::nullopt;
+    };
+    CsvOptions options;
+    options.is_dtype_given = stage.has("dtype");
+    options.dtype = options.is_dtype_given ? stage.dtype("dtype") : Dtype::float64;
+    options.header = stage.has("header") ? std::optional(stage.flag("header")) : std::nullopt;
+    options.delimiter = mark_option(stage, "delimiter", ",;\t |:");
+    options.style = number_style(stage);
+    options.skip = count("skip");
+    options.rows = count("rows");
+    if (stage.has("missing")) {
+        options.missing = to_string(stage.value("missing"));
+        if (options.missing != "skip" && !parses_as(*options.missing, options.dtype)) {
+            throw invalid(options.dtype, " cannot hold ", *options.missing,
+                          "; give a value that it can, or skip")
+                .at("missing");
+        }
+    }
+    if (const Value* columns = stage.options.find("columns")) {
+        options.is_one_column = !columns->is_list();
+        for (const Value& item :
+             columns->is_list() ? columns->items : std::vector<Value>(1, *columns)) {
+            options.columns.push_back(to_string(item));
+        }
+        if (options.columns.empty()) {
+            throw invalid("'columns' is empty; name a column, or remove it to read all")
+                .at("columns");
+        }
+    }
+    return options;
+}
+
+/// Keeps surveys, since one stage's file is probed and opened many times.
+class SurveyCache {
+  public:
+    std::shared_ptr<const CsvSurvey> find(const std::string& key) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = surveys_.find(key);
+        return found == surveys_.end() ? nullptr : found->second;
+    }
+
+    void add(const std::string& key, const std::shared_ptr<const CsvSurvey>& survey) {
+        constexpr size_t most_bytes = 64 << 20;
+        constexpr size_t entry_bytes = 512;
+        const std::scoped_lock lock(mutex_);
+        if (bytes_ > most_bytes) {
+            surveys_.clear();
+            bytes_ = 0;
+        }
+        surveys_[key] = survey;
+        bytes_ += entry_bytes + key.size() + survey->stops.size() * sizeof(CsvSurvey::Stop) +
+                  survey->layout.chosen.size() * sizeof(size_t);
+    }
+
+  private:
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<const CsvSurvey>> surveys_;
+    size_t bytes_ = 0;
+};
+
+class CsvReader {
+  public:
+    explicit CsvReader(const FormatFile& source)
+        : source_(source), options_(csv_options(source.stage)) {
+        if (!source.is_stream) {
+            open_file();
+        } else if (options_.columns.empty()) {
+            throw bad_file(source.name,
+                           "is a pipe, so its columns are unknown until the run; set 'columns'");
+        }
+    }
+
+    [[nodiscard]] Contents contents() const {
+        Shape shape = survey_ ? Shape{survey_->rows, std::ssize(survey_->layout.chosen)}
+                              : Shape{unknown, std::ssize(options_.columns)};
+        shape.resize((survey_ ? survey_->layout.is_flat : options_.is_one_column) ? 1 : 2);
+        return {{options_.dtype, shape}, survey_ ? Access::any : Access::ordered, 0};
+    }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) {
+        if (source_.is_stream) {
+            return read_stream(region.shape[0], data);
+        }
+        const int64_t item = size_of(options_.dtype);
+        const int64_t first = region.shape.size() == 1 ? 0 : region.start[1] * item;
+        const int64_t bytes = element_count(region.shape, 1) * item;
+        for (int64_t k = 0; k < region.shape[0] && bytes > 0; ++k) {
+            std::memcpy(data + k * bytes, &table_->row(region.start[0] + k)[first], bytes);
+        }
+        return std::nullopt;
+    }
+
+  private:
+    void open_file() {
+        File file = File::for_reading(source_.path, source_.name);
+        std::string key = cat(file.identity(), ' ', source_.name);
+        for (const std::string& option : source_.stage.options.keys) {
+            const Value& value = source_.stage.value(option);
+            key += cat('\0', option, value.kind, ' ',
+                       value.is_list() ? join(value.items, {"\0", 1}) : to_string(value));
+        }
+        text_.emplace(std::move(file), false);
+        static SurveyCache cache;
+        if (survey_ = cache.find(key); !survey_) {
+            survey_ = std::make_shared<CsvSurvey>(survey_csv(*text_, options_));
+            cache.add(key, survey_);
+        }
+        table_.emplace(*text_, *survey_, options_);
+        warn(survey_->warnings);
+    }
+
+    int64_t read_stream(int64_t rows, std::byte* data) {
+        if (!stream_) {
+            text_.emplace(File::for_reading(source_.path, source_.name), true);
+            stream_layout_ = read_csv_layout(*text_, options_);
+            stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::stream);
+        }
+        for (int64_t k = 0; k < rows; ++k) {
+            if (!stream_->next()) {
+                warn(stream_->judge());
+                return k;
+            }
+            data = std::ranges::copy(stream_->values(), data).out;
+        }
+        return rows;
+    }
+
+    void warn(const std::vector<std::string>& warnings) const {
+        for (const std::string& warning : warnings) {
+            source_.stage.warn(warning);
+        }
+    }
+
+    FormatFile source_;
+    CsvOptions options_;
+    std::optional<TextLines> text_;
+    std::shared_ptr<const CsvSurvey> survey_;
+    std::optional<CsvTable> table_;
+    CsvLayout stream_layout_;
+    std::optional<CsvRows> stream_;
+};
+
+} // namespace
+
+const clw_format csv_format = with_csv_writer(with_reader<CsvReader>(make_format(
+    "csv", "csv tsv txt", "dtype columns header delimiter decimal thousands skip rows missing",
+    "header", CLW_FORMAT_STREAMS)));
+
+} // namespace clweave::io
