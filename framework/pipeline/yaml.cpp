@@ -1,6 +1,7 @@
 #include "pipeline/yaml.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -26,6 +27,19 @@ const char* missing_value_hint(const YamlNode& map) {
         return "YAML ends a value at a comma, so quote it, as in expr: \"max(x, 0)\"";
     }
     return "write one after a colon and a space, or remove the key; as text, quote null and ~";
+}
+
+// Tells UTF-8 from Windows' code pages, in which an accented letter is one byte.
+bool has_whole_characters(std::string_view text) {
+    int awaited = 0;
+    for (const char c : text) {
+        const int ones = std::countl_one(static_cast<uint8_t>(c));
+        if ((ones == 1) != (awaited > 0) || ones > 4) {
+            return false;
+        }
+        awaited = ones == 1 ? awaited - 1 : std::max(ones - 1, 0);
+    }
+    return awaited == 0;
 }
 
 // Builds the tree from the parser's events, since yaml-cpp's own tree has lost what we check.
@@ -122,6 +136,9 @@ class TreeBuilder : public YAML::EventHandler {
         if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
             throw error(mark.pos, "the tag '", tag,
                         "' has no meaning here; remove it, or quote the text");
+        }
+        if (!has_whole_characters(text)) {
+            throw error(mark.pos, "this text is not UTF-8; save the pipeline as UTF-8");
         }
         YamlNode node{kind, text, {}, {}, static_cast<size_t>(mark.pos)};
         last_offset = node.offset;
@@ -242,7 +259,13 @@ std::optional<size_t> unclosed_quote(const std::string& text, size_t from, size_
     return std::nullopt;
 }
 
-std::string hint(const std::string& line) {
+std::string hint(const std::string& cause, const std::string& line) {
+    if (cause.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR)) {
+        return "; mark an earlier node with &name, or quote text that begins with *";
+    }
+    if (cause.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || cause == YAML::ErrorMsg::INVALID_HEX) {
+        return "; in double quotes a backslash begins an escape, so use single quotes";
+    }
     if (line.find("${") != std::string::npos) {
         return "; inside braces, quote a value that has ${name}, as in path: \"${name}.npy\"";
     }
@@ -319,7 +342,8 @@ void YamlFile::parse() {
                           "; close it, or add the comma that is missing")
                 .at(bracket);
         }
-        throw invalid("this is not valid YAML: ", error.msg, hint(where.excerpt)).at(where);
+        throw invalid("this is not valid YAML: ", error.msg, hint(error.msg, where.excerpt))
+            .at(where);
     }
     if (!builder.root) {
         throw invalid("the file is empty; a pipeline needs 'stages'").at(place(0));

@@ -38,6 +38,8 @@ def test_integers_are_read_as_people_mean_them(clweave):
         ("{op: read, path: »*.npy}", "quote text"),
         ("{op: print, label: »!include x}", "the tag '!include'"),
         ("&loop {op: print, label: »*loop}", "cycle"),
+        ("{op: print, <<: »*base}", "mark an earlier node with &name"),
+        ('{op: read, path: "data\\s»ignal.npy"}', "use single quotes"),
         ("{op: print, <<: »1}", "merges mappings only"),
         ("»{op: map, expr: x\n  - {op: print}", "bracket is still open on line 4"),
         ("{op: print}\n---\n»stages: []", "a second YAML document"),
@@ -97,6 +99,13 @@ def test_a_file_that_is_no_pipeline_is_refused(clweave, content, words):
     message = submit(clweave, content, status=2).stderr
     assert message.startswith("job.yaml:1:1: error: ")
     assert words in message
+
+
+def test_windows_1252_is_refused_in_a_value_but_not_in_a_comment(clweave):
+    assert shapes(clweave, ("# 5 µs\n" + stages(RAMP)).encode("cp1252")) == ["[4]"]
+    text = stages("{op: read, path: été.npy}").encode("cp1252")
+    message = submit(clweave, text, status=2).stderr
+    assert message.startswith("job.yaml:2:22: error: this text is not UTF-8")
 
 
 def test_a_missing_file_or_a_folder_is_refused(clweave):
