@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_packages "${python_packages[@]}" python3-pytest python3-pil python3-h5py catch2 oclgrind locales \
+install_packages "${python_packages[@]}" python3-pytest python3-pil python3-h5py time catch2 oclgrind locales \
     python3-jsonschema clang dpkg-dev file
 build -DCLWEAVE_TESTS=ON -DCLWEAVE_WERROR="${CLWEAVE_WERROR:-OFF}"
 exec ctest --test-dir "$build_dir" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

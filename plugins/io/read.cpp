@@ -34,6 +34,12 @@ bool is_glob(const std::string& path) {
 }
 
 std::string missing_file_hint(const std::string& path) {
+    if (path.starts_with("~/")) {
+        return "; only a shell expands ~, so give the full path";
+    }
+    if (path.starts_with("\u201c") || path.starts_with("\u2018")) {
+        return "; replace the curly quotes with straight ones";
+    }
     const std::string folder = path.substr(0, path.rfind('/') + 1);
     glob_t found{};
     const std::unique_ptr<glob_t, void (*)(glob_t*)> guard(&found, globfree);

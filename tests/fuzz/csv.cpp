@@ -3,6 +3,7 @@
 
 #include "io/csv/cells.cpp"
 #include "io/csv/encoding.cpp"
+#include "io/csv/head.cpp"
 #include "io/csv/layout.cpp"
 #include "io/csv/lines.cpp"
 #include "io/csv/marks.cpp"

@@ -165,8 +165,8 @@ size_t comment_mark(std::string_view line) {
     while (line[at] == ' ') {
         ++at;
     }
-    if (line[at] == '/') {
-        return line[at + 1] == '/' ? at + 2 : 0;
+    if (line[at] == '/' || line[at] == '`') {
+        return line[at + 1] == line[at] ? at + 2 : 0;
     }
     return line[at] == '%' || (line[at] == '#' && !is_spreadsheet_error(line.substr(at))) ? at + 1
                                                                                           : 0;

@@ -44,7 +44,8 @@ inline std::string_view unquoted(std::string_view cell) {
 /// A header's cell as plain UTF-8.
 std::string column_name(std::string_view cell);
 
-/// The length of the #, % or // that makes a line a comment, with any blanks before it; else 0.
+/// The length of the #, %, // or Markdown fence that makes a line a comment, with any blanks before
+/// it; else 0.
 size_t comment_mark(std::string_view line);
 
 /// How a file writes its numbers. 0 is no mark for thousands, and either for decimals.

@@ -27,7 +27,7 @@ struct PlainRows::Decimal {
     }
 
     /// Leaves `count` 0 if no such number starts there.
-    Decimal(const char* start, char point, char comma) {
+    [[gnu::always_inline]] Decimal(const char* start, char point, char comma) {
         const char* at = add_digits(start + (*start == '-' ? 1 : 0));
         if ((*at == point || *at == comma) && static_cast<uint8_t>(at[1] - '0') < 10) {
             mark = *at;

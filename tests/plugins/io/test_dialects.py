@@ -46,6 +46,7 @@ SAME = {
     "MATLAB's -tabs": (savetxt(fmt="%16.7e", delimiter="\t", newline="\t\r\n"), ""),
     "Fortran": (savetxt(fmt="%.8E").replace("E", "D"), ""),
     "comments": (CLEAN.replace("1.5\n", "1.5 # odd\n#9,9\n// note\n"), ""),
+    "a Markdown fence": (f"```csv\n{CLEAN}```\n", ""),
     "a title": ("Run 5, bench 2, Monday\n\n" + CLEAN, ""),
     "a title alone": ("2024 results\n" + BARE, ""),
     "Excel's hint": ("sep=;\n" + GERMAN, ""),

@@ -57,6 +57,9 @@ def test_the_rate_belongs_to_the_last_axis_but_to_the_rows_of_a_table(clweave):
     [
         ("path: in_y.npy", "does not exist; did you mean 'in_x.npy'?"),
         ("path: nowhere/a.npy", "does not exist; a relative path"),
+        ("path: ~/absent/a.npy", "only a shell expands ~"),
+        ("path: \u201cin_x.npy\u201d", "curly quotes"),
+        ("path: in_x.npy, centre: 1e6", "set 'rate' too"),
         ("path: '*.csv'", "matches no file"),
         ("path: .", "is a folder"),
         ("path: job.yaml", "no format has the extension '.yaml'"),

@@ -5,7 +5,7 @@ import stat
 
 import numpy as np
 import pytest
-from compare import assert_same
+from compare import assert_same, random_array
 
 X = np.int16([1, 2, 3])
 
@@ -44,11 +44,12 @@ def test_a_failed_run_touches_nothing(clweave):
     assert sorted(os.listdir(clweave.folder)) == ["in_x.npy", "job.yaml", "old.csv"]
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.csv", "a.raw", "a.wav"])
+@pytest.mark.parametrize("name", ["a.npy", "a.csv", "a.raw", "a.wav", "a.png"])
 def test_running_out_of_room_leaves_the_old_file(clweave, name):
     (clweave.folder / name).write_text("old")
+    x = random_array((1024, 1024), "uint16" if name == "a.png" else "int16")
     stages = ["op: read, path: in_x.npy, rate: 1", f"op: write, path: {name}"]
-    job = clweave.pipeline(stages, x=np.zeros(2**20, np.int16))
+    job = clweave.pipeline(stages, x=x)
     limited = shell('trap "" XFSZ; ulimit -f 1024; exec "$@"')
     assert f"cannot write '{name}'" in clweave("run", job, status=1, prefix=limited).stderr
     assert (clweave.folder / name).read_text() == "old"
