@@ -17,8 +17,11 @@ from harness import Array, Bench, checked, noise, open_bench, parser_for, table_
 Case = tuple[str, Any, dict[str, Any], dict[str, Any], str]
 
 
+REPEATS = 50  # of a block of rows, since pandas writes slowly
+
+
 def cases(cells: int) -> Iterator[Case]:
-    numbers = pd.DataFrame(noise(cells, "float64").reshape(-1, 8) * 100).add_prefix("c")
+    numbers = pd.DataFrame(noise(cells // REPEATS, "float64").reshape(-1, 8) * 100).add_prefix("c")
     short = {"float_format": "%.4f"}
     german = {"sep": ";", "decimal": ","}
     yield "8 columns of 17 digits", numbers, {}, {}, ""
@@ -57,14 +60,15 @@ def reading_seconds(bench: Bench, path: Path, options: str, want: Array) -> Arra
 
 def main(argv: list[str]) -> int:
     parser = parser_for(__doc__)
-    parser.add_argument("--cells", type=int, default=8_000_000, help="a multiple of 8")
+    parser.add_argument("--cells", type=int, default=8_000_000, help="a multiple of 400")
     arguments = parser.parse_args(argv)
     with open_bench(arguments.devices) as bench:
         path = bench.folder / "table.csv"
         print(f"{arguments.cells} cells. clweave's times include its start; pandas' do not.\n")
         table_head("CSV", "MB", "clweave, s", "pandas, s", "Times as fast", "In CPU time")
         for name, table, saving, loading, options in cases(arguments.cells):
-            table.to_csv(path, index=False, **saving)
+            header, rows = table.to_csv(index=False, **saving).split("\n", 1)
+            path.write_text(f"{header}\n{rows * REPEATS}")
             peer = partial(pd.read_csv, path, **loading)
             ours = reading_seconds(bench, path, options, peer().to_numpy(float))
             theirs = least_seconds(peer)

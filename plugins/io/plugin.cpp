@@ -6,7 +6,7 @@
 namespace clweave::io {
 namespace {
 
-Operation& reading(Operation& operation, bool keep_integers) {
+Operation& define_read(Operation& operation, bool keep_integers) {
     return operation.flags(CLW_OP_UNKNOWN_LENGTH)
         .required<std::string>("path", "A file, a glob whose files stack on a new first axis, or - "
                                        "for standard input")
@@ -81,9 +81,9 @@ void define_print(Plugin& plugin) {
 
 CLWEAVE_PLUGIN("io", "1.0.0", plugin) {
     using namespace clweave::io;
-    reading(plugin.operation("read", "Reads an array from a file, a glob or a pipe."), false)
+    define_read(plugin.operation("read", "Reads an array from a file, a glob or a pipe."), false)
         .expand(expand_read);
-    reading(plugin.operation("read_integers", "Reads samples without scaling them."), true)
+    define_read(plugin.operation("read_integers", "Reads samples without scaling them."), true)
         .flags(CLW_OP_PRIVATE);
     define_write(plugin);
     define_print(plugin);

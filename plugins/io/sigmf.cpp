@@ -22,7 +22,7 @@ std::string sigmf_file(const std::string& path, std::string_view kind) {
                              "after unpacking any archive with tar");
     }
     const std::string stem = path.substr(0, dot);
-    const std::string usual = cat(stem, ".sigmf-", kind);
+    std::string usual = cat(stem, ".sigmf-", kind);
     const std::string upper = cat(stem, kind == "meta" ? ".SIGMF-META" : ".SIGMF-DATA");
     for (const std::string& spelling : {path, usual, upper}) {
         if (lower_case(spelling) == lower_case(usual) && access(spelling.c_str(), F_OK) == 0) {

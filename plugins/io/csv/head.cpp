@@ -97,13 +97,13 @@ class HeadFinder : public TableHead {
 
     /// Below a header, a row with one word in place of a number may be data that went wrong.
     void note_doubt(const SampleRow& row) {
-        if (header != nullptr && sample_.is_names(row) && sample_.strays(row) == 1) {
-            warning = bad_line(file_, row.line, 0,
-                               "it is taken for names or units, not for data; if that is right, "
-                               "set 'skip' to ",
-                               row.line - 1, " or remove the line")
-                          .what();
-        }
+        const bool is_doubtful = header != nullptr && !options_.header && sample_.is_names(row) &&
+                                 sample_.strays(row) == 1;
+        warning = is_doubtful ? bad_line(file_, row.line, 0,
+                                         "it is taken for names or units, not for data; if that is "
+                                         "right, set 'header' to true")
+                                    .what()
+                              : "";
     }
 
     void pass_units() {
@@ -132,19 +132,17 @@ class HeadFinder : public TableHead {
                         " if it is a title");
     }
 
-    /// For a table with no row of names.
+    /// For a table with no row of names, unless in a comment.
     void pass_preamble() {
-        const SampleRow* last = nullptr;
-        for (; start < std::min(first_, rows_.size()); ++start) {
+        const SampleRow* names = nullptr;
+        for (; start < first_; ++start) {
             const SampleRow& row = rows_[start];
             const bool is_words =
                 row.has(CellKind::name) || (row.extent() == 1 && row.has(CellKind::other));
             if (!row.is_comment && (!is_words || sample_.fits(row))) {
                 break;
             }
-            last = row.is_comment ? last : &row;
-            header =
-                row.is_comment && options_.header == true && sample_.is_names(row) ? &row : header;
+            names = row.is_comment && sample_.is_names(row) ? &row : names;
             if (!row.is_comment && row.has(CellKind::number)) {
                 warning = bad_line(file_, row.line, 0,
                                    "it is taken for a preamble, not for data; if that is right, "
@@ -156,17 +154,27 @@ class HeadFinder : public TableHead {
         if (start == rows_.size() || options_.header == false) {
             return;
         }
-        if (options_.header == true) {
-            if (header == nullptr) {
-                set_header(start);
-            }
+        if (options_.header == true && names != nullptr) {
+            header = names;
+        } else if (options_.header == true) {
+            set_header(start);
+        } else if (names == nullptr || sample_.strays(rows_[start]) > 0) {
+            require_title_above(rows_[start]);
+            require_data(rows_[start]);
+        }
+    }
+
+    /// Names just above the rows, but not as many as their cells, show that the rows were cut
+    /// wrongly.
+    void require_title_above(const SampleRow& row) const {
+        if (start == 0 || sample_.delimiter == ' ') {
             return;
         }
-        if (last != nullptr && last->extent() > 1 && !last->has(CellKind::number) &&
-            sample_.delimiter != ' ') {
-            throw mismatch(*last);
+        const SampleRow& above = rows_[start - 1];
+        if (!above.is_comment && above.line + above.lines == row.line && above.extent() > 1 &&
+            !above.has(CellKind::number) && !above.has(CellKind::other)) {
+            throw mismatch(above);
         }
-        require_data(rows_[start]);
     }
 
     /// "name,2020,2021" and "ann,52,48" look alike; a fraction, or a word that recurs, marks data.
@@ -193,7 +201,8 @@ class HeadFinder : public TableHead {
         }
     }
 
-    /// "1,5" is two cells, unless one name stands above it or it goes on as "1,05" does.
+    /// "1,5" is two cells, unless one name stands above it or it goes on as "1,05" and "1,500e3"
+    /// do.
     void require_two_columns() const {
         bool is_doubtful =
             start > 0 && !rows_[start - 1].is_comment && rows_[start - 1].cells.size() == 1;
@@ -206,7 +215,9 @@ class HeadFinder : public TableHead {
                     part.data() != whole.end() + 1) {
                     return;
                 }
-                is_doubtful = is_doubtful || (part.size() > 1 && part[0] == '0');
+                is_doubtful = is_doubtful || row.cells[0] == "-0" ||
+                              (part.size() > 1 && part[0] == '0') ||
+                              (!is_digits(part) && is_digits(part.substr(0, 3)));
             }
         }
         if (is_doubtful && header == nullptr && start < rows_.size()) {

@@ -3,6 +3,7 @@
 #include "lines.hpp"
 
 #include <map>
+#include <span>
 
 namespace clweave::io {
 namespace {
@@ -107,6 +108,25 @@ CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, Number
     return sample;
 }
 
+/// Cutting "1,5 2,5" at its commas leaves "5 2".
+bool is_two_numbers(std::string_view cell) {
+    const size_t space = cell.find(' ');
+    return space != cell.npos && parses_as(cell.substr(0, space), Dtype::float64) &&
+           parses_as(trim(cell.substr(space)), Dtype::float64);
+}
+
+/// Whether the only column that is asked for has its name alone above the data, as in "level" and
+/// "1,5".
+bool names_one_column(const CsvSample& sample, const CsvOptions& options) {
+    const auto above = std::span(sample.rows).first(sample.first_data());
+    return options.columns.size() == 1 &&
+           std::ranges::none_of(above, [&](const auto& row) { return sample.is_names(row); }) &&
+           std::ranges::any_of(above, [&](const SampleRow& row) {
+               return row.cells.size() == 1 && row.has(CellKind::name) &&
+                      folded(column_name(row.cells[0])) == folded(options.columns[0]);
+           });
+}
+
 /// How well the delimiter explains the rows; 0 where it parts nothing.
 int merit(const CsvSample& sample) {
     const auto first = sample.rows.begin() + static_cast<ptrdiff_t>(sample.first_data());
@@ -117,12 +137,16 @@ int merit(const CsvSample& sample) {
                                     [&](const auto& row) { return sample.is_data(row); });
     const auto all =
         std::count_if(first, sample.rows.end(), [](const auto& row) { return !row.is_comment; });
-    const bool has_names = std::any_of(sample.rows.begin(), first,
-                                       [&](const auto& row) { return sample.is_names(row); });
+    const bool has_names = std::any_of(sample.rows.begin(), first, [&](const SampleRow& row) {
+        return sample.is_names(row) && (!row.is_comment || row.line + 1 == first->line);
+    });
     const bool has_text = std::ranges::any_of(sample.columns, [](CellKind kind) {
         return kind == CellKind::name || kind == CellKind::other;
     });
-    return 2 + (2 * data > all ? 2 : 0) + (has_names ? 1 : 0) + (has_text ? 0 : 1);
+    const bool cuts_numbers =
+        sample.delimiter == ',' && std::ranges::any_of(first->cells, is_two_numbers);
+    return 2 + (2 * data > all ? 2 : 0) + (has_names ? 1 : 0) + (has_text ? 0 : 1) +
+           (cuts_numbers ? 0 : 1);
 }
 
 } // namespace
@@ -170,6 +194,9 @@ CsvSample take_sample(std::string_view text, int64_t line, const CsvOptions& opt
                 best = std::move(sample);
             }
         }
+    }
+    if (best && best->delimiter == ',' && best->width == 2 && names_one_column(*best, options)) {
+        return cut_sample(text, line, ';', style);
     }
     return best ? std::move(*best) : cut_sample(text, line, is_free(',') ? ',' : ';', style);
 }

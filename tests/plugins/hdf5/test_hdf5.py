@@ -115,6 +115,12 @@ def test_check_refuses_what_cannot_be_written(clweave, options, cause):
     assert cause in clweave.refusal([f"op: write, {options}"], x=np.zeros(2))
 
 
+def test_two_stages_cannot_share_a_file(clweave):
+    stages = ["op: write, path: a.h5", "op: write, path: a.h5, dataset: y"]
+    assert "another stage too" in clweave.refusal(stages, "run", x=np.zeros(2))
+    assert not (clweave.folder / "a.h5").exists()
+
+
 @pytest.mark.parametrize(("blocks", "count"), [(1, 1), (1024, 2**18)])
 def test_running_out_of_room_leaves_the_old_file(clweave, blocks, count):
     (clweave.folder / "a.h5").write_text("old")

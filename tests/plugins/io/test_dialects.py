@@ -85,6 +85,11 @@ def test_a_dialect_gives_the_clean_files_table(clweave, name):
     ("text", "options", "want"),
     [
         ("1,5\n2\n", "decimal: comma", [1.5, 2]),
+        ("Wert\n1,5\n2,25\n3\n", "columns: wert", [1.5, 2.25, 3]),
+        ("# by x, version 1.2\n\nroom|0,09\n", "columns: 1", [0.09]),
+        ("1,5 2,5 x\n", "columns: 0", [1.5]),
+        ("Sensor A, bench 3\n\n1,2,3\n", "", [[1.0, 2, 3]]),
+        ("# who,n\nann,5\n", "columns: 1", [5.0]),
         ("1,5\n2,25\n", "", [[1.0, 5], [2, 25]]),
         ("a;b\n1,500;2\n", "", [[1.5, 2]]),
         ("a\tb\n1,500\t0,5\n", "columns: a", [1.5]),
@@ -107,6 +112,7 @@ def test_what_the_file_or_an_option_settles(clweave, text, options, want):
     ("text", "options", "line", "option"),
     [
         ("level\n1,5\n2,25\n", "", 2, "'decimal'"),
+        ("2,700968e+01\n", "", 1, "'decimal'"),
         ("1,5\n2,05\n", "", 1, "'decimal'"),
         ("1,5\n2\n3,5\n", "", 2, "'decimal'"),
         ("a\tb\n1,234\t2\n", "", 2, "'thousands'"),
@@ -138,7 +144,7 @@ def test_an_ambiguous_table_is_refused_by_line_and_option(clweave, text, options
     ("text", "want", "line", "settled"),
     [
         ("Rate,1000\n1,2,3\n", [[1.0, 2, 3]], 1, "skip: 1"),
-        ("level\noops\n1\n", [1.0], 2, "skip: 1"),
+        ("level\noops\n1\n", [1.0], 2, "header: true"),
         ("1,2\n,\n3,4\n", [[1.0, 2], [3, 4]], 2, "missing: skip"),
         ("1.500;2\n", [[1.5, 2]], 1, "decimal: point"),
     ],
