@@ -2,8 +2,6 @@
 
 #include "core/system.hpp"
 
-#include <clweave/sdk/error.hpp>
-
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -67,33 +65,44 @@ void check_library(const std::string& path) {
     }
 }
 
-// Boost.DLL wraps the dynamic loader's message, which is the useful part.
-std::string loader_reason(std::string_view text, const std::string& path) {
-    if (const size_t at = text.find("(dlerror"); at != std::string_view::npos) {
-        text = text.substr(0, text.rfind(')')).substr(text.find(": ", at) + 2);
-    }
+std::string loader_reason(const std::string& path) {
+    std::string text = text_or_empty(dlerror());
     if (text.starts_with(path + ": ")) {
-        text.remove_prefix(path.size() + 2);
+        text.erase(0, path.size() + 2);
     }
-    const bool missing = text.find("cannot open shared object") != std::string_view::npos;
+    const bool missing = text.find("cannot open shared object") != std::string::npos;
     return cat(text, missing ? "; install that library, or add its folder to LD_LIBRARY_PATH" : "");
+}
+
+LoaderBroken loader_broken(const std::string& path, std::string_view what) {
+    return LoaderBroken(
+        cat("a static constructor of the plugin ", path, " threw ", what,
+            "; no library can load after that, so remove the file, or move that work into "
+            "its load function"));
 }
 
 } // namespace
 
 clw_plugin_entry* open_plugin(const std::string& path) {
     check_library(path);
+    boost::dll::shared_library library;
+    std::error_code error;
     try {
         // Never unloaded: a plugin's threads and thread-local objects can outlive any registry.
-        const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_NODELETE);
-        const boost::dll::shared_library library(path, mode);
-        if (!library.has(CLW_PLUGIN_SYMBOL)) {
-            throw failure("it is no clweave plugin: it does not export " CLW_PLUGIN_SYMBOL);
-        }
-        return &library.get<clw_plugin_entry>(CLW_PLUGIN_SYMBOL);
-    } catch (const std::system_error& error) {
-        throw failure(loader_reason(error.what(), path));
+        library.load(path, static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_NODELETE),
+                     error);
+    } catch (const std::exception& thrown) {
+        throw loader_broken(path, cat('"', thrown.what(), '"'));
+    } catch (...) {
+        throw loader_broken(path, "an unknown exception");
     }
+    if (error) {
+        throw failure(loader_reason(path));
+    }
+    if (!library.has(CLW_PLUGIN_SYMBOL)) {
+        throw failure("it is no clweave plugin: it does not export " CLW_PLUGIN_SYMBOL);
+    }
+    return &library.get<clw_plugin_entry>(CLW_PLUGIN_SYMBOL);
 }
 
 std::string library_of(const void* code) {

@@ -2,10 +2,15 @@
 #pragma once
 
 #include <clweave/plugin.h>
-
-#include <string>
+#include <clweave/sdk/error.hpp>
 
 namespace clweave {
+
+/// An exception came through the dynamic loader, which still holds its lock. The process must not
+/// go on: a driver's threads would wait for that lock for ever.
+struct LoaderBroken : Error {
+    explicit LoaderBroken(const std::string& message) : Error(CLW_FAILED, message) {}
+};
 
 /// Loads a shared library for good, and gives its entry point. An error gives the reason alone.
 clw_plugin_entry* open_plugin(const std::string& path);

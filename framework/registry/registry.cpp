@@ -76,6 +76,8 @@ void Registry::load_folder(const std::string& folder) {
     for (const auto& path : paths) {
         try {
             load_file(path);
+        } catch (const LoaderBroken&) {
+            throw;
         } catch (const Error& refusal) {
             warn(refusal.what());
         }
@@ -95,6 +97,8 @@ void Registry::load_file(const std::string& path) {
         if (files_.insert(file).second) {
             add(open_plugin(file)(), path);
         }
+    } catch (const LoaderBroken&) {
+        throw;
     } catch (const std::exception& error) {
         throw refusal(error.what());
     } catch (...) {

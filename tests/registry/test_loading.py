@@ -110,6 +110,13 @@ def test_a_plugin_that_fails_while_it_loads_leaves_nothing_behind(clweave, fault
     assert "unruly" not in files
 
 
+def test_an_exception_through_the_dynamic_loader_ends_the_run_and_does_not_hang_it(clweave):
+    use(clweave, "unruly")
+    clweave.env["FAULT"] = "constructor"
+    message = submit(clweave, stages(RAMP, "{op: print}"), command="run", status=1).stderr
+    assert 'unruly.so threw "too early"' in message
+
+
 def test_damaged_files_are_named_and_the_rest_of_their_folder_loads(clweave):
     folder = clweave.folder
     whole = (folder / copy_plain(clweave, ".")).read_bytes()

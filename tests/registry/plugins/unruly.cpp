@@ -12,6 +12,9 @@ bool has_fault(std::string_view name) {
     return fault != nullptr && name == fault;
 }
 
+[[maybe_unused]] const bool constructed =
+    has_fault("constructor") ? throw std::runtime_error("too early") : true;
+
 clw_status infer(const clw_stage* /*stage*/, clw_outputs* /*outputs*/) { return CLW_OK; }
 
 clw_status load(const clw_host* host, clw_registrar* registrar) {
