@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <span>
 
 namespace clweave::io {
 
@@ -123,8 +124,15 @@ inline const char* PlainRows::pass_text(const char* at) const {
                : at;
 }
 
-inline bool PlainRows::store(const Decimal& number, std::byte* value) const {
+[[gnu::always_inline]] inline bool PlainRows::store(const Decimal& number, std::byte* value) const {
     constexpr ptrdiff_t always_exact = 15;
+    if (number.is_integer && number.count > 0 && number.count <= always_exact &&
+        dtype_ == Dtype::float64) {
+        const double whole = static_cast<double>(static_cast<int64_t>(number.digits)) *
+                             (1 - 2 * int{number.text[0] == '-'});
+        std::memcpy(value, &whole, sizeof whole);
+        return true;
+    }
     if (number.count == 0 ||
         (number.is_integer && number.count > always_exact && !takes_wide_integers_)) {
         return false;
@@ -150,16 +158,19 @@ size_t PlainRows::read(std::string_view lines, int64_t line, std::byte* values) 
     if (slots_.empty() || lines.empty() || (slots_[0] == unchosen && comment_mark(lines) > 0)) {
         return 0;
     }
-    const auto after_blanks = [tab = delimiter_ == '\t' ? ' ' : '\t'](const char* at) {
-        while (*at == ' ' || *at == tab) {
+    // Copies, since a store of bytes could otherwise change any member.
+    const std::span<const int32_t> slots = slots_;
+    const char delimiter = delimiter_;
+    const auto after_blanks = [tab = delimiter == '\t' ? ' ' : '\t'](const char* at) {
+        while (*at <= ' ' && (*at == ' ' || *at == tab)) {
             ++at;
         }
         return at;
     };
     const int64_t item = size_of(dtype_);
     const char* at = after_blanks(lines.data());
-    for (size_t column = 0; column < slots_.size(); ++column) {
-        if (slots_[column] == unchosen) {
+    for (size_t column = 0; column < slots.size(); ++column) {
+        if (slots[column] == unchosen) {
             if (at = pass_text(at); at == nullptr) {
                 return 0;
             }
@@ -167,16 +178,16 @@ size_t PlainRows::read(std::string_view lines, int64_t line, std::byte* values) 
             const int quotes = *at == '"' ? 1 : 0;
             const Decimal number(at + quotes, point_, comma_);
             at = number.text.end() + quotes;
-            if (!store(number, values + slots_[column] * item) || (quotes > 0 && at[-1] != '"')) {
+            if (!store(number, values + slots[column] * item) || (quotes > 0 && at[-1] != '"')) {
                 return 0;
             }
             if (number.mark != 0 && marks_ != nullptr && !marks_->is_sure(number.mark)) {
                 marks_->note(number.text, line, column + 1);
             }
         }
-        if (*at == delimiter_ || (delimiter_ == ' ' && *at == '\t')) {
+        if (*at == delimiter || (delimiter == ' ' && *at == '\t')) {
             at = after_blanks(at + 1);
-        } else if (column + 1 < slots_.size()) {
+        } else if (column + 1 < slots.size()) {
             return 0;
         }
     }

@@ -1,4 +1,6 @@
 import csv
+import ctypes
+import random
 
 import numpy as np
 import pytest
@@ -160,3 +162,27 @@ def test_a_pipe_with_named_columns(clweave):
     job = clweave.pipeline([f"{read}, columns: [c, a]", "op: write, path: b.npy"])
     clweave("run", job, stdin=text.encode("utf-16"))
     assert_same(np.load(clweave.folder / "b.npy"), x[:, [2, 0]])
+
+
+@pytest.mark.parametrize(("dtype", "mark"), [("float32", "."), ("float64", "."), ("float64", ",")])
+def test_numbers_of_any_length_are_correctly_rounded(clweave, dtype, mark):
+    rng = random.Random(0)
+
+    def digits(most):
+        return "".join(rng.choices("0123456789", k=rng.randint(1, most)))
+
+    def number():
+        fraction, power = f".{digits(13)}", f"e{rng.randint(-25, 25)}"
+        return (
+            rng.choice(["", "-"]) + digits(10) + rng.choice(["", fraction, power, fraction + power])
+        )
+
+    cells = [number() for _ in range(20000)]
+    text = "".join(f"{cell};\n" for cell in cells).replace(".", mark)
+    libc = ctypes.CDLL(None)
+    libc.strtof.restype = ctypes.c_float
+    want = [
+        libc.strtof(cell.encode(), None) if dtype == "float32" else float(cell) for cell in cells
+    ]
+    got = clweave.run(stage(clweave, text, f"dtype: {dtype}"))
+    assert got.tobytes() == np.array(want, dtype).tobytes()
