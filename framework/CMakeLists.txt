@@ -8,7 +8,8 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  core/*.cpp device/*.cpp codegen/*.cpp registry/*.cpp pipeline/*.cpp planner/*.cpp runtime/*.cpp)
+  core/*.cpp device/*.cpp codegen/*.cpp registry/*.cpp pipeline/*.cpp planner/*.cpp runtime/*.cpp
+  cluster/*.cpp)
 add_library(clweave_framework STATIC ${sources})
 set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
@@ -24,6 +25,8 @@ target_link_libraries(clweave_framework
   # yaml-cpp 0.8 renamed its target.
   PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
           Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+
+add_subdirectory(cluster/mpi)
 
 file(GLOB program_lists CONFIGURE_DEPENDS cli/*/CMakeLists.txt)
 foreach(list IN LISTS program_lists)

@@ -29,6 +29,11 @@ add_library(empty_platform MODULE device/empty_platform.c)
 target_include_directories(empty_platform SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 set_target_properties(empty_platform PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+add_library(faults MODULE chunks/faults.c)
+target_include_directories(faults SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+set_target_properties(faults PROPERTIES
+  UNITY_BUILD OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
 # Few systems have a decimal-comma locale installed, so one is compiled from its source.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 add_custom_command(

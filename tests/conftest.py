@@ -45,7 +45,7 @@ class Clweave:
         )
         done.stdout = done.stdout.decode(errors="replace")
         done.stderr = done.stderr.decode(errors="replace")
-        assert done.returncode == status, done.stdout + done.stderr
+        assert done.returncode in np.ravel(status), done.stdout + done.stderr
         return done
 
     def pipeline(self, stages, **inputs):

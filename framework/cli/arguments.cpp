@@ -24,10 +24,11 @@ struct Command {
 
 constexpr std::array commands{
     Command{"run", "FILE", "Run a pipeline",
-            "set each devices memory no-fuse verify profile trace report repeat plugin-path quiet"},
+            "set each devices memory no-fuse verify profile trace report repeat checkpoint "
+            "plugin-path quiet"},
     Command{"check", "FILE", "Validate a pipeline's options, shapes and dtypes, without a device",
             "set plugin-path quiet"},
-    Command{"plan", "FILE", "Show a pipeline's shapes, fused groups and memory",
+    Command{"plan", "FILE", "Show a pipeline's shapes, fused groups, chunks and memory",
             "set devices memory no-fuse kernels dot plugin-path"},
     Command{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
             "set devices memory plugin-path quiet"},
@@ -47,14 +48,16 @@ constexpr std::array flags{
     Flag{"set", "K=V", "set a parameter; may be repeated"},
     Flag{"each", "K=GLOB",
          "run once for each file, going on past a bad one; ${K.stem} names outputs"},
-    Flag{"devices", "LIST", "all, gpu, cpu, or numbers such as 0,2 (default: a GPU, else the CPU)"},
-    Flag{"memory", "SIZE", "cap the device's memory, as in 2GiB"},
+    Flag{"devices", "LIST",
+         "all, gpu, cpu, or numbers such as 0,2 (default: every GPU, else the CPU)"},
+    Flag{"memory", "SIZE", "cap each device's memory, as in 2GiB"},
     Flag{"no-fuse", "", "give every stage its own kernels"},
     Flag{"verify", "", "run again, unfused and in double precision, and compare"},
     Flag{"profile", "", "print each group's time and share of the device's bandwidth"},
     Flag{"trace", "FILE", "write a timeline in Chrome's trace format"},
     Flag{"report", "FILE", "write times and counts as JSON"},
     Flag{"repeat", "N", "run the kernels N times, and report the median time"},
+    Flag{"checkpoint", "DIR", "keep finished chunks here, so that the same command resumes"},
     Flag{"kernels", "DIR", "save the generated OpenCL source"},
     Flag{"dot", "", "print the plan for Graphviz"},
     Flag{"json", "", "print a JSON list"},
@@ -192,6 +195,7 @@ Arguments read_command(const Command& command, const Parsed& parsed) {
     a.repeat = parsed.has("repeat") ? parse_repeat(parsed.one("repeat")) : 1;
     a.report = parsed.one("report");
     a.trace = parsed.one("trace");
+    a.checkpoint = parsed.one("checkpoint");
     a.kernels = parsed.one("kernels");
     a.no_fuse = parsed.has("no-fuse");
     a.verify = parsed.has("verify");

@@ -17,6 +17,7 @@ struct Arguments {
     int repeat = 1;
     std::string report;
     std::string trace;
+    std::string checkpoint;
     std::string kernels;
     bool no_fuse = false;
     bool verify = false;

@@ -14,6 +14,12 @@ int ops_command(const Arguments& arguments);
 int schema_command(const Arguments& arguments);
 int new_plugin_command(const Arguments& arguments);
 
+/// The operand's pipeline, with the command's settings and `more`.
+Graph load_job(const Arguments& arguments, const std::vector<Setting>& more = {});
+
+/// Replaces a file in one step.
+void save(const std::string& path, const std::string& content);
+
 inline void print(const std::string& text, std::FILE* stream = stdout) {
     std::fwrite(text.data(), 1, text.size(), stream);
 }

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "core/messages.hpp"
+#include "runtime/dispatcher.hpp"
 
 namespace {
 
@@ -17,11 +18,9 @@ int dispatch(const clweave::Arguments& arguments) {
     return status;
 }
 
-} // namespace
-
-int main(int argc, char** argv) {
+int status_of(const std::vector<std::string>& words) {
     try {
-        return dispatch(clweave::parse_arguments({argv + 1, argv + argc}));
+        return dispatch(clweave::parse_arguments(words));
     } catch (const clweave::Error& error) {
         clweave::print(clweave::format_error(error), stderr);
         return error.status;
@@ -32,3 +31,7 @@ int main(int argc, char** argv) {
     }
     return CLW_FAILED;
 }
+
+} // namespace
+
+int main(int argc, char** argv) { return clweave::leave_with(status_of({argv + 1, argv + argc})); }

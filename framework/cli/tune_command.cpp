@@ -20,13 +20,13 @@ int tune_command(const Arguments& arguments) {
             continue;
         }
         say(cat("Tuning for ", device.name, '\n'));
-        Context context(device, arguments.memory);
+        const auto worker = std::make_shared<LocalWorker>(device, arguments.memory);
         std::set<std::string> done;
         if (own) {
-            tune_graph(*own, context, done, say);
+            tune_graph(*own, worker, done, say);
         } else {
-            for (const auto& text : tuning_workloads(registry, context.limits())) {
-                tune_graph(parse_pipeline("the usual sizes", text, registry), context, done, say);
+            for (const auto& text : tuning_workloads(registry, worker->limits())) {
+                tune_graph(parse_pipeline("the usual sizes", text, registry), worker, done, say);
             }
         }
         say(done.empty() ? "No stage has anything to tune\n" : "");

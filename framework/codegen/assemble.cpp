@@ -143,6 +143,10 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
                           array.exposed ? "* " : "* restrict ", name);
         arguments += ", " + name;
     }
+    for (const FusedOffset& offset : group.offsets()) {
+        parameters += ", long " + offset.name();
+        arguments += ", " + offset.name();
+    }
     std::string stages = stage_functions(group);
     for (const Hook& hook : kernel.hooks) {
         stages += hook_text(group, hook);

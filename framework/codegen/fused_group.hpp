@@ -4,6 +4,8 @@
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/fuse.hpp>
 
+#include <set>
+
 namespace clweave {
 
 struct FusedArray {
@@ -26,6 +28,8 @@ struct FusedArray {
     std::shared_ptr<const Point> point;
     std::shared_ptr<const Row> row;
     std::shared_ptr<const Fold> fold;
+    /// For a point in a chunk, the whole shapes of its result and then of its inputs.
+    std::vector<Shape> wholes;
 
     [[nodiscard]] const std::vector<Table>& tables() const {
         static const std::vector<Table> none;
@@ -37,6 +41,18 @@ struct FusedArray {
 struct FusedParameter {
     int array;
     int table = -1;
+};
+
+/// One of the numbers in CLW_PARAMS: where a chunk's array starts on an axis, or its length there.
+struct FusedOffset {
+    int array;
+    size_t axis;
+    bool is_length = false;
+
+    auto operator<=>(const FusedOffset&) const = default;
+    [[nodiscard]] std::string name() const {
+        return cat(is_length ? "clw_n" : "clw_s", array, '_', axis);
+    }
 };
 
 struct FusedGroup {
@@ -60,6 +76,9 @@ struct FusedGroup {
         }
         return list;
     }
+
+    /// They follow the buffers.
+    [[nodiscard]] std::set<FusedOffset> offsets() const;
 };
 
 /// A kernel that the host writes itself, and its one launch.

@@ -1,5 +1,7 @@
 #include "codegen/stage_code.hpp"
 
+#include "codegen/offsets.hpp"
+
 namespace clweave {
 namespace {
 
@@ -29,15 +31,16 @@ std::string stage_function(const FusedGroup& group, int k, const std::string& he
 }
 
 // A macro name(c0, c1, ...) whose text is `use` of the position with those coordinates.
-std::string position_macro(const std::string& name, const Shape& shape,
+std::string position_macro(const std::string& name, const PointSide& side,
                            const std::function<std::string(const Position&)>& use) {
+    const Shape& shape = side.group[side.array()].type.shape;
     const auto parameters = coordinate_names(shape.size(), "c");
     std::vector<std::string> coordinates;
     for (const auto& parameter : parameters) {
         coordinates.push_back(cat("((clw_index)(", parameter, "))"));
     }
-    return cat("#define ", name, '(', join(parameters), ") ", use(Position::at(shape, coordinates)),
-               '\n');
+    return cat("#define ", name, '(', join(parameters), ") ",
+               use(Position::at(shape, side.to_chunk(coordinates))), '\n');
 }
 
 std::string getter_head(const FusedGroup& group, int k) {
@@ -50,22 +53,31 @@ std::string gather_function(const FusedGroup& group, int k) {
     std::string undefined;
     for (size_t port = 0; port < group[k].inputs.size(); ++port) {
         const int input = group[k].inputs[port];
-        defined += position_macro(cat("in", port), group[input].type.shape,
+        defined += position_macro(cat("in", port), {group, k, port + 1},
                                   [&](const Position& at) { return get_call(input, at); });
         undefined += cat("#undef in", port, '\n');
+        if (port == 1 && !group[k].wholes.empty()) {
+            // For the host's own gather from two regions; see planner/regions.hpp.
+            defined += cat("#define clw_second_start(axis) clw_s", input, "_##axis\n");
+            undefined += "#undef clw_second_start\n";
+        }
     }
-    return defined + stage_function(group, k, getter_head(group, k), group[k].point->body) +
-           undefined;
+    const auto body = PointSide{group, k, 0}.to_whole() + group[k].point->body;
+    return defined + stage_function(group, k, getter_head(group, k), body) + undefined;
 }
 
 std::string scatter_function(const FusedGroup& group, int k) {
     const ArrayType& from = group[group[k].inputs[0]].type;
-    const auto put = position_macro("put", group[k].type.shape, [&](const Position& at) {
-        return cat("clw_put", k, "(CLW_ARGS, ", at.arguments(), ", clw_value)");
+    const PointSide result{group, k, 0};
+    const auto put = position_macro("put", result, [&](const Position& at) {
+        const auto call = cat("clw_put", k, "(CLW_ARGS, ", at.arguments(), ", clw_value)");
+        const auto wanted = result.holds(at.coordinates);
+        return wanted.empty() ? call : cat("do { if (", wanted, ") ", call, "; } while (0)");
     });
     const auto head = cat("void clw_scatter", k, '(', position_parameters(from.rank()), ", ",
                           opencl_type(from.dtype), " clw_value)");
-    return put + stage_function(group, k, head, group[k].point->scatter) + "#undef put\n";
+    const auto body = PointSide{group, k, 1}.to_whole() + group[k].point->scatter;
+    return put + stage_function(group, k, head, body) + "#undef put\n";
 }
 
 std::string point_functions(const FusedGroup& group, int k) {
@@ -81,7 +93,8 @@ std::string point_functions(const FusedGroup& group, int k) {
         for (size_t port = 0; port < array.inputs.size(); ++port) {
             head += cat(", ", opencl_type(group[array.inputs[port]].type.dtype), " in", port);
         }
-        text = stage_function(group, k, head + ')', array.point->body);
+        text = stage_function(group, k, head + ')',
+                              PointSide{group, k, 0}.to_whole() + array.point->body);
     }
     if (pulled) {
         ElementWriter writer(group, Position::named(array.type.shape),

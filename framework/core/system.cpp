@@ -13,6 +13,8 @@
 
 #include <fmt/core.h>
 #include <glob.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace clweave {
@@ -151,6 +153,20 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
             std::rethrow_exception(failed);
         }
     }
+}
+
+void prefer_huge_pages(void* memory, size_t bytes) {
+    constexpr size_t huge_page = 2 << 20;
+    if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
+        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    }
+}
+
+int64_t usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0
+               ? CPU_COUNT(&cores)
+               : std::max<int>(static_cast<int>(std::thread::hardware_concurrency()), 1);
 }
 
 double now_ms() {

@@ -35,6 +35,12 @@ int64_t parse_bytes(std::string_view text);
 /// Calls work(0) to work(count - 1) on all cores, then rethrows the first failure by index.
 void parallel_for(size_t count, const std::function<void(size_t)>& work);
 
+/// Faulting much memory in by 4 KiB pages costs more than most work that then runs on it.
+void prefer_huge_pages(void* memory, size_t bytes);
+
+/// The cores that this process may run on.
+int64_t usable_cores();
+
 /// Milliseconds on a steady clock.
 double now_ms();
 

@@ -4,22 +4,23 @@
 
 #include <cstdlib>
 
-#include <sys/mman.h>
-
 namespace clweave {
 namespace {
 
 constexpr int64_t granule = 256;
 constexpr size_t huge_page = 2 << 20;
 
-// Faulting a large buffer in by 4 KiB pages costs more than most kernels that then run on it.
+template <class... Parts> Error no_memory(const Parts&... parts) {
+    return failure(parts...).caused_by(Error::Cause::memory);
+}
+
 MemoryHandle allocate_huge_pages(cl_context context, size_t bytes) {
     const size_t whole_pages = (bytes + huge_page - 1) / huge_page * huge_page;
     void* pages = std::aligned_alloc(huge_page, whole_pages);
     if (pages == nullptr) {
-        throw failure("the host has no ", byte_text(static_cast<int64_t>(bytes)), " to spare");
+        throw no_memory("the host has no ", byte_text(static_cast<int64_t>(bytes)), " to spare");
     }
-    madvise(pages, whole_pages, MADV_HUGEPAGE);
+    prefer_huge_pages(pages, whole_pages);
     cl_int code = CL_SUCCESS;
     MemoryHandle buffer(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, pages, &code));
     if (code == CL_SUCCESS) {
@@ -44,40 +45,62 @@ int64_t BufferPool::rounded(int64_t bytes) {
     return std::max((bytes + granule - 1) / granule * granule, granule);
 }
 
-Memory BufferPool::acquire(int64_t bytes) {
+Memory BufferPool::acquire(int64_t bytes, cl_command_queue queue) {
     if (bytes > largest_) {
-        throw failure("a buffer of ", byte_text(bytes), " exceeds the device's limit of ",
-                      byte_text(largest_));
+        throw no_memory("a buffer of ", byte_text(bytes), " exceeds the device's limit of ",
+                        byte_text(largest_));
     }
     bytes = rounded(bytes);
+    const std::lock_guard lock(mutex_);
     // A larger buffer wastes its excess, which only a pool far from its cap can afford.
-    const int64_t most = held_ > cap_ / 4 ? bytes : 2 * bytes;
-    if (const auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first <= most) {
+    const Key most(queue, held_ > cap_ / 4 ? bytes : 2 * bytes);
+    if (const auto fit = idle_.lower_bound({queue, bytes});
+        fit != idle_.end() && fit->first <= most) {
         auto taken = idle_.extract(fit);
         return lease(std::move(taken.mapped()), taken.key());
     }
     make_room(bytes);
-    Memory memory = lease(allocate(bytes), bytes);
+    Memory memory = lease(allocate(bytes), {queue, bytes});
     held_ += bytes;
     peak_ = std::max(peak_, held_);
     return memory;
 }
 
+int64_t BufferPool::peak_bytes() const {
+    const std::lock_guard lock(mutex_);
+    return peak_;
+}
+
+void BufferPool::reset_peak() {
+    const std::lock_guard lock(mutex_);
+    peak_ = held_;
+}
+
+void BufferPool::trim() {
+    const std::lock_guard lock(mutex_);
+    while (!idle_.empty()) {
+        held_ -= idle_.extract(idle_.begin()).key().second;
+    }
+}
+
 int64_t BufferPool::free_bytes() const {
+    const std::lock_guard lock(mutex_);
     int64_t bytes = cap_ - held_;
     for (const auto& idle : idle_) {
-        bytes += idle.first;
+        bytes += idle.first.second;
     }
     return bytes;
 }
 
 void BufferPool::make_room(int64_t bytes) {
-    while (held_ + bytes > cap_ && !idle_.empty()) {
-        held_ -= idle_.extract(std::prev(idle_.end())).key();
+    // Chunks of ever new sizes would otherwise leave idle buffers up to the cap.
+    constexpr size_t most_idle = 256;
+    while ((held_ + bytes > cap_ || idle_.size() > most_idle) && !idle_.empty()) {
+        held_ -= idle_.extract(std::prev(idle_.end())).key().second;
     }
     if (held_ + bytes > cap_) {
-        throw failure("needs ", byte_text(bytes), " more device memory, with ", byte_text(held_),
-                      " in use and a cap of ", byte_text(cap_));
+        throw no_memory("needs ", byte_text(bytes), " more device memory, with ", byte_text(held_),
+                        " in use and a cap of ", byte_text(cap_));
     }
 }
 
@@ -91,8 +114,11 @@ MemoryHandle BufferPool::allocate(int64_t bytes) const {
         create_cl("clCreateBuffer", clCreateBuffer, context_, flags, size, nullptr));
 }
 
-Memory BufferPool::lease(MemoryHandle buffer, int64_t bytes) {
-    return {buffer.release(), [this, bytes](cl_mem returned) { idle_.emplace(bytes, returned); }};
+Memory BufferPool::lease(MemoryHandle buffer, Key key) {
+    return {buffer.release(), [this, key](cl_mem returned) {
+                const std::lock_guard lock(mutex_);
+                idle_.emplace(key, returned);
+            }};
 }
 
 } // namespace clweave

@@ -4,23 +4,28 @@
 #include "device/discovery.hpp"
 
 #include <map>
+#include <mutex>
 
 namespace clweave {
 
 /// A lease on a buffer. Dropping the last copy returns the buffer to its pool, which must outlive
-/// it. The device's queue is in order, so commands still queued on the buffer are safe.
+/// it. It is reused only on the same in-order queue, so commands still queued on it are safe.
 using Memory = std::shared_ptr<std::remove_pointer_t<cl_mem>>;
 
+/// Thread-safe.
 class BufferPool {
   public:
     BufferPool(cl_context context, const DeviceInfo& device);
 
     /// At least `bytes`, with undefined contents. Fails with the numbers if they do not fit.
-    Memory acquire(int64_t bytes);
+    Memory acquire(int64_t bytes, cl_command_queue queue = nullptr);
 
     /// The most bytes held at once, idle buffers included, since reset_peak().
-    [[nodiscard]] int64_t peak_bytes() const { return peak_; }
-    void reset_peak() { peak_ = held_; }
+    [[nodiscard]] int64_t peak_bytes() const;
+    void reset_peak();
+
+    /// Gives the idle buffers back to the driver.
+    void trim();
 
     /// The cap, less what is leased.
     [[nodiscard]] int64_t free_bytes() const;
@@ -29,9 +34,11 @@ class BufferPool {
     static int64_t rounded(int64_t bytes);
 
   private:
+    using Key = std::pair<cl_command_queue, int64_t>;
+
     [[nodiscard]] MemoryHandle allocate(int64_t bytes) const;
     void make_room(int64_t bytes);
-    Memory lease(MemoryHandle buffer, int64_t bytes);
+    Memory lease(MemoryHandle buffer, Key key);
 
     cl_context context_;
     int64_t cap_;
@@ -39,7 +46,8 @@ class BufferPool {
     bool on_host_;
     int64_t held_ = 0;
     int64_t peak_ = 0;
-    std::multimap<int64_t, MemoryHandle> idle_;
+    std::multimap<Key, MemoryHandle> idle_;
+    mutable std::mutex mutex_;
 };
 
 } // namespace clweave

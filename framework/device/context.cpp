@@ -7,12 +7,8 @@
 namespace clweave {
 namespace {
 
-DeviceInfo capped(DeviceInfo device, int64_t memory_cap) {
-    clw_device& limits = device.limits;
-    limits.memory_bytes = std::min(limits.memory_bytes, memory_cap > 0 ? memory_cap : INT64_MAX);
-    limits.max_buffer_bytes = std::min(limits.max_buffer_bytes, limits.memory_bytes);
-    return device;
-}
+// Probes and measurements have a lane apart from those of chunks, which may be waiting for them.
+constexpr size_t own_lane = SIZE_MAX;
 
 // The most local memory that one work-group can have, from the CUDA programming guide.
 int64_t nvidia_local_bytes(int32_t capability) {
@@ -51,14 +47,21 @@ const char* tuning_for_plugin(const clw_device* device, const char* key) noexcep
 
 } // namespace
 
+Lane::Lane(cl_context context, const DeviceInfo& device, BufferPool& buffers)
+    : queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, context, device.id,
+                       cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
+      pool(buffers), transfers(context, queue(), device.shares_host_memory) {}
+
+Lane& Context::lane(size_t number) {
+    const std::lock_guard lock(mutex_);
+    return lanes_.try_emplace(number, handle(), device_, pool).first->second;
+}
+
 Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string& cache_folder)
     : device_(capped(device, memory_cap)), cache_folder_(cache_folder),
       context_(create_cl("clCreateContext", clCreateContext, nullptr, 1U, &device_.id, nullptr,
                          nullptr)),
-      queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, handle(), device_.id,
-                       cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
       pool(handle(), device_), programs(handle(), device_, cache_folder),
-      transfers(handle(), queue(), device_.shares_host_memory),
       tunings(cache_folder, cat(device_.identity(), '\n', device_.limits.kind)) {
     device_.limits.host_data = this;
     device_.limits.probe = probe_for_plugin;
@@ -89,19 +92,21 @@ bool Context::probe(const Probe& probe) {
 }
 
 bool Context::run_probe(const Probe& probe) {
-    const Memory memory = pool.acquire(256);
+    Lane& own = lane(own_lane);
+    const std::lock_guard lock(own.mutex);
+    const Memory memory = own.acquire(256);
     cl_mem buffer = memory.get();
     cl_uint result = 0;
-    transfers.write({buffer, 0, sizeof result}, &result);
+    own.transfers.write({buffer, 0, sizeof result}, &result);
     try {
         const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
                                             programs.get(probe.source, "", probe.patches),
                                             probe.name.c_str()));
         check_cl(clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
-        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &probe.group_size,
+        check_cl(clEnqueueNDRangeKernel(own.queue(), kernel.get(), 1, nullptr, &probe.group_size,
                                         &probe.group_size, 0, nullptr, nullptr),
                  "clEnqueueNDRangeKernel");
-        transfers.read({buffer, 0, sizeof result}, &result);
+        own.transfers.read({buffer, 0, sizeof result}, &result);
     } catch (const Error&) {
         return false;
     }
@@ -116,8 +121,9 @@ double Context::measure_bandwidth() {
     if (groups == 0) {
         return 0;
     }
-    const std::array buffers{pool.acquire(groups * group_bytes),
-                             pool.acquire(groups * group_bytes)};
+    Lane& own = lane(own_lane);
+    const std::lock_guard lock(own.mutex);
+    const std::array buffers{own.acquire(groups * group_bytes), own.acquire(groups * group_bytes)};
     const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
                                         programs.get(std::string(kernels::copy)), "copy"));
     double best_ms = 1e300;
@@ -129,11 +135,11 @@ double Context::measure_bandwidth() {
         }
         const size_t items = groups * group_bytes / 16;
         cl_event done = nullptr;
-        check_cl(clEnqueueNDRangeKernel(queue(), kernel.get(), 1, nullptr, &items, nullptr, 0,
+        check_cl(clEnqueueNDRangeKernel(own.queue(), kernel.get(), 1, nullptr, &items, nullptr, 0,
                                         nullptr, &done),
                  "clEnqueueNDRangeKernel");
         const EventHandle event(done);
-        finish();
+        own.finish();
         const auto [start, end] = event_times(done);
         best_ms = round < 2 ? best_ms : std::min(best_ms, end - start);
     }

@@ -14,7 +14,26 @@ struct Probe {
     std::vector<std::string> patches;
 };
 
-/// One thread at a time may use a context; only `programs` is thread-safe.
+/// An in-order queue and its staging memory, for one thread at a time. The lanes of a device run
+/// side by side, so one's transfers overlap another's kernels.
+class Lane {
+  public:
+    Lane(cl_context context, const DeviceInfo& device, BufferPool& buffers);
+
+    [[nodiscard]] cl_command_queue queue() const { return queue_.get(); }
+    [[nodiscard]] Memory acquire(int64_t bytes) const { return pool.acquire(bytes, queue()); }
+    void finish() const { check_cl(clFinish(queue()), "running the queued kernels"); }
+
+  private:
+    QueueHandle queue_;
+
+  public:
+    BufferPool& pool;
+    Transfers transfers;
+    std::mutex mutex; ///< held by the thread that uses it
+};
+
+/// Thread-safe.
 class Context {
   public:
     /// `memory_cap` is in bytes; 0 means all that the device has.
@@ -22,14 +41,14 @@ class Context {
                      const std::string& cache_folder = default_cache_folder());
 
     [[nodiscard]] cl_context handle() const { return context_.get(); }
-    [[nodiscard]] cl_command_queue queue() const { return queue_.get(); }
     [[nodiscard]] const DeviceInfo& device() const { return device_; }
     [[nodiscard]] const std::string& cache_folder() const { return cache_folder_; }
 
     /// The limits that plugins plan for.
     [[nodiscard]] const clw_device& limits() const { return device_.limits; }
 
-    void finish() const { check_cl(clFinish(queue()), "running the queued kernels"); }
+    /// Made on first use.
+    Lane& lane(size_t number);
 
     /// See clw_device.probe.
     bool probe(const Probe& probe);
@@ -44,13 +63,15 @@ class Context {
     DeviceInfo device_;
     std::string cache_folder_;
     ContextHandle context_;
-    QueueHandle queue_;
 
   public:
     BufferPool pool;
     ProgramCache programs;
-    Transfers transfers;
     Tunings tunings;
+
+  private:
+    std::mutex mutex_;
+    std::map<size_t, Lane> lanes_;
 };
 
 /// When a finished command started and ended, in milliseconds on the device's clock.

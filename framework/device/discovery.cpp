@@ -213,6 +213,13 @@ std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& all,
     return chosen;
 }
 
+DeviceInfo capped(DeviceInfo device, int64_t memory_cap) {
+    clw_device& limits = device.limits;
+    limits.memory_bytes = std::min(limits.memory_bytes, memory_cap > 0 ? memory_cap : INT64_MAX);
+    limits.max_buffer_bytes = std::min(limits.max_buffer_bytes, limits.memory_bytes);
+    return device;
+}
+
 void restrict_device(DeviceInfo& device, std::string_view settings) {
     clw_device& limits = device.limits;
     for (const auto& setting : split(settings, ',')) {
@@ -239,10 +246,14 @@ void restrict_device(DeviceInfo& device, std::string_view settings) {
             device.local_is_capped = true;
         } else if (setting.starts_with("buffer=")) {
             lower(limits.max_buffer_bytes);
+        } else if (setting.starts_with("lanes=")) {
+            lower(device.lanes = 64);
+        } else if (setting.starts_with("chunks=")) {
+            lower(device.forced_chunks = INT32_MAX);
         } else {
             throw invalid("CLWEAVE_DEVICE_LIMITS: unknown setting '", setting,
                           "'; choose from kind=gpu, simd=64, group=N, local=BYTES, buffer=BYTES, "
-                          "float64=0, ptx=0, shared=0, index=64");
+                          "float64=0, ptx=0, shared=0, index=64, lanes=N, chunks=N");
         }
     }
 }

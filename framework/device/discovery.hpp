@@ -18,6 +18,8 @@ struct DeviceInfo {
     bool exact_division = false;  ///< can round float32 quotients and roots correctly
     bool wide_indices = false;    ///< always index with 64 bits
     bool local_is_capped = false; ///< by the user, so never to be raised
+    int64_t lanes = 0;            ///< chunks in flight; 0 leaves it to the runtime
+    int64_t forced_chunks = 0;    ///< see CutOptions
     clw_device limits{};          ///< all but `name`
 
     [[nodiscard]] bool is_gpu() const { return limits.kind == CLW_DEVICE_GPU; }
@@ -32,6 +34,9 @@ std::vector<DeviceInfo> discover_devices();
 
 /// `choice` is "all", "gpu", "cpu", indices such as "0,2", or "" for every GPU, else the CPU.
 std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& all, std::string_view choice);
+
+/// With at most `memory_cap` bytes, unless that is 0.
+DeviceInfo capped(DeviceInfo device, int64_t memory_cap);
 
 /// Lowers a device's limits as in "kind=gpu,group=256,local=48KiB,float64=0,shared=0,index=64".
 void restrict_device(DeviceInfo& device, std::string_view settings);

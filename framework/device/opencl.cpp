@@ -42,7 +42,8 @@ void check_cl(cl_int code, const char* call) {
         const bool memory =
             code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
         throw failure(call, " failed with ", opencl_error_name(code),
-                      memory ? "; free some memory or use a smaller input" : "");
+                      memory ? "; free some memory or use a smaller input" : "")
+            .caused_by(memory ? Error::Cause::memory : Error::Cause::device);
     }
 }
 

@@ -41,7 +41,7 @@ Transfers::Slot& Transfers::next_slot() {
         slot.data = map({slot.buffer.get(), 0, piece_bytes}, CL_MAP_READ | CL_MAP_WRITE);
     }
     if (cl_event event = slot.in_use.get()) {
-        check_cl(clWaitForEvents(1, &event), "an upload");
+        check_cl(clWaitForEvents(1, &event), "a transfer");
         slot.in_use.reset();
     }
     return slot;
@@ -72,26 +72,12 @@ void Transfers::upload(const MemorySpan& span, const std::function<void(std::byt
     }
 }
 
-void Transfers::download(const std::vector<MemorySpan>& spans,
-                         const std::function<void(const std::vector<const void*>&)>& use) {
-    std::vector<std::shared_ptr<std::byte>> held;
-    std::vector<const void*> pointers;
-    for (const MemorySpan& span : spans) {
-        bytes_from_device += span.bytes;
-        if (span.bytes == 0) {
-            held.push_back(pageable(1));
-        } else if (shared_) {
-            held.push_back(map(span, CL_MAP_READ));
-        } else {
-            const bool pinned = held.size() < ring_.size() && worth_pinning(span.bytes);
-            held.push_back(pinned ? next_slot().data : pageable(span.bytes));
-            check_cl(clEnqueueReadBuffer(queue_, span.buffer, CL_TRUE, span.offset, span.bytes,
-                                         held.back().get(), 0, nullptr, nullptr),
-                     "clEnqueueReadBuffer");
-        }
-        pointers.push_back(held.back().get());
+std::shared_ptr<std::byte> Transfers::view(const MemorySpan& span) {
+    if (!shared_ || span.bytes == 0) {
+        return nullptr;
     }
-    use(pointers);
+    bytes_from_device += span.bytes;
+    return map(span, CL_MAP_READ);
 }
 
 void Transfers::write(const MemorySpan& span, const void* data) {
@@ -104,11 +90,31 @@ void Transfers::write(const MemorySpan& span, const void* data) {
 }
 
 void Transfers::read(const MemorySpan& span, void* data) {
-    for (int64_t done = 0; done < span.bytes; done += piece_bytes) {
-        const int64_t bytes = std::min(piece_bytes, span.bytes - done);
-        download({{span.buffer, span.offset + done, bytes}}, [&](const auto& pieces) {
-            std::memcpy(static_cast<std::byte*>(data) + done, pieces[0], bytes);
-        });
+    bytes_from_device += span.bytes;
+    auto* const to = static_cast<std::byte*>(data);
+    const auto fetch = [&](int64_t first, int64_t bytes, void* into, cl_event* done) {
+        check_cl(clEnqueueReadBuffer(queue_, span.buffer, done == nullptr ? CL_TRUE : CL_FALSE,
+                                     span.offset + first, bytes, into, 0, nullptr, done),
+                 "clEnqueueReadBuffer");
+    };
+    if (shared_ || span.bytes < piece_bytes / 8) {
+        if (span.bytes > 0) {
+            fetch(0, span.bytes, to, nullptr);
+        }
+        return;
+    }
+    // One piece crosses the bus while the one before it is copied out of the ring.
+    for (int64_t first = 0; first < span.bytes + 2 * piece_bytes; first += piece_bytes) {
+        Slot& slot = next_slot();
+        if (const int64_t arrived = first - 2 * piece_bytes; arrived >= 0) {
+            std::memcpy(to + arrived, slot.data.get(), std::min(piece_bytes, span.bytes - arrived));
+        }
+        if (first < span.bytes) {
+            cl_event done = nullptr;
+            fetch(first, std::min(piece_bytes, span.bytes - first), slot.data.get(), &done);
+            slot.in_use.reset(done);
+            clFlush(queue_);
+        }
     }
 }
 

@@ -18,7 +18,7 @@ struct MemorySpan {
 class Transfers {
   public:
     /// The largest piece that goes through the ring.
-    static constexpr int64_t piece_bytes = 8 << 20;
+    static constexpr int64_t piece_bytes = 2 << 20;
 
     Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory);
     Transfers(const Transfers&) = delete;
@@ -28,9 +28,8 @@ class Transfers {
     /// `fill` writes the span's bytes, which may still be on their way when this returns.
     void upload(const MemorySpan& span, const std::function<void(std::byte*)>& fill);
 
-    /// `use` sees all the spans at once, after every command before this call.
-    void download(const std::vector<MemorySpan>& spans,
-                  const std::function<void(const std::vector<const void*>&)>& use);
+    /// The span in place, until the result is dropped; null if it is not in the host's memory.
+    std::shared_ptr<std::byte> view(const MemorySpan& span);
 
     void write(const MemorySpan& span, const void* data);
     void read(const MemorySpan& span, void* data);

@@ -23,6 +23,12 @@ class Tunings {
         return choice->second;
     }
 
+    /// Every key that was asked for so far, with its choice.
+    std::map<std::string, std::string> consulted() {
+        const std::lock_guard lock(mutex_);
+        return choices_;
+    }
+
     /// For this process only.
     void set(const std::string& key, const std::string& choice) {
         const std::lock_guard lock(mutex_);

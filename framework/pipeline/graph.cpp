@@ -79,6 +79,7 @@ HostArray HostArray::allocate(ArrayType type) {
     if (memory == nullptr) {
         throw failure("the host has no ", byte_text(type.bytes()), " to spare for ", type);
     }
+    prefer_huge_pages(memory, static_cast<size_t>(type.bytes()));
     return {std::move(type), {static_cast<std::byte*>(memory), [](std::byte* p) { std::free(p); }}};
 }
 
@@ -97,7 +98,7 @@ Error Origin::locate(const Error& error, const Value& values) const {
             where.length = error.place.length;
         }
     }
-    return Error(error.status, cat(title(), ": ", error.what())).at(where);
+    return Error(error.status, cat(title(), ": ", error.what())).at(where).caused_by(error.cause);
 }
 
 void Graph::infer(Node& node) {
@@ -161,6 +162,12 @@ void Graph::prune() {
     nodes.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
 }
 
+ArrayType Graph::bounded(ArrayId id) const {
+    ArrayType allocated = arrays[id];
+    std::ranges::replace(allocated.shape, unknown, allocated.bound);
+    return allocated;
+}
+
 StageCall::StageCall(const Graph& graph, const Node& node)
     : node_(node), registry_(graph.registry) {
     owner_ = {registry_.get(), [origin = node.origin](const std::string& message) {
@@ -176,7 +183,9 @@ StageCall::StageCall(const Graph& graph, const Node& node)
               arena_.texts(node_.input_names),
               node.outputs.size(),
               arena_.list(node.outputs, type),
-              arena_.value(node_.options)};
+              arena_.value(node_.options),
+              node.whole && node.whole->call ? node.whole->call->stage() : nullptr,
+              node.streamed ? 1 : 0};
 }
 
 void StageCall::check(clw_status status) const {

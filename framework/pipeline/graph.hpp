@@ -36,6 +36,20 @@ struct Origin {
     [[nodiscard]] Error locate(const Error& error, const Value& values = {}) const;
 };
 
+class StageCall;
+
+/// What a node of a chunk keeps of the whole job's node.
+struct WholeNode {
+    std::shared_ptr<const StageCall> call;
+    std::shared_ptr<const Point> point;
+    Shape output;
+    std::vector<Shape> inputs;
+    /// How it ran as a row in the whole job's plan, which fixes its rounding; no lanes if it did
+    /// not.
+    int32_t lanes = 0;
+    int32_t run = 1;
+};
+
 struct Node {
     const LoadedOperation* operation = nullptr; ///< null for an array that is given
     HostArray given;
@@ -45,6 +59,8 @@ struct Node {
     Value options;
     bool wide = false;
     std::shared_ptr<const Origin> origin;
+    bool streamed = false; ///< see clw_stage
+    std::shared_ptr<const WholeNode> whole;
 
     [[nodiscard]] bool is_sink() const { return outputs.empty(); }
     [[nodiscard]] std::string name() const {
@@ -70,7 +86,8 @@ struct Graph {
     /// Infers and appends a node.
     const Node& add(Node node);
 
-    /// Puts `array` in place of the result `id`. Follow it with infer_all if the type differs.
+    /// Puts `array` in place of the result `id`; the runtime may keep its data elsewhere. Follow it
+    /// with infer_all if the type differs.
     void give(ArrayId id, const HostArray& array);
 
     /// Types every stage again, after an input's type has changed.
@@ -78,6 +95,9 @@ struct Graph {
 
     /// Drops the nodes that feed no sink and no wanted array.
     void prune();
+
+    /// The type as allocated: an unknown length is at its bound.
+    [[nodiscard]] ArrayType bounded(ArrayId id) const;
 };
 
 /// A node as its plugin sees it. The node need not outlive this.

@@ -93,6 +93,23 @@ std::string steps_text(const Plan& plan) {
     return text;
 }
 
+std::string phase_text(const Schedule& schedule, size_t number) {
+    const Phase& phase = schedule.phases[number];
+    std::string text =
+        cat("Phase ", number + 1, ": ", phase.chunks(),
+            phase.chunks() == 1 ? " chunk" : " chunks of " + shape_text(phase.tile), '\n');
+    for (const Node& node : schedule.graph.nodes) {
+        for (const ArrayId array : node.outputs) {
+            if (std::ranges::count(phase.targets.arrays, array) != 0) {
+                text +=
+                    cat("      gives ", schedule.graph.arrays[array], " of ", node.origin->title(),
+                        schedule.stages(array) ? ", which waits on the host" : "", '\n');
+            }
+        }
+    }
+    return text;
+}
+
 std::string dot_text(const Plan& plan) {
     std::string text = "digraph clweave {\n  node [shape=box];\n";
     std::map<ArrayId, std::string> in_memory;

@@ -1,7 +1,7 @@
 // A plan as people read it.
 #pragma once
 
-#include "planner/plan.hpp"
+#include "planner/schedule.hpp"
 
 namespace clweave {
 
@@ -13,5 +13,8 @@ std::string steps_text(const Plan& plan);
 
 /// For Graphviz: a cluster for each fused group.
 std::string dot_text(const Plan& plan);
+
+/// How a phase is cut, and where its results go.
+std::string phase_text(const Schedule& schedule, size_t number);
 
 } // namespace clweave

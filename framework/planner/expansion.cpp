@@ -36,6 +36,7 @@ struct Expansion {
                 resolve_options(*node.operation, options != nullptr ? from_c(*options) : Value());
             node.origin = self.parent.origin;
             node.wide = self.parent.wide;
+            node.streamed = self.parent.streamed;
             for (size_t k = 0; k < count; ++k) {
                 node.inputs.push_back(self.array(inputs[k]));
             }
@@ -87,7 +88,9 @@ struct Expansion {
 
 void append_expanded(Graph& graph, const Node& node, const Device& device, int depth) {
     Expansion expansion{graph, node, node.inputs};
-    if (const auto* extension = node.extension<clw_expand>(CLW_EXTENSION_EXPAND)) {
+    const auto* extension = node.extension<clw_expand>(CLW_EXTENSION_EXPAND);
+    // A point in a chunk has the whole stage's text, which its regions' shapes would not give.
+    if (extension != nullptr && !(node.whole && node.whole->point)) {
         clw_subgraph c{sizeof c, &expansion, Expansion::add_stage, Expansion::get_type,
                        Expansion::add_output};
         const StageCall call(graph, node);

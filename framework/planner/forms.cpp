@@ -26,9 +26,14 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
     if (node.extension<clw_sink>(CLW_EXTENSION_SINK) != nullptr) {
         return {Form::sink};
     }
+    if (node.whole && node.whole->point) {
+        return {Form::point, node.whole->point};
+    }
     const StageCall call(graph, node);
     const auto point =
-        call.describe<Point, clw_point, clw_point_extension>(CLW_EXTENSION_POINT, device);
+        node.whole
+            ? nullptr
+            : call.describe<Point, clw_point, clw_point_extension>(CLW_EXTENSION_POINT, device);
     if (!point || point->form != CLW_POINT_RESHAPE) {
         require_float64(graph, node, device);
     }
@@ -48,7 +53,8 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
         graph.arrays[node.inputs[0]].rank() > 0 && graph.arrays[node.outputs[0]].known()) {
         form.as_fold =
             call.describe<Fold, clw_fold, clw_fold_extension>(CLW_EXTENSION_FOLD, device);
-        form.has_row = node.extension<clw_row_extension>(CLW_EXTENSION_ROW) != nullptr;
+        form.has_row = node.extension<clw_row_extension>(CLW_EXTENSION_ROW) != nullptr &&
+                       (!node.whole || node.whole->lanes > 0);
     }
     return form;
 }
@@ -71,15 +77,16 @@ FormedGraph::FormedGraph(const Graph& expanded, const Device& target)
     }
 }
 
-ArrayType FormedGraph::type(ArrayId id) const {
-    ArrayType allocated = graph.arrays[id];
-    std::ranges::replace(allocated.shape, unknown, allocated.bound);
-    return allocated;
-}
-
 std::shared_ptr<const Row> FormedGraph::row(NodeId id, int32_t lanes, int32_t run) const {
     if (!forms[id].has_row) {
         return nullptr;
+    }
+    if (const auto& whole = node(id).whole) {
+        if (lanes != 0 && lanes != whole->lanes) {
+            return nullptr;
+        }
+        lanes = whole->lanes;
+        run = whole->run;
     }
     const std::tuple key(id, lanes, run);
     if (!rows_.contains(key)) {

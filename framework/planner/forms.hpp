@@ -31,8 +31,7 @@ struct FormedGraph {
 
     [[nodiscard]] const Node& node(NodeId id) const { return graph.nodes[id]; }
 
-    /// The type as allocated: an unknown length is at its bound.
-    [[nodiscard]] ArrayType type(ArrayId id) const;
+    [[nodiscard]] ArrayType type(ArrayId id) const { return graph.bounded(id); }
     [[nodiscard]] int64_t count(ArrayId id) const { return type(id).count(); }
 
     /// The node as a row, or null if it declines.

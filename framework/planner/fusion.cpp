@@ -67,6 +67,12 @@ void start_group(const FormedGraph& graph, NodeId root, Fusion& fusion) {
     for (const ArrayId output : graph.node(root).outputs) {
         group.frames[output] = output;
     }
+    // What ran as a row in the whole job must round in the same way where a chunk has it alone.
+    if (const auto& whole = graph.node(root).whole; whole && graph.forms[root].has_row) {
+        if (RowChain chain = negotiate_rows(graph, {root}, 0); chain.refusal.empty()) {
+            group.chain = std::move(chain);
+        }
+    }
     fusion.group_of[root] = fusion.groups.size();
     fusion.groups.push_back(std::move(group));
 }

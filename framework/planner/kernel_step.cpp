@@ -51,7 +51,12 @@ class GroupTranslation {
 
     int add(ArrayId id, FusedArray array) {
         array.type = g_.type(id);
-        array.label = g_.node(g_.producer[id]).name();
+        const Node& node = g_.node(g_.producer[id]);
+        array.label = node.name();
+        if (array.point && node.whole) {
+            array.wholes = node.whole->inputs;
+            array.wholes.insert(array.wholes.begin(), node.whole->output);
+        }
         code.arrays.push_back(std::move(array));
         ids_.push_back(id);
         return numbers_[id] = code.size() - 1;
@@ -120,6 +125,9 @@ class GroupTranslation {
             }
         }
         step.parameter_count = step.buffers.size();
+        for (const FusedOffset& offset : code.offsets()) {
+            step.offsets.push_back({ids_[offset.array], offset.axis, offset.is_length});
+        }
     }
 
     const FormedGraph& g_;
@@ -175,6 +183,9 @@ Step kernel_step(const FormedGraph& graph, const Fusion& fusion, size_t index, b
     }
     for (const FusedArray& array : code.arrays) {
         most_elements = std::max(most_elements, array.type.count());
+        for (const Shape& whole : step.offsets.empty() ? std::vector<Shape>() : array.wholes) {
+            most_elements = std::max(most_elements, element_count(whole));
+        }
     }
     code.wide_indices = wide_indices || most_elements > most_narrow_index;
     for (KernelSource& program : step.programs) {

@@ -102,7 +102,7 @@ Error Plan::locate(const Step& step, const Error& error) const {
     if (fused.empty() || error.place.line > 0) {
         return root.locate(error);
     }
-    return root.locate(Error(error.status, cat(fused, ": ", error.what())));
+    return root.locate(Error(error.status, cat(fused, ": ", error.what())).caused_by(error.cause));
 }
 
 std::string Plan::title(const Step& step) const {
@@ -119,7 +119,7 @@ std::string Plan::title(const Step& step) const {
 
 Plan make_plan(Graph graph, const Device& device, const PlanOptions& options) {
     graph.prune();
-    Plan plan{expand_graph(graph, device)};
+    Plan plan{options.expanded ? std::move(graph) : expand_graph(graph, device)};
     plan.graph.prune();
     const FormedGraph formed(plan.graph, device);
     for (ArrayId array = 0; array < plan.graph.arrays.size(); ++array) {
@@ -139,7 +139,7 @@ Plan make_plan(Graph graph, const Device& device, const PlanOptions& options) {
     return plan;
 }
 
-void check_fit(const Plan& plan, const Device& device) {
+std::optional<Error> lack_of_memory(const Plan& plan, const Device& device) {
     const Step* largest = nullptr;
     int64_t most = -1;
     for (const Step& step : plan.steps) {
@@ -153,18 +153,20 @@ void check_fit(const Plan& plan, const Device& device) {
         largest = bytes > most ? &step : largest;
         most = std::max(most, bytes);
     }
-    const char* fix = "; use a smaller input, a larger --memory or another device";
+    const auto refusal = [&](const auto&... parts) {
+        return plan.locate(*largest, failure(parts..., "; use a smaller input, a larger --memory ",
+                                             "or another device")
+                                         .caused_by(Error::Cause::memory));
+    };
     if (largest != nullptr && plan.peak_bytes > device.memory_bytes) {
-        throw plan.locate(*largest,
-                          failure("the job needs ", byte_text(plan.peak_bytes),
-                                  " at once, and may use ", byte_text(device.memory_bytes), " of ",
-                                  device.name, fix));
+        return refusal("the job needs ", byte_text(plan.peak_bytes), " at once, and may use ",
+                       byte_text(device.memory_bytes), " of ", device.name);
     }
     if (largest != nullptr && most > device.max_buffer_bytes) {
-        throw plan.locate(*largest,
-                          failure("needs a buffer of ", byte_text(most), ", and the largest on ",
-                                  device.name, " is ", byte_text(device.max_buffer_bytes), fix));
+        return refusal("needs a buffer of ", byte_text(most), ", and the largest on ", device.name,
+                       " is ", byte_text(device.max_buffer_bytes));
     }
+    return std::nullopt;
 }
 
 Graph ready_part(const Graph& graph) {

@@ -15,6 +15,13 @@ struct StepBuffer {
     int64_t bytes = 0;
 };
 
+/// A number that a chunk's kernels are given: where an array's region starts, or its length.
+struct StepOffset {
+    ArrayId array;
+    size_t axis;
+    bool is_length;
+};
+
 struct Step {
     enum Kind {
         upload,   ///< a source, or an array that is given
@@ -33,6 +40,7 @@ struct Step {
     std::vector<KernelSource> programs; ///< complete, hooks and all; none if the results are empty
     std::vector<StepBuffer> buffers;
     size_t parameter_count = 0;        ///< the first buffers, which every kernel gets as CLW_PARAMS
+    std::vector<StepOffset> offsets;   ///< the rest of CLW_PARAMS
     std::vector<std::string> failures; ///< by code, from 1
     std::vector<std::string> notes;
     std::function<void(clw_queue&)> enqueue;
@@ -57,13 +65,14 @@ struct Plan {
 struct PlanOptions {
     FusionOptions fusion;
     bool wide_indices = false; ///< index with 64 bits even where 32 would do
+    bool expanded = false;     ///< the graph needs no further expansion
 };
 
 /// No input of a node of `graph` may have an unknown length.
 Plan make_plan(Graph graph, const Device& device, const PlanOptions& options = {});
 
-/// Fails with the numbers if the plan needs more memory, or a larger buffer, than the device has.
-void check_fit(const Plan& plan, const Device& device);
+/// An error with the numbers, if the plan needs more memory or a larger buffer than the device has.
+std::optional<Error> lack_of_memory(const Plan& plan, const Device& device);
 
 /// The part of a graph that can run before any unknown length is known. It also wants the arrays
 /// that the rest needs.

@@ -45,6 +45,9 @@ class Registry {
     /// The file that defines an operation, or a plugin, of this name.
     [[nodiscard]] std::optional<std::string> owner_of(const std::string& name) const;
 
+    /// The file of each plugin, by name.
+    [[nodiscard]] const std::map<std::string, std::string>& plugins() const { return plugins_; }
+
     [[nodiscard]] const void* service(std::string_view name, size_t index) const;
 
   private:

@@ -1,26 +1,43 @@
 #include "runtime/executor.hpp"
 
 #include "core/system.hpp"
+#include "planner/regions.hpp"
+#include "runtime/guards.hpp"
 
 namespace clweave {
 
-Executor::Executor(Context& context, LoadedPlan loaded, Measurements& measurements)
-    : context_(context), plan_(std::move(loaded.plan)), kernels_(std::move(loaded.kernels)),
-      measurements_(measurements), status_(context.pool.acquire(2 * sizeof(int64_t))) {
+void ResultPiece::take_off_the_device(Dtype dtype) {
+    if (std::exchange(is_borrowed, false)) {
+        const HostArray copy = HostArray::allocate({dtype, region.shape});
+        std::memcpy(copy.data.get(), data.get(), copy.type.bytes());
+        data = copy.data;
+    }
+}
+
+Executor::Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPlan> loaded,
+                   const ExecuteOptions& options)
+    : context_(context), lane_(lane), loaded_(std::move(loaded)), plan_(loaded_->plan),
+      options_(options), status_(lane.acquire(2 * sizeof(int64_t))) {
     const std::array<int64_t, 2> clear{};
-    const int64_t counted = context_.transfers.bytes_to_device;
-    context_.transfers.write({status_.get(), 0, sizeof clear}, clear.data());
+    lane_.transfers.write({status_.get(), 0, sizeof clear}, clear.data());
     for_steps({Step::kernels}, [&](size_t number) {
         for (const StepBuffer& buffer : plan_.steps[number].buffers) {
             if (buffer.kind == StepBuffer::table) {
-                const Memory& memory = tables_[buffer.data.get()] =
-                    context_.pool.acquire(buffer.bytes);
-                context_.transfers.write({memory.get(), 0, buffer.bytes}, buffer.data->data.data());
+                const Memory& memory = tables_[buffer.data.get()] = acquire(buffer.bytes);
+                lane_.transfers.write({memory.get(), 0, buffer.bytes}, buffer.data->data.data());
             }
         }
     });
-    // Like the programs, tables are part of preparing a job and not of its data.
-    context_.transfers.bytes_to_device = counted;
+}
+
+Memory Executor::acquire(int64_t bytes) {
+    return options_.guard_buffers ? acquire_guarded(lane_, bytes) : lane_.acquire(bytes);
+}
+
+void Executor::note(const std::string& name, double start, double end) {
+    if (options_.trace) {
+        measured.spans.push_back({name, lane_name, start, end});
+    }
 }
 
 void Executor::for_steps(std::initializer_list<Step::Kind> kinds,
@@ -36,24 +53,55 @@ void Executor::for_steps(std::initializer_list<Step::Kind> kinds,
     }
 }
 
-void Executor::upload() {
+void Executor::load(const ChunkArray& array, const Inputs& inputs, const MemorySpan& span) {
+    const auto stored = inputs.stores.find(array.whole);
+    const auto source = stored == inputs.stores.end() ? inputs.sources->open(array.whole) : nullptr;
+    const int64_t size = span.bytes / std::max<int64_t>(array.region.count(), 1);
+    const bool at_once = span.bytes == 0 || (source && source->access == CLW_ACCESS_WHOLE);
+    int64_t done = 0;
+    for (Region piece : cut_into_regions(array.region.shape,
+                                         at_once ? INT64_MAX : Transfers::piece_bytes / size)) {
+        std::ranges::transform(piece.start, array.region.start, piece.start.begin(), std::plus());
+        lane_.transfers.upload({span.buffer, done, piece.count() * size}, [&](std::byte* data) {
+            if (source) {
+                source->read(piece, data);
+            } else {
+                stored->second->read(piece, data);
+            }
+        });
+        done += piece.count() * size;
+    }
+}
+
+void Executor::upload(const Chunk& chunk, const Inputs& inputs, const std::set<ArrayId>& constant) {
+    // Like the programs, tables are part of preparing a job and not of its data.
+    lane_.transfers.bytes_to_device = lane_.transfers.bytes_from_device = 0;
+    arrays_ = kept_;
     for_steps({Step::upload}, [&](size_t number) {
         const double start = now_ms();
         const Node& node = plan_.graph.nodes[plan_.steps[number].root];
-        const int64_t bytes = plan_.allocated[node.outputs[0]].bytes();
-        cl_mem buffer = (arrays_[node.outputs[0]] = context_.pool.acquire(bytes)).get();
-        if (node.operation == nullptr) {
-            context_.transfers.write({buffer, 0, bytes}, node.given.data.get());
-        } else {
-            upload_source(plan_.graph, node, context_.transfers, buffer);
+        const ArrayId id = node.outputs[0];
+        if (kept_.contains(id)) {
+            return;
         }
-        measurements_.spans.push_back({node.origin->title(), "host", start, now_ms()});
+        const int64_t bytes = plan_.allocated[id].bytes();
+        const Memory& memory = arrays_[id] = acquire(bytes);
+        if (id >= chunk.arrays.size()) {
+            throw failure("an expansion adds a source once the limits of the device are lowered");
+        }
+        if (chunk.arrays[id].is_needed) {
+            load(chunk.arrays[id], inputs, {memory.get(), 0, bytes});
+            note("upload " + node.origin->title(), start, now_ms());
+        }
+        if (constant.contains(id)) {
+            kept_[id] = memory;
+        }
     });
 }
 
 std::array<int64_t, 2> Executor::read_status() {
     std::array<int64_t, 2> status{};
-    context_.transfers.read({status_.get(), 0, sizeof status}, status.data());
+    lane_.transfers.read({status_.get(), 0, sizeof status}, status.data());
     if (status[0] != 0) {
         const Step& step = plan_.steps.at(status[0] >> 32);
         throw plan_.locate(step, failure(step.failures.at((status[0] & 0xFFFFFFFF) - 1)));
@@ -61,50 +109,65 @@ std::array<int64_t, 2> Executor::read_status() {
     return status;
 }
 
-void Executor::run_kernels(size_t number, Arrays& arrays, std::vector<Launch>& launches) {
-    const Step& step = plan_.steps[number];
-    for (const ArrayId array : step.writes) {
-        arrays[array] = step.kind == Step::alias
-                            ? arrays.at(step.reads[0])
-                            : context_.pool.acquire(plan_.allocated[array].bytes());
+void Executor::enqueue(StepQueue& queue, const Arrays& arrays) {
+    const Step& step = queue.step;
+    for (const StepBuffer& buffer : step.buffers) {
+        queue.buffers.push_back(buffer.kind == StepBuffer::array   ? arrays.at(buffer.id)
+                                : buffer.kind == StepBuffer::table ? tables_.at(buffer.data.get())
+                                                                   : acquire(buffer.bytes));
     }
-    if (step.enqueue) {
-        StepQueue queue{context_, step,
-                        number,   kernels_[number],
-                        {},       status_.get(),
-                        launches, ProgressBar(plan_.graph.nodes[step.root].origin->operation)};
-        for (const StepBuffer& buffer : step.buffers) {
-            queue.buffers.push_back(buffer.kind == StepBuffer::array ? arrays.at(buffer.id)
-                                    : buffer.kind == StepBuffer::table
-                                        ? tables_.at(buffer.data.get())
-                                        : context_.pool.acquire(buffer.bytes));
-        }
-        queue.run();
-    }
+    queue.run();
     const bool measures =
         std::ranges::any_of(step.writes, [&](ArrayId a) { return !plan_.graph.arrays[a].known(); });
-    if (step.enqueue && (measures || !step.failures.empty())) {
+    if (measures || !step.failures.empty()) {
         const int64_t length = read_status()[1];
         for (const ArrayId array : step.writes) {
             lengths_[array] = length;
         }
     }
-    for (const ArrayId array : step.frees) {
-        arrays.erase(array);
+    if (options_.guard_buffers) {
+        check_guards(queue, plan_.graph);
     }
 }
 
-void Executor::compute(int repeat) {
-    std::vector<std::vector<Launch>> runs(repeat);
+void Executor::compute(const Chunk& chunk, const std::optional<Region>& asked,
+                       const std::function<void(double)>& progress) {
+    const auto region_of = [&](ArrayId array) {
+        if (!plan_.graph.arrays[array].known() && asked) {
+            return *asked;
+        }
+        return array < chunk.arrays.size() ? chunk.arrays[array].region
+                                           : Region::whole(plan_.allocated[array].shape);
+    };
+    std::vector<std::vector<Launch>> runs(options_.repeat);
     for (auto& launches : runs) {
         // Every run but the last works on a copy of the leases, which keeps its inputs alive.
         Arrays copy = &launches == &runs.back() ? Arrays() : arrays_;
         Arrays& arrays = &launches == &runs.back() ? arrays_ : copy;
-        for_steps({Step::alias, Step::kernels},
-                  [&](size_t number) { run_kernels(number, arrays, launches); });
+        for_steps({Step::alias, Step::kernels}, [&](size_t number) {
+            const Step& step = plan_.steps[number];
+            for (const ArrayId array : step.writes) {
+                arrays[array] = step.kind == Step::alias ? arrays.at(step.reads[0])
+                                                         : acquire(plan_.allocated[array].bytes());
+            }
+            if (step.enqueue) {
+                StepQueue queue{
+                    context_, lane_,         step,     number,  loaded_->kernels[number],
+                    {},       status_.get(), launches, progress};
+                queue.region = region_of(plan_.graph.nodes[step.root].outputs[0]);
+                for (const auto& [array, axis, is_length] : step.offsets) {
+                    const Region region = region_of(array);
+                    queue.offsets.push_back((is_length ? region.shape : region.start)[axis]);
+                }
+                enqueue(queue, arrays);
+            }
+            for (const ArrayId array : step.frees) {
+                arrays.erase(array);
+            }
+        });
     }
     try {
-        context_.finish();
+        lane_.finish();
     } catch (const Error& error) {
         const auto unfinished = std::ranges::find_if(runs[0], [](const Launch& launch) {
             return query_cl<cl_int>(clGetEventInfo, launch.event.get(),
@@ -135,14 +198,15 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
             by_step[launch.step].resize(runs.size());
             by_step[launch.step][totals.size()] =
                 end - first_start.emplace(launch.step, start).first->second;
-            measurements_.spans.push_back({cat(plan_.title(step), " [", launch.kernel, ']'),
-                                           context_.device().name, start + shift, end + shift});
+            if (options_.trace) {
+                note(cat(plan_.title(step), " [", launch.kernel, ']'), start + shift, end + shift);
+            }
         }
         totals.push_back(event_times(launches.back().event.get()).second -
                          event_times(launches.front().event.get()).first);
     }
-    measurements_.device_ms += median(totals);
-    measurements_.kernel_launches += std::ssize(runs.back());
+    measured.device_ms += median(totals);
+    measured.kernel_launches += std::ssize(runs.back());
     for (const auto& [number, times] : by_step) {
         const Step& step = plan_.steps[number];
         GroupTime group{plan_.title(step), std::ranges::count(runs.back(), number, &Launch::step),
@@ -155,37 +219,43 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
                 group.bytes += plan_.allocated[array].bytes();
             }
         }
-        measurements_.groups.push_back(group);
+        group.ordinal = std::ranges::count(measured.groups, group.stages, &GroupTime::stages);
+        measured.groups.push_back(group);
     }
 }
 
-std::vector<PendingSink> Executor::download() {
-    std::vector<PendingSink> sinks;
-    for_steps({Step::download}, [&](size_t number) {
-        const double start = now_ms();
-        const Node& node = plan_.graph.nodes[plan_.steps[number].root];
-        std::vector<cl_mem> inputs;
-        for (const ArrayId array : node.inputs) {
-            inputs.push_back(arrays_.at(array).get());
+std::vector<ResultPiece> Executor::download(const Chunk& chunk) {
+    const double start = now_ms();
+    std::vector<ResultPiece> pieces;
+    for (const ArrayId array : chunk.results) {
+        ArrayType type = plan_.graph.arrays[array];
+        if (!type.known()) {
+            type.shape[0] = lengths_[array];
+            if (type.shape[0] < 0 || type.shape[0] > type.bound || !type.known()) {
+                throw failure("a kernel gave the length ", type.shape[0], " for ",
+                              plan_.graph.arrays[array], ", whose bound is ", type.bound);
+            }
         }
-        sinks.emplace_back(plan_.graph, node, context_.transfers, inputs);
-        measurements_.spans.push_back({node.origin->title(), "host", start, now_ms()});
-    });
-    return sinks;
-}
-
-HostArray Executor::fetch(ArrayId array) {
-    ArrayType type = plan_.graph.arrays[array];
-    if (!type.known()) {
-        type.shape[0] = lengths_[array];
-        if (type.shape[0] < 0 || type.shape[0] > type.bound || !type.known()) {
-            throw failure("a kernel gave the length ", type.shape[0], " for ",
-                          plan_.graph.arrays[array], ", whose bound is ", type.bound);
+        ResultPiece piece{chunk.arrays[array].whole,
+                          {chunk.arrays[array].region.start, type.shape}};
+        const Memory memory = arrays_.at(array);
+        const MemorySpan span{memory.get(), 0, type.bytes()};
+        if (auto view = lane_.transfers.view(span)) {
+            // The buffer is unmapped before its lease ends.
+            const auto both = std::make_shared<std::pair<Memory, decltype(view)>>(memory, view);
+            piece.data = {both, view.get()};
+            piece.is_borrowed = true;
+        } else {
+            piece.data = HostArray::allocate(type).data;
+            lane_.transfers.read(span, piece.data.get());
         }
+        pieces.push_back(std::move(piece));
     }
-    HostArray result = HostArray::allocate(type);
-    context_.transfers.read({arrays_.at(array).get(), 0, type.bytes()}, result.data.get());
-    return result;
+    arrays_.clear();
+    note("download", start, now_ms());
+    measured.bytes_to_device += lane_.transfers.bytes_to_device;
+    measured.bytes_from_device += lane_.transfers.bytes_from_device;
+    return pieces;
 }
 
 } // namespace clweave

@@ -60,7 +60,8 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
         const auto [step, k] = all[job];
         const KernelSource& source = loaded.plan.steps[step].programs[k];
         try {
-            if (loaded.plan.steps[step].parameter_count > most_parameters) {
+            const Step& own = loaded.plan.steps[step];
+            if (own.parameter_count + own.offsets.size() > most_parameters) {
                 throw failure("the kernel would take more than ", most_parameters, " buffers");
             }
             cl_program program =
@@ -104,12 +105,15 @@ LoadedPlan load_plan(const Graph& graph, Context& context, PlanOptions options) 
     std::vector<Error> fallbacks;
     for (int attempt = 1;; ++attempt) {
         LoadedPlan loaded{make_plan(graph, limits, options)};
-        check_fit(loaded.plan, limits);
+        if (const auto lack = lack_of_memory(loaded.plan, limits)) {
+            throw Error(*lack);
+        }
         const auto problems = build_kernels(loaded, context, limits);
         for (const auto& [step, error, lowered_limits] : problems) {
             if (attempt == most_attempts || (!lowered_limits && !step->is_fused())) {
                 throw loaded.plan.locate(*step, error);
             }
+            options.expanded = options.expanded && !lowered_limits;
             if (!lowered_limits) {
                 fallbacks.push_back(loaded.plan.locate(*step, error));
                 for (const NodeId id : step->nodes) {

@@ -22,6 +22,13 @@ struct GroupTime {
     int64_t bytes = 0; ///< of the arrays that it reads and writes
     double ms = 0;     ///< from its first kernel's start to its last kernel's end
     std::set<int> stages;
+    int64_t ordinal = 0; ///< among a plan's groups with these stages
+};
+
+struct DeviceShare {
+    std::string name;
+    int rank = 0;
+    int64_t chunks = 0;
 };
 
 /// Counts are those of one run, and device times the medians, however often the kernels repeat.
@@ -33,9 +40,15 @@ struct Measurements {
     int64_t bytes_to_device = 0;
     int64_t bytes_from_device = 0;
     int64_t peak_device_bytes = 0;
-    std::string device;
+    int64_t chunks = 0; ///< those resumed included
+    int64_t chunks_resumed = 0;
+    std::vector<DeviceShare> devices;
     std::vector<GroupTime> groups;
     std::vector<Span> spans;
+
+    /// Adds a chunk, or another job on the same devices. A group of the same stages adds to its
+    /// like.
+    void add(const Measurements& more);
 };
 
 /// The JSON of --report.

@@ -8,16 +8,24 @@ namespace clweave {
 /// Shows nothing unless standard error is a terminal and the work has taken half a second.
 class ProgressBar {
   public:
-    explicit ProgressBar(std::string title);
+    explicit ProgressBar(bool shown);
     ProgressBar(const ProgressBar&) = delete;
     ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar();
+    ~ProgressBar() { clear(); }
 
-    void update(double fraction);
+    /// `fraction` is negative where the end is unknown. `bytes` is how many went to and from
+    /// devices.
+    void update(double fraction, double bytes);
+
+    /// Counts this much as done before the start, so that it is left out of the rate.
+    void skip(double fraction) { skipped_ += fraction; }
+
+    void clear();
 
   private:
-    std::string title_;
+    bool shown_;
     double start_;
+    double skipped_ = 0;
     double shown_at_ = 0;
 };
 

@@ -60,6 +60,9 @@ void set_arguments(const StepQueue& queue, const Launchable& kernel, size_t coun
         for (size_t k = 0; k < queue.step.parameter_count; ++k) {
             set_buffer(queue.buffers[k].get());
         }
+        for (const int64_t& offset : queue.offsets) {
+            set(sizeof offset, &offset);
+        }
     }
     for (size_t k = 0; k < count; ++k) {
         const clw_argument argument = complete(arguments[k]);
@@ -89,7 +92,7 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
         const std::array<size_t, 3> global{local[0] * groups[0], local[1] * groups[1],
                                            local[2] * groups[2]};
         cl_event event = nullptr;
-        check_cl(clEnqueueNDRangeKernel(queue.context.queue(), kernel.handle, 3, nullptr,
+        check_cl(clEnqueueNDRangeKernel(queue.lane.queue(), kernel.handle, 3, nullptr,
                                         global.data(), local.data(), 0, nullptr, &event),
                  "clEnqueueNDRangeKernel");
         queue.launches.push_back({queue.number, kernel.name, EventHandle(event)});
@@ -99,28 +102,29 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
 clw_status zero(clw_queue* c, int32_t buffer) {
     return for_plugin([&] {
         cl_mem memory = span(of(c), buffer).buffer;
+        const int64_t bytes = bytes_of(of(c), buffer);
         const cl_uint pattern = 0;
-        check_cl(clEnqueueFillBuffer(of(c).context.queue(), memory, &pattern, sizeof pattern, 0,
-                                     BufferPool::rounded(bytes_of(of(c), buffer)), 0, nullptr,
-                                     nullptr),
-                 "clEnqueueFillBuffer");
+        if (bytes > 0) {
+            check_cl(clEnqueueFillBuffer(of(c).lane.queue(), memory, &pattern,
+                                         bytes % 4 == 0 ? 4 : 1, 0, bytes, 0, nullptr, nullptr),
+                     "clEnqueueFillBuffer");
+        }
     });
 }
 
 clw_status read(clw_queue* c, int32_t buffer, int64_t offset, int64_t bytes, void* data) {
-    return for_plugin(
-        [&] { of(c).context.transfers.read(span(of(c), buffer, offset, bytes), data); });
+    return for_plugin([&] { of(c).lane.transfers.read(span(of(c), buffer, offset, bytes), data); });
 }
 
 clw_status write(clw_queue* c, int32_t buffer, int64_t offset, int64_t bytes, const void* data) {
     return for_plugin(
-        [&] { of(c).context.transfers.write(span(of(c), buffer, offset, bytes), data); });
+        [&] { of(c).lane.transfers.write(span(of(c), buffer, offset, bytes), data); });
 }
 
 clw_status show_progress(clw_queue* c, double fraction) {
     return for_plugin([&] {
-        of(c).context.finish();
-        of(c).progress.update(fraction);
+        of(c).lane.finish();
+        of(c).progress(fraction);
     });
 }
 
@@ -143,7 +147,7 @@ clw_status build_kernel(clw_queue* c, const clw_kernel* given, int32_t* number) 
 clw_status allocate(clw_queue* c, int64_t bytes, int32_t* buffer) {
     return for_plugin([&] {
         StepQueue& queue = of(c);
-        queue.buffers.push_back(queue.context.pool.acquire(bytes));
+        queue.buffers.push_back(queue.lane.acquire(bytes));
         *buffer = static_cast<int32_t>(queue.buffers.size()) - 1;
         queue.allocated[*buffer] = bytes;
     });
@@ -160,8 +164,9 @@ int64_t free_bytes(clw_queue* c) { return of(c).context.pool.free_bytes(); }
 } // namespace
 
 void StepQueue::run() {
-    clw_queue c{sizeof c,      this,         launch,   zero,    read,      write,
-                show_progress, build_kernel, allocate, release, free_bytes};
+    const clw_region box = to_c(region);
+    clw_queue c{sizeof c,      this,         launch,   zero,    read,       write,
+                show_progress, build_kernel, allocate, release, free_bytes, &box};
     step.enqueue(c);
 }
 

@@ -3,7 +3,6 @@
 
 #include "device/context.hpp"
 #include "planner/plan.hpp"
-#include "runtime/progress.hpp"
 
 namespace clweave {
 
@@ -22,15 +21,18 @@ struct LateKernel {
 
 struct StepQueue {
     Context& context;
+    Lane& lane;
     const Step& step;
     size_t number; ///< of the step in its plan
     const std::vector<KernelHandle>& kernels;
     std::vector<Memory> buffers; ///< as in Step::buffers, then those that the step allocates
     cl_mem status;
     std::vector<Launch>& launches;
-    ProgressBar progress;
-    std::vector<LateKernel> late_kernels; ///< numbered after `kernels`
-    std::map<int32_t, int64_t> allocated; ///< bytes, by buffer
+    const std::function<void(double)>& progress; ///< may throw, to end the work
+    std::vector<int64_t> offsets;                ///< as in Step::offsets
+    Region region;                               ///< see clw_queue
+    std::vector<LateKernel> late_kernels;        ///< numbered after `kernels`
+    std::map<int32_t, int64_t> allocated;        ///< bytes, by buffer
 
     /// Lets the step enqueue its commands.
     void run();

@@ -66,8 +66,8 @@ HostArray noise(const ArrayType& type, unsigned seed) {
 class Experiment {
   public:
     Experiment(const Graph& whole, Node node, const std::vector<ArrayType>& inputs,
-               Context& context)
-        : context_(&context) {
+               const std::shared_ptr<LocalWorker>& worker)
+        : crew_{worker} {
         graph_.registry = whole.registry;
         node.inputs.clear();
         node.outputs.clear();
@@ -85,12 +85,12 @@ class Experiment {
         }
         const auto outputs = graph_.add(std::move(node)).outputs;
         graph_.wanted.insert(outputs.begin(), outputs.end());
-        expected_ = run_job(graph_, context).arrays;
+        expected_ = run_job(graph_, crew_).arrays;
     }
 
     /// The time under the present tunings; an error if the results are wrong.
     [[nodiscard]] double time(int repeat) const {
-        const JobResult result = run_job(graph_, *context_, {{}, repeat});
+        const JobResult result = run_job(graph_, crew_, {{}, {repeat}});
         for (const auto& [id, want] : expected_) {
             const Dtype dtype = want.type.dtype;
             // Another order of sums moves a result by some roundings; a fault, by far more.
@@ -105,23 +105,25 @@ class Experiment {
     }
 
   private:
-    Context* context_;
+    Crew crew_;
     Graph graph_;
     std::map<ArrayId, HostArray> expected_;
 };
 
 void search_key(const Graph& graph, const Node& node, const std::string& key,
                 const std::vector<std::string>& choices, const Candidates& candidates,
-                Context& context, const std::function<void(const std::string&)>& say) {
+                const std::shared_ptr<LocalWorker>& worker,
+                const std::function<void(const std::string&)>& say) {
+    Context& context = worker->context();
     context.tunings.set(key, "");
     std::vector<ArrayType> own;
     for (const ArrayId input : node.inputs) {
         own.push_back(graph.arrays[input]);
     }
-    const Experiment timed(graph, node, own, context);
+    const Experiment timed(graph, node, own, worker);
     std::vector<Experiment> trials;
     for (const auto& inputs : candidates.trials) {
-        trials.emplace_back(graph, node, inputs, context);
+        trials.emplace_back(graph, node, inputs, worker);
     }
     const double usual_ms = timed.time(timed_runs);
     say(fmt::format("{}, on {}\n{:12.4f} ms  the default\n", key, join(own), usual_ms));
@@ -157,8 +159,9 @@ void search_key(const Graph& graph, const Node& node, const std::string& key,
 
 } // namespace
 
-void tune_graph(const Graph& graph, Context& context, std::set<std::string>& done,
-                const std::function<void(const std::string&)>& say) {
+void tune_graph(const Graph& graph, const std::shared_ptr<LocalWorker>& worker,
+                std::set<std::string>& done, const std::function<void(const std::string&)>& say) {
+    const Context& context = worker->context();
     const Graph expanded = expand_graph(ready_part(graph), context.limits());
 
     for (const Node& node : expanded.nodes) {
@@ -173,7 +176,7 @@ void tune_graph(const Graph& graph, Context& context, std::set<std::string>& don
         call.check(extension->list(call.stage(), &context.limits(), &search));
         for (const auto& [key, choices] : candidates.choices) {
             if (done.insert(key).second) {
-                search_key(expanded, node, key, choices, candidates, context, say);
+                search_key(expanded, node, key, choices, candidates, worker, say);
             }
         }
     }

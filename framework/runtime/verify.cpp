@@ -149,14 +149,14 @@ std::set<ArrayId> sink_inputs(const Graph& graph) {
 }
 
 std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
-                       Context& context) {
-    Widener widener(graph, context.limits().has_float64 != 0);
+                       const std::shared_ptr<Worker>& worker) {
+    Widener widener(graph, worker->model.limits.has_float64 != 0);
     for (const ArrayId array : sink_inputs(graph)) {
         widener.wide.wanted.insert(widener.twin.at(array));
     }
     RunOptions options;
     options.plan.fusion.enabled = false;
-    const auto wanted = run_job(widener.wide, context, options).arrays;
+    const auto wanted = run_job(widener.wide, {worker}, options).arrays;
     std::string text = widener.notes;
     for (const Node& node : graph.nodes) {
         for (const ArrayId array : node.is_sink() ? node.inputs : std::vector<ArrayId>()) {

@@ -14,6 +14,6 @@ std::set<ArrayId> sink_inputs(const Graph& graph);
 /// Returns a line for each comparison and for each stage that stayed in single precision, and
 /// fails at the first sink whose input is off.
 std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
-                       Context& context);
+                       const std::shared_ptr<Worker>& worker);
 
 } // namespace clweave

@@ -16,12 +16,19 @@ INLINE total_t lift(input_t x, long index) {
 }
 
 INLINE total_t nothing(void) { return lift({{identity}}, LONG_MAX); }
+
+INLINE total_t shifted(total_t total, long rows) {
+    total.index += rows;
+    return total;
+}
 #else
 typedef {{value}} total_t;
 
 INLINE total_t lift(input_t x, long index) { return {{converted}}; }
 
 INLINE total_t nothing(void) { return {{identity}}; }
+
+INLINE total_t shifted(total_t total, long rows) { return total; }
 #endif
 
 INLINE total_t combine(total_t a, total_t b) { return {{combined}}; }

@@ -36,7 +36,8 @@ INLINE void fetch(PASS_PARAMS, job_t job, clw_index count, clw_index row, clw_in
         fetched[0] = combine(fetched[0], lift(values[k], row + k));
     }
 #else
-    fetched[0] = totals[(job.outer * count + row) * INNER + column];
+    // An index among the totals counts from its own segment, wherever a chunk began.
+    fetched[0] = shifted(totals[(job.outer * count + row) * INNER + column], row * {{source_segment}}L);
 #endif
 }
 
@@ -56,7 +57,7 @@ INLINE void emit(PASS_PARAMS, job_t job, clw_index column, const total_t* done, 
 #else
 #pragma unroll
     for (int k = 0; k < WIDTH; ++k) {
-        totals[job.index * INNER + column + k] = done[k];
+        totals[job.index * INNER + column + k] = shifted(done[k], -job.first_row);
     }
 #endif
 }

@@ -37,6 +37,16 @@ Point frame_point(const Stage& stage, const Device& /*device*/) {
     return Point::gather(cat("return ", element(from), ';'));
 }
 
+void split_frame(const Stage& stage, Piece& piece) {
+    const size_t axis = last_axis(stage.input());
+    const Region& frames = piece.output;
+    for (size_t outer = 0; outer < axis; ++outer) {
+        piece.follow(0, outer, outer);
+    }
+    piece.inputs[0].set(axis, frames.start[axis] * frame_hop(stage) + frames.start[axis + 1],
+                        (frames.end(axis) - 1) * frame_hop(stage) + frames.end(axis + 1));
+}
+
 ArrayType infer_window(const Stage& stage) {
     const ArrayType& x = stage.input();
     const size_t axis = last_axis(x);
@@ -117,6 +127,15 @@ Point overlap_add_point(const Stage& stage, const Device& /*device*/) {
     return point;
 }
 
+void split_overlap_add(const Stage& stage, Piece& piece) {
+    const size_t axis = stage.input().rank() - 2;
+    const int64_t hop = stage.integer("hop");
+    const int64_t before_first = piece.output.start[axis] - stage.input().shape[axis + 1];
+    piece.follow_except(0, axis);
+    piece.inputs[0].set(axis, before_first < 0 ? 0 : before_first / hop + 1,
+                        (piece.output.end(axis) - 1) / hop + 1);
+}
+
 } // namespace
 
 void add_frames(Plugin& plugin) {
@@ -129,7 +148,8 @@ void add_frames(Plugin& plugin) {
                            positive_length)
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_frame)
-        .point(frame_point);
+        .point(frame_point)
+        .split(split_frame);
 
     plugin
         .operation("window", "Multiplies the last axis by a window, as scipy.signal.get_window "
@@ -152,7 +172,8 @@ void add_frames(Plugin& plugin) {
         .required<int64_t>("hop", "Samples from one frame's start to the next", positive_length)
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_overlap_add)
-        .point(overlap_add_point);
+        .point(overlap_add_point)
+        .split(split_overlap_add);
 }
 
 } // namespace clweave::arrays

@@ -1,4 +1,4 @@
-// Operations that gather from several arrays: concat, stack and take.
+// Operations that gather from several arrays: concat and stack.
 #include "operations.hpp"
 
 namespace clweave::arrays {
@@ -86,6 +86,16 @@ Point concat_point(const Stage& stage, const Device& /*device*/) {
     return body.empty() ? all_zeros() : Point::gather(body);
 }
 
+void split_concat(const Stage& stage, Piece& piece) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    int64_t before = 0;
+    for (size_t port = 0; port < stage.inputs.size(); ++port) {
+        piece.inputs[port] = piece.output;
+        piece.inputs[port].start[axis] -= before;
+        before += stage.input(port).shape[axis];
+    }
+}
+
 size_t stacked_axis(const Stage& stage) {
     const auto rank = static_cast<int64_t>(stage.input().rank()) + 1;
     const int64_t axis = stage.integer("axis");
@@ -116,39 +126,18 @@ Point stack_point(const Stage& stage, const Device& /*device*/) {
     return Point::gather(body + return_element(stage, last, from));
 }
 
-ArrayType infer_take(const Stage& stage) {
-    ArrayType result = stage.input(0);
-    const ArrayType& indices = stage.input(1);
-    const size_t axis = result.axis(stage.integer("axis"));
-    erase_axis(result, axis);
-    const ArrayType rest = result;
-    for (size_t k = 0; k < indices.rank(); ++k) {
-        insert_axis(result, axis + k, indices.shape[k], indices.axes[k]);
+void split_stack(const Stage& stage, Piece& piece) {
+    const size_t stacked = stacked_axis(stage);
+    for (size_t port = 0; port < stage.inputs.size(); ++port) {
+        for (size_t axis = 0; axis < stage.input().rank(); ++axis) {
+            piece.follow(port, axis, axis < stacked ? axis : axis + 1);
+        }
+        const auto place = static_cast<int64_t>(port);
+        if (stage.input().rank() > 0 &&
+            (place < piece.output.start[stacked] || place >= piece.output.end(stacked))) {
+            piece.inputs[port].set(0, 0, 0);
+        }
     }
-    return bounded_by(result, {rest, indices});
-}
-
-Point take_point(const Stage& stage, const Device& /*device*/) {
-    const ArrayType& x = stage.input(0);
-    const ArrayType& indices = stage.input(1);
-    const size_t axis = x.axis(stage.integer("axis"));
-    const int64_t length = x.shape[axis];
-    auto from = coordinate_names(stage.output().rank());
-    const auto first = from.begin() + static_cast<ptrdiff_t>(axis);
-    const auto last = first + std::ssize(indices.shape);
-    std::string body = cat("ulong position = ", element({first, last}, 1), ";\n");
-    from.insert(from.erase(first, last), "(clw_index)position");
-    if (is_signed(indices.dtype)) {
-        body += cat("position += (long)position < 0 ? ", length, " : 0;\n");
-    }
-    if (length != 0) {
-        body += cat("if (position < ", length, ") { return ", element(from), "; }\n");
-    }
-    Point point = Point::gather(body + "clw_fail();\nreturn (clw_out)(0);");
-    point.failure = cat("an index is out of range for axis ", axis, " of ", shape_text(x.shape),
-                        length != 0 ? cat("; keep them within ", -length, " to ", length - 1)
-                                    : ", which is empty");
-    return point;
 }
 
 } // namespace
@@ -160,25 +149,16 @@ void add_joins(Plugin& plugin) {
         .option<int64_t>("axis", -1, "Axis to join along")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_concat)
-        .point(concat_point);
+        .point(concat_point)
+        .split(split_concat);
 
     plugin.operation("stack", "Joins arrays along a new axis, as numpy.stack.")
         .input("arrays", all_types, "Arrays of one shape; their dtypes promote", CLW_PORT_REPEATED)
         .option<int64_t>("axis", 0, "Place of the new axis in the result")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_stack)
-        .point(stack_point);
-
-    plugin
-        .operation("take", "Picks elements along an axis by index, as numpy.take. An index out of "
-                           "range fails the run.")
-        .input("x", all_types, "Array to pick from")
-        .input("indices", integer_types,
-               "Positions, in any shape; negative ones count from the end")
-        .option<int64_t>("axis", -1, "Axis that the indices' axes replace")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
-        .infer(infer_take)
-        .point(take_point);
+        .point(stack_point)
+        .split(split_stack);
 }
 
 } // namespace clweave::arrays

@@ -107,6 +107,13 @@ Point transpose_point(const Stage& stage, const Device& /*device*/) {
     return Point::gather(cat("return ", element(from), ';'), cat("put(", join(to), ");"));
 }
 
+void split_transpose(const Stage& stage, Piece& piece) {
+    const auto order = permutation(stage);
+    for (size_t axis = 0; axis < order.size(); ++axis) {
+        piece.follow(0, order[axis], axis);
+    }
+}
+
 struct Slice {
     int64_t start;
     int64_t step;
@@ -180,6 +187,15 @@ Point slice_point(const Stage& stage, const Device& /*device*/) {
                              join(to), "); }"));
 }
 
+void split_slice(const Stage& stage, Piece& piece) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    const Slice slice = resolve_slice(stage, stage.input().shape[axis]);
+    const int64_t first = slice.start + piece.output.start[axis] * slice.step;
+    const int64_t last = slice.start + (piece.output.end(axis) - 1) * slice.step;
+    piece.follow_except(0, axis);
+    piece.inputs[0].set(axis, std::min(first, last), std::max(first, last) + 1);
+}
+
 ArrayType infer_pad(const Stage& stage) {
     const size_t axis = stage.input().axis(stage.integer("axis"));
     const int64_t before = stage.integer("before");
@@ -204,6 +220,11 @@ Point pad_point(const Stage& stage, const Device& /*device*/) {
                              " : (clw_out)(0);"));
 }
 
+void split_pad(const Stage& stage, Piece& piece) {
+    piece.inputs[0] = piece.output;
+    piece.inputs[0].start[stage.input().axis(stage.integer("axis"))] -= stage.integer("before");
+}
+
 } // namespace
 
 void add_layout(Plugin& plugin) {
@@ -220,7 +241,8 @@ void add_layout(Plugin& plugin) {
         .optional<Shape>("axes", "The input's axis for each axis of the result; reversed if absent")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_transpose)
-        .point(transpose_point);
+        .point(transpose_point)
+        .split(split_transpose);
 
     plugin
         .operation("slice", "Keeps `start:stop:step` of one axis, as Python does: negative "
@@ -232,7 +254,8 @@ void add_layout(Plugin& plugin) {
         .option<int64_t>("step", 1, "Distance between kept elements; a negative one goes backward")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_slice)
-        .point(slice_point);
+        .point(slice_point)
+        .split(split_slice);
 
     plugin.operation("pad", "Adds zeros at the ends of one axis.")
         .input("x")
@@ -241,7 +264,8 @@ void add_layout(Plugin& plugin) {
         .option<int64_t>("after", 0, "Zeros after the last element", any_length)
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_pad)
-        .point(pad_point);
+        .point(pad_point)
+        .split(split_pad);
 }
 
 } // namespace clweave::arrays

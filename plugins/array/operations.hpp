@@ -9,6 +9,7 @@ void add_constant(Plugin& plugin);
 void add_elementwise(Plugin& plugin);
 void add_layout(Plugin& plugin);
 void add_joins(Plugin& plugin);
+void add_take(Plugin& plugin);
 void add_frames(Plugin& plugin);
 void add_reduce(Plugin& plugin);
 void add_scans(Plugin& plugin);

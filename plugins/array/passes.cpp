@@ -114,19 +114,20 @@ int64_t level_count(const Pass& pass, const Combiner& combiner, const Tile& tile
 }
 
 std::string pass_source(const Pass& pass, const Combiner& combiner, const Tile& tile, bool cpu) {
-    const auto shared = render(kernels::reduce_pass,
-                               {{"from_port", !pass.source},
-                                {"to_port", !pass.target},
-                                {"port", pass.port},
-                                {"from", pass.layout.coordinates()},
-                                {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
-                                {"width", tile.width},
-                                {"run", tile.run},
-                                {"columns", tile.columns},
-                                {"lanes", tile.lanes},
-                                {"totals", cpu ? tile.lanes * tile.columns : tile.width},
-                                {"levels", level_count(pass, combiner, tile)},
-                                {"first_carry", round_down_to_power(16 / tile.depth)}});
+    const auto shared = render(
+        kernels::reduce_pass, {{"from_port", !pass.source},
+                               {"to_port", !pass.target},
+                               {"port", pass.port},
+                               {"from", pass.layout.coordinates()},
+                               {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
+                               {"width", tile.width},
+                               {"run", tile.run},
+                               {"columns", tile.columns},
+                               {"lanes", tile.lanes},
+                               {"totals", cpu ? tile.lanes * tile.columns : tile.width},
+                               {"levels", level_count(pass.uncut(), combiner, tile)},
+                               {"source_segment", combiner.finds_index() ? pass.source_segment : 0},
+                               {"first_carry", round_down_to_power(16 / tile.depth)}});
     const auto kernel =
         cpu ? std::string(kernels::reduce_cpu)
             : render(kernels::reduce_gpu, {{"depth", tile.depth}, {"batch", tile.batch}});
@@ -182,7 +183,11 @@ Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pas
 
 Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& pass) {
     const bool cpu = builder.device().kind == CLW_DEVICE_CPU;
-    const Tile tile = cpu ? cpu_tile(pass, combiner) : gpu_tile(pass, combiner, builder.device());
+    Tile tile =
+        cpu ? cpu_tile(pass.uncut(), combiner) : gpu_tile(pass.uncut(), combiner, builder.device());
+    // Columns share nothing, so a chunk may have fewer side by side.
+    tile.width = std::gcd(tile.width, pass.layout.inner);
+    tile.columns = std::min(tile.columns, pass.layout.inner / tile.width);
     const int64_t group = cpu ? 1 : tile.batch * tile.lanes * tile.columns;
     const int64_t tiles = tile_count(pass, tile);
     Launch launch{

@@ -48,6 +48,15 @@ struct Pass {
     std::optional<Buffer> target; ///< where totals go in place of the output
     bool in_order = false;        ///< combines rows one after another, as the fold form does
     int64_t divisor = 1;          ///< of a mean
+    int64_t source_segment = 0;   ///< the rows behind each of the source's totals
+    /// Of the whole stage, where `layout` is a chunk's. It decides the order of the sums.
+    std::optional<Layout> whole;
+
+    [[nodiscard]] Pass uncut() const {
+        Pass pass = *this;
+        pass.layout = whole.value_or(layout);
+        return pass;
+    }
 
     [[nodiscard]] int64_t segments() const { return ceil_div(layout.count, segment); }
     [[nodiscard]] int64_t jobs() const { return layout.outer * segments(); }

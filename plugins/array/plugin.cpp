@@ -6,6 +6,7 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_elementwise(plugin);
     add_layout(plugin);
     add_joins(plugin);
+    add_take(plugin);
     add_frames(plugin);
     add_reduce(plugin);
     add_scans(plugin);

@@ -1,11 +1,10 @@
-// reduce, and the two private stages that a long leading axis expands into.
+// reduce, in one launch. A long axis expands into the stages of partial_reduce.cpp.
 #include "operations.hpp"
-#include "passes.hpp"
+#include "partial_reduce.hpp"
 
 namespace clweave::arrays {
 namespace {
 
-constexpr int64_t largest_leaf = 64;
 constexpr int64_t longest_row = 32768;
 
 /// The axes to reduce, in rising order.
@@ -53,17 +52,13 @@ Stretch last_stretch(const Stage& stage) {
 }
 
 Layout layout_of(const Stage& stage) {
-    const Stretch stretch = last_stretch(stage);
+    const Stretch stretch = last_stretch(stage.whole());
     return Layout::of(stage.input().shape, stretch.first, stretch.end);
 }
 
 Combiner combiner_of(const Stage& stage) {
-    const auto function = static_cast<Function>(
-        std::ranges::find(function_names, stage.text("fn")) - function_names.begin());
+    const Function function = function_of(stage);
     const Dtype input = stage.input().dtype;
-    if (stage.has("dtype")) {
-        return {function, input, stage.dtype("dtype")};
-    }
     if (function == Function::mean) {
         return {function, input, stage.floating(input)};
     }
@@ -93,33 +88,6 @@ ArrayType infer_reduce(const Stage& stage) {
     return result;
 }
 
-/// Leaves grow once there are 4096 of them, or once their totals would outgrow a GPU's cache.
-int64_t leaf_rows(const Layout& layout) {
-    const int64_t rows = layout.outer * layout.count;
-    const int64_t wanted = std::max(rows / 4096, rows * layout.inner >> 22);
-    return std::clamp<int64_t>(round_down_to_power(wanted), 2, largest_leaf);
-}
-
-/// One launch can finish the leaves' totals if they are few, or have columns for many work-groups.
-bool splits_into_leaves(const Layout& layout) {
-    const bool few = layout.outer * ceil_div(layout.count, leaf_rows(layout)) <= 8192;
-    const bool wide = layout.inner >= 16 && layout.outer * layout.inner >= 128;
-    return layout.inner > 1 && layout.count > largest_leaf && (few || wide);
-}
-
-void expand_into_leaves(const Stage& stage, Subgraph& graph) {
-    const Combiner combiner = combiner_of(stage);
-    const Layout layout = layout_of(stage);
-    const Array totals = graph.add("reduce_leaves", {Subgraph::input()},
-                                   options({{"fn", combiner.adds() ? "sum" : stage.text("fn")},
-                                            {"axis", stage.value("axis")},
-                                            {"dtype", combiner.value},
-                                            {"leaf", leaf_rows(layout)}}));
-    Value rest = stage.options;
-    rest.set("divisor", layout.count);
-    graph.output(graph.add("reduce_finish", {totals}, rest));
-}
-
 void expand_by_stretch(const Stage& stage, const Stretch& stretch, Subgraph& graph) {
     Shape axes;
     for (size_t axis = stretch.first; axis < stretch.end; ++axis) {
@@ -132,13 +100,22 @@ void expand_by_stretch(const Stage& stage, const Stretch& stretch, Subgraph& gra
 }
 
 void expand_reduce(const Stage& stage, Subgraph& graph) {
-    if (stage.input().count() == 0 || combiner_of(stage).finds_index()) {
+    if (stage.input().count() == 0) {
         return;
     }
     if (const Stretch stretch = last_stretch(stage); !stretch.is_all) {
         expand_by_stretch(stage, stretch, graph);
-    } else if (splits_into_leaves(layout_of(stage))) {
-        expand_into_leaves(stage, graph);
+    } else {
+        expand_into_parts(stage, combiner_of(stage), layout_of(stage), graph);
+    }
+}
+
+void split_reduce(const Stage& stage, Piece& piece) {
+    const auto axes = reduced_axes(stage);
+    for (size_t axis = 0, kept = 0; axis < stage.input().rank(); ++axis) {
+        if (std::ranges::count(axes, axis) == 0) {
+            piece.follow(0, axis, stage.flag("keepdims") ? axis : kept++);
+        }
     }
 }
 
@@ -151,18 +128,12 @@ std::optional<Point> empty_point(const Stage& stage, const Device& /*device*/) {
 }
 
 Enqueue prepare_reduce(const Stage& stage, Builder& builder) {
-    const Combiner combiner = combiner_of(stage);
     const Layout layout = layout_of(stage);
-    Pass first{.layout = layout, .segment = layout.segment_for(8192), .divisor = layout.count};
-    if (first.segments() == 1) {
-        return in_turn({plan_pass(builder, combiner, first)});
-    }
-    first.target = totals_buffer(builder, combiner, first);
-    const Pass second{.layout = {layout.outer, first.segments(), layout.inner},
-                      .segment = first.segments(),
-                      .source = first.target,
-                      .divisor = layout.count};
-    return in_turn({plan_pass(builder, combiner, first), plan_pass(builder, combiner, second)});
+    const Pass pass{.layout = layout,
+                    .segment = layout.count,
+                    .divisor = layout.count,
+                    .whole = layout_of(stage.whole())};
+    return in_turn({plan_pass(builder, combiner_of(stage), pass)});
 }
 
 std::optional<Row> reduce_row(const Stage& stage, const Device& device, int32_t lanes,
@@ -177,79 +148,32 @@ std::optional<Row> reduce_row(const Stage& stage, const Device& device, int32_t 
     return combiner.row(x.shape.back(), lanes, run, device);
 }
 
-/// Keeps the rank: the first reduced axis counts the leaves, and the others have length 1.
-ArrayType infer_leaves(const Stage& stage) {
-    const Stretch stretch = last_stretch(stage);
-    ArrayType result = stage.input().with(stage.dtype("dtype"));
-    int64_t length = ceil_div(layout_of(stage).count, stage.integer("leaf"));
-    for (size_t axis = stretch.first; axis < stretch.end; ++axis) {
-        result.shape[axis] = std::exchange(length, 1);
-        result.axes[axis] = {};
-    }
-    return result;
-}
+} // namespace
 
-Enqueue prepare_leaves(const Stage& stage, Builder& builder) {
-    const Pass pass{.layout = layout_of(stage), .segment = stage.integer("leaf"), .in_order = true};
-    return in_turn({plan_pass(builder, combiner_of(stage), pass)});
-}
-
-Fold leaves_fold(const Stage& stage, const Device& /*device*/) {
-    const Layout layout = layout_of(stage);
-    Fold form = combiner_of(stage).fold();
-    form.count = layout.count;
-    form.leaf = stage.integer("leaf");
-    form.inner = layout.inner;
-    return form;
-}
-
-Enqueue prepare_finish(const Stage& stage, Builder& builder) {
-    const Layout layout = layout_of(stage);
-    const Pass pass{.layout = layout, .segment = layout.count, .divisor = stage.integer("divisor")};
-    return in_turn({plan_pass(builder, combiner_of(stage), pass)});
-}
-
-Operation& add_reduction(Plugin& plugin, const char* name, const char* help) {
-    return plugin.operation(name, help)
+void add_reduce(Plugin& plugin) {
+    plugin
+        .operation(
+            "reduce",
+            "Reduces along axes, as NumPy does: integers sum in 64 bits, NaN propagates, and "
+            "complex values order by real, then imaginary part. Sums have pairwise accuracy, "
+            "and the same bits on every run.")
         .input("x")
         .choice("fn", function_names,
                 "What to compute. argmin and argmax give the first such index, as int64, and over "
                 "all axes the flat one")
         .option<Shape>("axis", "all", "Axis or axes to reduce; argmin and argmax take one, or all")
         .or_words({"all"})
-        .anchor();
-}
-
-} // namespace
-
-void add_reduce(Plugin& plugin) {
-    const char* keepdims_help = "Keep each reduced axis with length 1, so the result broadcasts";
-    add_reduction(plugin, "reduce",
-                  "Reduces along axes, as NumPy does: integers sum in 64 bits, NaN propagates, and "
-                  "complex values order by real, then imaginary part. Sums have pairwise accuracy, "
-                  "and the same bits on every run.")
-        .option<bool>("keepdims", false, keepdims_help)
+        .option<bool>("keepdims", false,
+                      "Keep each reduced axis with length 1, so the result broadcasts")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_reduce)
         .expand(expand_reduce)
         .point(empty_point)
         .prepare(prepare_reduce)
-        .row(reduce_row);
-
-    add_reduction(plugin, "reduce_leaves", "Combines each run of `leaf` rows into one, in order.")
-        .required<Dtype>("dtype", "Type of the totals")
-        .required<int64_t>("leaf", "Rows in a run", positive_length)
-        .flags(CLW_OP_PRIVATE)
-        .infer(infer_leaves)
-        .prepare(prepare_leaves)
-        .fold(leaves_fold);
-
-    add_reduction(plugin, "reduce_finish", "Combines the totals of reduce_leaves in one launch.")
-        .option<bool>("keepdims", false, keepdims_help)
-        .required<int64_t>("divisor", "Values behind each mean", positive_length)
-        .flags(CLW_OP_PRIVATE)
-        .infer(infer_reduce)
-        .prepare(prepare_finish);
+        .anchor()
+        .row(reduce_row)
+        .split(split_reduce);
+    add_partial_reductions(plugin);
 }
 
 } // namespace clweave::arrays

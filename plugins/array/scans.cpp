@@ -49,7 +49,9 @@ Enqueue plan_scan(const Stage& stage, Builder& builder, Pass pass, const std::st
                   const std::string& emit) {
     const Dtype input = stage.input(pass.port).dtype;
     const Combiner combiner{Function::sum, input, sum_dtype(input)};
-    const ScanTile tile = scan_tile(pass, combiner, builder.device());
+    ScanTile tile = scan_tile(pass.uncut(), combiner, builder.device());
+    tile.width = std::min(tile.width, pass.layout.inner);
+    tile.columns = std::min(tile.columns, pass.layout.inner);
     const auto scan = render(kernels::scan, {{"name", name},
                                              {"port", pass.port},
                                              {"from", pass.layout.coordinates()},
@@ -96,7 +98,49 @@ ArrayType infer_cumsum(const Stage& stage) {
 
 Pass cumsum_pass(const Stage& stage) {
     const size_t axis = stage.output().axis(stage.integer("axis"));
-    return scan_pass(Layout::of(stage.output().shape, axis, axis + 1), 0);
+    Pass pass = scan_pass(Layout::of(stage.whole().output().shape, axis, axis + 1), 0);
+    pass.whole = std::exchange(pass.layout, Layout::of(stage.output().shape, axis, axis + 1));
+    return pass;
+}
+
+void split_cumsum(const Stage& stage, Piece& piece) {
+    if (stage.input().rank() > 0) {
+        const size_t axis = stage.input().axis(stage.integer("axis"));
+        piece.output.set(axis, 0, stage.input().shape[axis]);
+        piece.inputs[0] = piece.output;
+    }
+}
+
+/// An axis too long for the memory is summed within blocks, each on top of the blocks before it.
+void expand_cumsum(const Stage& stage, Subgraph& graph) {
+    const ArrayType& result = stage.output();
+    const size_t axis = result.axis(stage.integer("axis"));
+    const Layout layout = Layout::of(result.shape, axis, axis + 1);
+    const int64_t row_bytes = std::clamp<int64_t>(layout.inner, 1, 16) * size_of(result.dtype);
+    const int64_t fitting = std::max<int64_t>(graph.device().memory_bytes / 4 / row_bytes, 64);
+    if (result.count() == 0 || layout.count <= fitting) {
+        return;
+    }
+    const int64_t block = std::min<int64_t>(round_down_to_power(fitting / 4), 65536);
+    const int64_t blocks = ceil_div(layout.count, block);
+    const auto add = [&](const char* operation, Array x, const Value& settings) {
+        return graph.add(operation, {x}, settings);
+    };
+    const auto reshaped = [&](Array x, const Shape& shape) {
+        return add("reshape", x, options({{"shape", shape}}));
+    };
+    Array x = reshaped(Subgraph::input(), {layout.outer, layout.count, layout.inner});
+    x = add("pad", x, options({{"axis", 1}, {"after", blocks * block - layout.count}}));
+    x = reshaped(x, {layout.outer, blocks, block, layout.inner});
+    Array before = add("reduce", x, options({{"axis", 2}, {"keepdims", true}}));
+    before = add("pad", add("cumsum", before, options({{"axis", 1}})),
+                 options({{"axis", 1}, {"before", 1}}));
+    before = add("slice", before, options({{"axis", 1}, {"stop", blocks}}));
+    x = graph.add("map", {add("cumsum", x, options({{"axis", 2}})), before},
+                  options({{"expr", "x + y"}}));
+    x = reshaped(x, {layout.outer, blocks * block, layout.inner});
+    graph.output(
+        reshaped(add("slice", x, options({{"axis", 1}, {"stop", layout.count}})), result.shape));
 }
 
 Enqueue prepare_cumsum(const Stage& stage, Builder& builder) {
@@ -121,6 +165,16 @@ ArrayType infer_select(const Stage& stage) {
 
 Pass select_pass(const Stage& stage) { return scan_pass({1, stage.input().count(), 1}, 1); }
 
+/// Flat inputs split into runs, whose results the host joins.
+void expand_select(const Stage& stage, Subgraph& graph) {
+    if (stage.input().rank() != 1 && stage.input().count() != 0) {
+        const auto flat = [&](int32_t port) {
+            return graph.add("reshape", {Subgraph::input(port)}, options({{"shape", -1}}));
+        };
+        graph.output(graph.add("select", {flat(0), flat(1)}));
+    }
+}
+
 Enqueue prepare_select(const Stage& stage, Builder& builder) {
     return plan_scan(stage, builder, select_pass(stage), "compact", std::string(kernels::select));
 }
@@ -135,6 +189,8 @@ void add_scans(Plugin& plugin) {
         .option<int64_t>("axis", -1, "Axis to sum along")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_cumsum)
+        .expand(expand_cumsum)
+        .split(split_cumsum)
         .prepare(prepare_cumsum)
         .anchor([](const Stage& stage, const Device&) { return scan_anchor(stage, cumsum_pass); });
 
@@ -145,6 +201,8 @@ void add_scans(Plugin& plugin) {
         .input("mask", only(Dtype::boolean), "Bools in the shape of x")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_select)
+        .expand(expand_select)
+        .split([](const Stage&, Piece& piece) { piece.inputs.assign(2, piece.output); })
         .prepare(prepare_select)
         .anchor([](const Stage& stage, const Device&) { return scan_anchor(stage, select_pass); });
 }

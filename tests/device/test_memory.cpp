@@ -66,9 +66,8 @@ TEST_CASE("a device that shares the host's memory is filled and read in place") 
             query_cl<const std::byte*>(clGetMemObjectInfo, memory.get(), CL_MEM_HOST_PTR);
         const MemorySpan span{memory.get(), 4096, mebibyte};
         const void* filled = nullptr;
-        const void* read = nullptr;
-        context.transfers.upload(span, [&](const std::byte* data) { filled = data; });
-        context.transfers.download({span}, [&](const auto& data) { read = data[0]; });
+        context.lane(0).transfers.upload(span, [&](const std::byte* data) { filled = data; });
+        const void* read = context.lane(0).transfers.view(span).get();
         CHECK(filled == static_cast<const void*>(storage + span.offset));
         CHECK(read == filled);
     }
@@ -83,29 +82,19 @@ TEST_CASE("staged transfers of many pieces arrive whole and in order") {
     std::iota(sent.begin(), sent.end(), 0U);
     const int64_t bytes = 4 * std::ssize(sent);
     const Memory memory = context.pool.acquire(bytes + 12);
-    const int64_t before = context.transfers.bytes_to_device;
-    context.transfers.write({memory.get(), 12, bytes}, sent.data());
-    CHECK(context.transfers.bytes_to_device - before == bytes);
+    const int64_t before = context.lane(0).transfers.bytes_to_device;
+    context.lane(0).transfers.write({memory.get(), 12, bytes}, sent.data());
+    CHECK(context.lane(0).transfers.bytes_to_device - before == bytes);
 
     std::vector<uint32_t> direct(sent.size());
-    check_cl(clEnqueueReadBuffer(context.queue(), memory.get(), CL_TRUE, 12, bytes, direct.data(),
-                                 0, nullptr, nullptr),
+    check_cl(clEnqueueReadBuffer(context.lane(0).queue(), memory.get(), CL_TRUE, 12, bytes,
+                                 direct.data(), 0, nullptr, nullptr),
              "clEnqueueReadBuffer");
     CHECK(std::memcmp(direct.data(), sent.data(), bytes) == 0);
 
     std::vector<uint32_t> staged(sent.size());
-    context.transfers.read({memory.get(), 12, bytes}, staged.data());
+    context.lane(0).transfers.read({memory.get(), 12, bytes}, staged.data());
     CHECK(std::memcmp(staged.data(), sent.data(), bytes) == 0);
-
-    std::vector<MemorySpan> spans;
-    for (int64_t k = 0; k < 4; ++k) {
-        spans.push_back({memory.get(), 12 + k * 2 * mebibyte, 2 * mebibyte});
-    }
-    context.transfers.download(spans, [&](const std::vector<const void*>& data) {
-        for (int64_t k = 0; k < 4; ++k) {
-            CHECK(std::memcmp(data[k], &sent[k * mebibyte / 2], 2 * mebibyte) == 0);
-        }
-    });
 }
 
 TEST_CASE("devices are chosen by kind or number, and by default GPUs come before the CPU") {

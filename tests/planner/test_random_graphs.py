@@ -1,4 +1,4 @@
-"""Fusion changes no meaning: random graphs, fused and unfused, against NumPy.
+"""Neither fusion nor chunks change a meaning: random graphs against NumPy.
 
 CLWEAVE_LONG_TESTS=1 raises the count of graphs to a thousand; spread them with `pytest -n`.
 """
@@ -8,7 +8,9 @@ import os
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
+from chunks import cpu_devices, cut_into
 from plans import parse_plan
 from random_graphs import random_graph
 
@@ -37,6 +39,31 @@ def test_fused_and_unfused_match_numpy(clweave, seed):
         assert "run apart instead" not in clweave.stderr
         for want, got in zip(outputs, results, strict=True):
             want.assert_matches(got)
+
+
+@pytest.mark.parametrize("seed", range(1000 if LONG else 6))
+def test_chunks_keep_the_bits_and_tiny_caps_the_meaning(clweave, seed):
+    graph, outputs = random_graph(seed, operations(clweave).values())
+    ids = [x.id for x in outputs]
+    several = cpu_devices(clweave, 1 + seed % 3) if seed % 2 or not LONG else []
+    whole = clweave.run(graph.stages, ids, several, **graph.inputs)
+    peak = clweave.report["peak_device_bytes"]
+    # A cap may change an expansion, and with it the rounding.
+    cap = max(peak // 3, 16384)
+    job = ["run", "job.yaml", *several, "--memory", cap, "--report", "report.json"]
+    done = clweave(*job, status=(0, 1))
+    if done.returncode == 0:
+        for k, want in enumerate(outputs):
+            want.assert_matches(np.load(clweave.folder / f"out_{k}.npy"))
+        assert json.loads((clweave.folder / "report.json").read_text())["peak_device_bytes"] <= cap
+    else:
+        assert "--memory" in done.stderr and cap < 2**18
+    cut_into(clweave, 2 + seed % 5)
+    cut = clweave.run(graph.stages, ids, several, **graph.inputs)
+    assert "warning: device" not in clweave.stderr and "run apart instead" not in clweave.stderr
+    for want, got, uncut in zip(outputs, cut, whole, strict=True):
+        want.assert_matches(got)
+        assert np.array_equal(got, uncut, equal_nan=True)
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")

@@ -1,5 +1,6 @@
 #include "device/discovery.hpp"
 #include "pipeline/loader.hpp"
+#include "planner/regions.hpp"
 #include "runtime/job.hpp"
 
 #include "catch.hpp"
@@ -60,14 +61,17 @@ TEST_CASE("a job runs within the peak memory of its plan, however often it repea
     const DeviceInfo device = discover_devices()[0];
     const int64_t peak = make_plan(graph, Context(device).limits(), unfused).peak_bytes;
 
-    Context context(device, peak);
-    const JobResult done = run_job(graph, context, {unfused, GENERATE(1, 3)});
+    const JobResult done = run_job(graph, local_crew({device}, peak), {unfused, {GENERATE(1, 3)}});
     const auto* values = reinterpret_cast<const float*>(done.arrays.at(result).data.get());
     CHECK(std::count(values, values + array_bytes / 4, 3.0F) == array_bytes / 4);
     CHECK(done.measurements.peak_device_bytes == peak);
 
-    Context smaller(device, peak - 1);
-    CHECK_THROWS_WITH(run_job(graph, smaller, {unfused}), has_text("--memory"));
+    CHECK(done.measurements.chunks == 1);
+
+    const JobResult cut = run_job(graph, local_crew({device}, peak - 1), {unfused});
+    CHECK(std::memcmp(cut.arrays.at(result).data.get(), values, array_bytes) == 0);
+    CHECK(cut.measurements.chunks > 1);
+    CHECK(cut.measurements.peak_device_bytes < peak);
 }
 
 TEST_CASE("regions cover an array once, in order, contiguously and within the limit") {

@@ -1,5 +1,5 @@
 #include "cli/wprime/request.hpp"
-#include "core/messages.hpp"
+#include "cluster/team.hpp"
 #include "pipeline/loader.hpp"
 #include "runtime/job.hpp"
 
@@ -21,13 +21,14 @@ template <class T> T first_element(const HostArray& array) {
 }
 
 std::string answer(const PrimeRequest& request) {
-    const Graph graph = primality_graph(request.number);
-    const auto chosen = select_devices(discover_devices(), request.devices);
-    if (chosen.size() > 1 && !request.devices.empty()) {
-        warn(cat("a job runs on one device; using ", chosen[0].index, " (", chosen[0].name, ')'));
+    Team team(request.devices, 0);
+    if (team.serves({})) {
+        return "";
     }
-    Context context(chosen[0]);
-    const JobResult result = run_job(graph, context);
+    const Graph graph = primality_graph(request.number);
+    RunOptions options;
+    options.shows_progress = true;
+    const JobResult result = run_job(graph, team.crew(), options);
     const auto residue = first_element<uint64_t>(result.arrays.at(graph.ids.at("test.residue")));
     const auto is_prime = first_element<bool>(result.arrays.at(graph.ids.at("test.is_prime")));
     return cat(residue, '\n',
@@ -38,7 +39,7 @@ std::string answer(const PrimeRequest& request) {
 // The pipeline is the program's own, so a place in it would mean nothing to the user.
 int report(const char* message, int status) {
     std::fputs(cat("wprime: error: ", message, '\n').c_str(), stderr);
-    return status;
+    return leave_with(status);
 }
 
 } // namespace
@@ -52,7 +53,7 @@ int main(int argc, char** argv) {
         if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
             throw failure("cannot write to standard output");
         }
-        return CLW_OK;
+        return leave_with(CLW_OK);
     } catch (const Error& error) {
         return report(error.what(), error.status);
     } catch (const std::exception& error) {

@@ -19,6 +19,9 @@ struct Place {
 };
 
 struct Error : std::runtime_error {
+    /// What the host may try next: nothing, a smaller chunk, or another device.
+    enum class Cause { job, memory, device };
+
     Error(clw_status code, const std::string& message) : runtime_error(message), status(code) {}
 
     /// Points the message at one of the stage's options, or at "in".
@@ -34,9 +37,16 @@ struct Error : std::runtime_error {
         return located;
     }
 
+    [[nodiscard]] Error caused_by(Cause what) const {
+        Error marked = *this;
+        marked.cause = what;
+        return marked;
+    }
+
     clw_status status;
     std::string option;
     Place place;
+    Cause cause = Cause::job;
 };
 
 /// The pipeline or its input is wrong. Say the cause, then the fix.

@@ -1,0 +1,149 @@
+#include "cli/commands.hpp"
+
+#include "cluster/team.hpp"
+#include "core/interrupt.hpp"
+#include "core/messages.hpp"
+#include "core/store.hpp"
+#include "core/system.hpp"
+#include "runtime/verify.hpp"
+
+#include <cerrno>
+
+#include <unistd.h>
+
+namespace clweave {
+namespace {
+
+// A mistyped folder should not cost the whole run.
+void check_writable(const char* flag, const std::string& path) {
+    const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
+    if (!path.empty() && access((path + "/.").c_str(), F_OK) == 0) {
+        throw invalid(flag, ": ", path, " is a folder; name a file");
+    }
+    if (!path.empty() && access(path.c_str(), W_OK) != 0 && access(folder.c_str(), W_OK) != 0) {
+        throw invalid(flag, ": cannot write ", path, ": ", std::strerror(errno));
+    }
+}
+
+// The jobs of one `run`, which share their devices. Devices are found once a pipeline is valid.
+class Runner {
+  public:
+    Runner(const Arguments& arguments, Team& team) : arguments_(arguments), team_(team) {}
+
+    void run(const std::vector<Setting>& more) {
+        Graph graph = load_job(arguments_, more);
+        if (arguments_.verify) {
+            hold_streams(graph);
+            graph.wanted = sink_inputs(graph);
+        }
+        RunOptions options{{{!arguments_.no_fuse}}, {arguments_.repeat, !arguments_.trace.empty()}};
+        options.shows_progress = !arguments_.quiet;
+        options.is_interrupted = was_interrupted;
+        options.checkpoint = arguments_.checkpoint;
+        if (!options.checkpoint.empty() && !more.empty()) {
+            options.checkpoint += '/' + digest(more[0].value);
+        }
+        const double start = now_ms();
+        Job job(graph, team_.crew(), options);
+        if (!has_devices_) {
+            total_.spans.push_back({"open the device", "host", start, now_ms()});
+        }
+        // After the drivers have loaded, for some set handlers of their own.
+        catch_interrupts();
+        has_devices_ = true;
+        JobResult result = job.run();
+        // Before the commit, since an output may replace an input.
+        const auto findings = arguments_.verify ? verify_job(graph, result.arrays, verifier()) : "";
+        result.commit();
+        if (options.checkpoint != arguments_.checkpoint) {
+            rmdir(options.checkpoint.c_str());
+        }
+        print(arguments_.quiet ? "" : findings, stderr);
+        total_.add(result.measurements);
+    }
+
+    void report() {
+        if (!has_devices_) {
+            return;
+        }
+        total_.wall_ms = now_ms() - start_;
+        if (arguments_.profile && !total_.devices.empty()) {
+            auto& first = dynamic_cast<LocalWorker&>(*team_.crew()[0]);
+            print(profile_text(total_, first.context().measure_bandwidth()), stderr);
+        }
+        if (!arguments_.report.empty()) {
+            save(arguments_.report, report_json(total_));
+        }
+        if (!arguments_.trace.empty()) {
+            save(arguments_.trace, trace_json(total_));
+        }
+    }
+
+  private:
+    const std::shared_ptr<Worker>& verifier() {
+        if (!verifier_) {
+            const auto devices = discover_devices();
+            const auto cpu = std::ranges::find(devices, false, &DeviceInfo::is_gpu);
+            verifier_ = std::make_shared<LocalWorker>(
+                cpu != devices.end() ? *cpu : devices[team_.crew()[0]->model.index], 0);
+        }
+        return verifier_;
+    }
+
+    const Arguments& arguments_;
+    Team& team_;
+    double start_ = now_ms();
+    bool has_devices_ = false;
+    std::shared_ptr<Worker> verifier_;
+    Measurements total_;
+};
+
+int run_each(Runner& runner, const Setting& each) {
+    const auto files = glob_paths(each.value);
+    if (files.empty()) {
+        throw invalid("--each: no file matches '", each.value, "'");
+    }
+    clw_status status = CLW_OK;
+    size_t failed = 0;
+    for (const auto& file : files) {
+        try {
+            runner.run({{each.name, file, true}});
+        } catch (const Error& error) {
+            if (error.status == interrupted_status) {
+                throw;
+            }
+            print(format_message(error.place, "error",
+                                 cat(error.what(), " (with ", each.name, '=', file, ')')),
+                  stderr);
+            status = std::max(status, error.status);
+            ++failed;
+        }
+    }
+    if (failed > 0) {
+        print(format_message({}, "error", cat(failed, " of ", files.size(), " files failed")),
+              stderr);
+    }
+    return status;
+}
+
+} // namespace
+
+int run_command(const Arguments& arguments) {
+    Team team(arguments.devices, arguments.memory);
+    if (team.serves(arguments.plugin_paths)) {
+        return CLW_OK;
+    }
+    check_writable("--report", arguments.report);
+    check_writable("--trace", arguments.trace);
+    Runner runner(arguments, team);
+    int status = CLW_OK;
+    if (arguments.each) {
+        status = run_each(runner, *arguments.each);
+    } else {
+        runner.run({});
+    }
+    runner.report();
+    return status;
+}
+
+} // namespace clweave

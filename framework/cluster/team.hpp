@@ -1,0 +1,36 @@
+// The devices of a command, on this host and on the other ranks of mpirun or srun.
+#pragma once
+
+#include "runtime/worker.hpp"
+
+namespace clweave {
+
+class Mailbox;
+
+class Team {
+  public:
+    /// Joins the other ranks, if there are any. `devices` is as for select_devices.
+    Team(std::string devices, int64_t memory_cap);
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+
+    /// On rank 0, ends the other ranks.
+    ~Team();
+
+    /// On any rank but 0, runs chunks until rank 0 is done, and returns true.
+    bool serves(const std::vector<std::string>& plugin_folders);
+
+    /// For rank 0. The devices are found at the first call.
+    const Crew& crew();
+
+  private:
+    [[nodiscard]] Crew own_crew() const;
+
+    std::string devices_;
+    int64_t memory_cap_;
+    std::shared_ptr<Mailbox> mailbox_;
+    Crew crew_;
+    std::optional<Error> refusal_; ///< of a rank, which greets only once
+};
+
+} // namespace clweave

@@ -1,0 +1,36 @@
+#include "core/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <string_view>
+
+#include <unistd.h>
+
+namespace clweave {
+namespace {
+
+std::atomic<bool> interrupted;
+
+void on_signal(int /*number*/) {
+    if (interrupted.exchange(true)) {
+        constexpr std::string_view text = "\nclweave: error: interrupted\n";
+        [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+        _exit(128 + SIGINT);
+    }
+    std::signal(SIGALRM, on_signal);
+    alarm(3);
+}
+
+} // namespace
+
+void catch_interrupts() {
+    for (const int number : {SIGINT, SIGTERM}) {
+        std::signal(number, on_signal);
+    }
+    // A limit on a file's size is then an error with a message, as a full disk is.
+    std::signal(SIGXFSZ, SIG_IGN);
+}
+
+bool was_interrupted() { return interrupted; }
+
+} // namespace clweave

@@ -1,0 +1,12 @@
+// Ctrl-C and SIGTERM, for the programs.
+#pragma once
+
+namespace clweave {
+
+/// From now on either signal sets a flag. A second one, or three seconds, end the process, which
+/// loses nothing: outputs have no name until they are whole, and checkpoints are only appended to.
+void catch_interrupts();
+
+bool was_interrupted();
+
+} // namespace clweave

@@ -1,0 +1,57 @@
+#include "runtime/guards.hpp"
+
+namespace clweave {
+namespace {
+
+constexpr int64_t margin_bytes = 16 << 10;
+constexpr char guard_byte = '\xA5';
+
+std::string bytes_in(Lane& lane, const MemorySpan& span) {
+    std::string bytes(span.bytes, 0);
+    lane.transfers.read(span, bytes.data());
+    return bytes;
+}
+
+void check_written(Lane& lane, cl_mem buffer, const ArrayType& type) {
+    const auto size = static_cast<size_t>(size_of(type.dtype));
+    if (!type.known() || (size < 4 && type.dtype != Dtype::boolean)) {
+        return;
+    }
+    const std::string data = bytes_in(lane, {buffer, 0, type.bytes()});
+    const std::string untouched(size, guard_byte);
+    for (size_t at = 0; at < data.size(); at += size) {
+        if (data.compare(at, size, untouched) == 0) {
+            throw failure("a kernel left element ", at / size, " of its result ", type,
+                          " unwritten");
+        }
+    }
+}
+
+} // namespace
+
+Memory acquire_guarded(Lane& lane, int64_t bytes) {
+    Memory memory = lane.acquire(bytes + margin_bytes);
+    check_cl(clEnqueueFillBuffer(lane.queue(), memory.get(), &guard_byte, 1, 0,
+                                 bytes + margin_bytes, 0, nullptr, nullptr),
+             "clEnqueueFillBuffer");
+    return memory;
+}
+
+void check_guards(const StepQueue& queue, const Graph& graph) {
+    for (size_t k = 0; k < queue.step.buffers.size(); ++k) {
+        const StepBuffer& buffer = queue.step.buffers[k];
+        const std::string margin =
+            bytes_in(queue.lane, {queue.buffers[k].get(), buffer.bytes, margin_bytes});
+        const bool is_array = buffer.kind == StepBuffer::array;
+        if (const size_t last = margin.find_last_not_of(guard_byte); last != std::string::npos) {
+            throw failure("a kernel wrote up to ", last + 1, " bytes past the end of ",
+                          is_array ? to_string(graph.arrays[buffer.id])
+                                   : cat("a buffer of ", buffer.bytes, " bytes"));
+        }
+        if (is_array && std::ranges::count(queue.step.writes, buffer.id) != 0) {
+            check_written(queue.lane, queue.buffers[k].get(), graph.arrays[buffer.id]);
+        }
+    }
+}
+
+} // namespace clweave

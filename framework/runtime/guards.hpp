@@ -1,0 +1,15 @@
+// Catching kernels that write outside their buffers, or leave a result unwritten.
+#pragma once
+
+#include "runtime/step_queue.hpp"
+
+namespace clweave {
+
+/// A buffer with a margin after it, all filled with a pattern.
+Memory acquire_guarded(Lane& lane, int64_t bytes);
+
+/// After a step whose buffers came from acquire_guarded. An unwritten element shows only in a type
+/// of which the pattern is no likely value: bool, and those of at least four bytes.
+void check_guards(const StepQueue& queue, const Graph& graph);
+
+} // namespace clweave

@@ -1,0 +1,116 @@
+#include "runtime/identity.hpp"
+
+#include "core/store.hpp"
+#include "core/system.hpp"
+#include "planner/regions.hpp"
+
+#include <sys/stat.h>
+
+namespace clweave {
+namespace {
+
+std::string file_stamps(const Value& value) {
+    std::string text;
+    for (const Value& item : value.items) {
+        text += file_stamps(item);
+    }
+    if (!value.is_text()) {
+        return text;
+    }
+    auto paths = glob_paths(value.text);
+    paths.push_back(value.text);
+    for (const std::string& path : paths) {
+        if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+            text += cat(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
+                        status.st_mtim.tv_nsec, '\n');
+        }
+    }
+    return text;
+}
+
+// An expression such as `x * y` or `*` is no pattern, though it may match a file.
+std::string named_files(const Node& node) {
+    std::string text;
+    for (const Option& option : node.operation->options) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
+            text += file_stamps(*value);
+        }
+    }
+    return text;
+}
+
+std::string sampled_data(const Graph& graph, const Node& node, const Stores& stores) {
+    constexpr int64_t block_bytes = 1 << 20;
+    constexpr size_t most_blocks = 32;
+    const ArrayType& type = graph.arrays[node.outputs[0]];
+    const auto source = is_source(node) ? std::make_unique<OpenSource>(graph, node) : nullptr;
+    if (source && source->access == CLW_ACCESS_WHOLE) {
+        const HostArray all = HostArray::allocate(type);
+        source->read(Region::whole(type.shape), all.data.get());
+        return digest(
+            {reinterpret_cast<const char*>(all.data.get()), static_cast<size_t>(type.bytes())});
+    }
+    const auto regions = cut_into_regions(type.shape, block_bytes / size_of(type.dtype));
+    // What came through a pipe has no file's time to vouch for the rest.
+    const size_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
+    const bool spreads = count > 1 && (!source || source->access == CLW_ACCESS_ANY);
+    std::string digests;
+    for (size_t k = 0; k < count; ++k) {
+        const Region& region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
+        std::string block(region.count() * size_of(type.dtype), 0);
+        auto* data = reinterpret_cast<std::byte*>(block.data());
+        if (source) {
+            source->read(region, data);
+        } else {
+            stores.at(node.outputs[0])->read(region, data);
+        }
+        digests += digest(block);
+    }
+    return digests;
+}
+
+} // namespace
+
+std::string pipeline_identity(const Graph& graph) {
+    std::string text;
+    std::map<ArrayId, std::string> names;
+    for (const Node& node : graph.nodes) {
+        text += cat('\n', node.origin->operation);
+        for (size_t port = 0; port < node.inputs.size(); ++port) {
+            text += cat(' ', node.input_names[port], '<', names.at(node.inputs[port]));
+        }
+        for (size_t port = 0; port < node.outputs.size(); ++port) {
+            names[node.outputs[port]] = cat(node.origin->number, '.', port);
+        }
+        std::map<std::string, std::string> options;
+        for (const Option& option :
+             node.operation != nullptr ? node.operation->options : std::vector<Option>()) {
+            const Value* value = node.options.find(option.name);
+            if (value != nullptr &&
+                (!option.fallback || to_string(*value) != to_string(*option.fallback))) {
+                options[option.name] = to_string(*value);
+            }
+        }
+        for (const auto& [name, value] : options) {
+            text += cat(' ', name, '=', digest(value));
+        }
+    }
+    return digest(text);
+}
+
+std::string input_identity(const Graph& graph, const Stores& stores) {
+    std::string text;
+    for (const Node& node : graph.nodes) {
+        if (node.operation != nullptr && !node.is_sink()) {
+            text += named_files(node);
+        }
+        if (node.operation == nullptr || is_source(node)) {
+            text += cat(graph.arrays[node.outputs[0]], sampled_data(graph, node, stores), '\n');
+        }
+    }
+    return digest(text);
+}
+
+} // namespace clweave

@@ -1,0 +1,15 @@
+// What tells one job from another, for its checkpoints.
+#pragma once
+
+#include "runtime/host_io.hpp"
+
+namespace clweave {
+
+/// The digest of the stages, their links, and those of their options that are not the default.
+std::string pipeline_identity(const Graph& graph);
+
+/// The digest of the size and time of each file that an option names, and of the sources' data:
+/// all of a small array, and samples of a large one. `stores` has the given arrays.
+std::string input_identity(const Graph& graph, const Stores& stores);
+
+} // namespace clweave

@@ -1,0 +1,74 @@
+/* Preloaded into clweave, this makes OpenCL calls go wrong.
+ *
+ *   FAULT_CONTEXT=K   only the K-th context of the process, from 0; all if unset
+ *   FAULT_AFTER=N     its first N launches are sound
+ *   FAULT=fail        later ones fail;  slow: take FAULT_MS each;  kill, interrupt: raise a signal
+ *   FAULT_BYTES=N     no buffer of more than N bytes can be made
+ */
+#define _GNU_SOURCE
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NEXT(name) (__extension__(__typeof__(name)*) dlsym(RTLD_NEXT, #name))
+
+static _Atomic(cl_context) chosen;
+
+static long number(const char* name, long fallback) {
+    const char* text = getenv(name);
+    return text != NULL ? strtol(text, NULL, 10) : fallback;
+}
+
+static int fault_is(const char* kind) {
+    const char* text = getenv("FAULT");
+    return text != NULL && strcmp(text, kind) == 0;
+}
+
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* user,
+                           cl_int* code) {
+    static atomic_long made;
+    cl_context context = NEXT(clCreateContext)(properties, count, devices, notify, user, code);
+    if (made++ == number("FAULT_CONTEXT", -1)) {
+        chosen = context;
+    }
+    return context;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host,
+                      cl_int* code) {
+    if (bytes > (size_t)number("FAULT_BYTES", -1)) {
+        *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    return NEXT(clCreateBuffer)(context, flags, bytes, host, code);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint waits, const cl_event* events, cl_event* event) {
+    static atomic_long launches;
+    cl_context context = NULL;
+    NEXT(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (getenv("FAULT_CONTEXT") == NULL || context == chosen) {
+        const long late = launches++ - number("FAULT_AFTER", 0);
+        if (late >= 0 && fault_is("fail")) {
+            return CL_OUT_OF_RESOURCES;
+        }
+        if (late == 0 && (fault_is("kill") || fault_is("interrupt"))) {
+            kill(getpid(), fault_is("kill") ? SIGKILL : SIGINT);
+        }
+        if (late >= 0) {
+            usleep((useconds_t)(1000 * number("FAULT_MS", 0)));
+        }
+    }
+    return NEXT(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, waits, events,
+                                        event);
+}

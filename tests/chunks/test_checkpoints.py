@@ -1,0 +1,196 @@
+"""After any end, the same command resumes and gives the same bits."""
+
+import json
+import os
+import shutil
+import signal as signals
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from chunks import SPECTRUM, cpu_devices, faults, same_bits, signal, spectrum
+from compare import relative_error
+from tunings import digest, store_tuning
+
+STAGES = [*SPECTRUM[:3], "op: write, path: frames.npy", *SPECTRUM[3:], "op: write, path: power.npy"]
+FLAGS = ["--memory", "2MiB", "--checkpoint", "saved", "--report", "report.json"]
+
+
+class Job:
+    def __init__(self, clweave):
+        self.clweave, self.folder = clweave, clweave.folder
+        self.file = clweave.pipeline(STAGES, x=signal())
+        clweave("run", self.file)
+        self.uncut = self.take_outputs()
+        assert relative_error(self.uncut[1], spectrum(signal())) < 1e-6
+
+    def take_outputs(self):
+        paths = [self.folder / name for name in ("frames.npy", "power.npy")]
+        arrays = [np.load(path) for path in paths]
+        for path in paths:
+            path.unlink()
+        return arrays
+
+    def run(self, *flags, **options):
+        return self.clweave("run", self.file, *FLAGS, *flags, **options)
+
+    def kill_after(self, launches, *flags):
+        prefix = faults(self.clweave, kind="kill", after=launches)
+        self.run(*flags, prefix=prefix, status=-signals.SIGKILL)
+        self.assert_no_output()
+
+    def assert_no_output(self):
+        assert not [path for path in self.folder.iterdir() if "frames" in path.name]
+
+    def resume(self, *flags):
+        """Returns how many chunks it did not have to run."""
+        self.stderr = self.run(*flags).stderr
+        assert all(map(same_bits, self.take_outputs(), self.uncut))
+        assert not self.files()
+        return json.loads((self.folder / "report.json").read_text())["chunks_resumed"]
+
+    def files(self):
+        return sorted((self.folder / "saved").glob("*"))
+
+
+@pytest.fixture
+def job(clweave):
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "lanes=2"
+    return Job(clweave)
+
+
+def test_each_kill_keeps_the_chunks_before_it(job):
+    job.kill_after(10)
+    job.kill_after(10)
+    assert 14 <= job.resume() <= 20 and job.stderr == ""
+
+
+def test_kills_at_random_moments(job):
+    rng = np.random.default_rng(0)
+    command = [*faults(job.clweave, kind="slow", ms=20), job.clweave.program, "run", job.file]
+    for _ in range(4):
+        with subprocess.Popen([*command, *FLAGS], cwd=job.folder, env=job.clweave.env) as process:
+            before = len(job.files())
+            while len(job.files()) == before and process.poll() is None:
+                time.sleep(0.001)
+            time.sleep(rng.uniform(0, 0.03))
+            process.kill()
+    assert job.resume() > 0
+
+
+def test_ctrl_c_saves_and_leaves_no_output(job):
+    prefix = faults(job.clweave, kind="interrupt", after=8, ms=100)
+    assert "the same command resumes" in job.run(prefix=prefix, status=130).stderr
+    job.assert_no_output()
+    assert job.resume() >= 7
+
+
+def test_a_full_disk_ends_the_run_and_loses_no_chunk(job):
+    job.resume()  # The drivers write their caches.
+    done = job.run(prefix=["prlimit", f"--fsize={2**21}"], status=1)
+    assert "cannot write saved/" in done.stderr
+    job.assert_no_output()
+    assert job.resume() > 0
+
+
+@pytest.mark.parametrize("where", [5, 100, 5000, -1])
+def test_a_damaged_file_falls_back_to_those_before(job, where):
+    job.kill_after(14)
+    shutil.copytree(job.folder / "saved", job.folder / "sound")
+    sound = job.resume()
+    shutil.copytree(job.folder / "sound", job.folder / "saved", dirs_exist_ok=True)
+    data = bytearray(job.files()[1].read_bytes())
+    data[where] ^= 4
+    job.files()[1].write_bytes(data)
+    assert 4 <= job.resume() < sound
+    assert "damaged" in job.stderr
+
+
+def test_the_count_of_devices_and_the_cap_may_change(job):
+    job.clweave("run", job.file, *cpu_devices(job.clweave, 1))
+    job.uncut = job.take_outputs()
+    job.kill_after(10, *cpu_devices(job.clweave, 3))
+    done = job.clweave(
+        "run", job.file, "--memory", "200KiB", *FLAGS[2:], *cpu_devices(job.clweave, 1)
+    )
+    assert all(map(same_bits, job.take_outputs(), job.uncut)), done.stderr
+    assert json.loads((job.folder / "report.json").read_text())["chunks_resumed"] > 0
+
+
+def change_pipeline(job):
+    path = job.folder / job.file
+    path.write_text(path.read_text().replace("op: window", "op: window, kind: hamming"))
+
+
+def change_one_sample(job):
+    path = job.folder / "in_x.npy"
+    times = path.stat()
+    np.load(path, "r+")[700_000] += 1
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+def change_tuning(job):
+    store_tuning(job.clweave, "fft/1 float32 from real 256 rows", "points=4")
+
+
+def change_version(job):
+    header = json.dumps({"newer": True})
+    start = "clweave checkpoint 2 "
+    job.files()[0].write_text(f"{start}{digest(start + header)} {header}\n")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (change_pipeline, "a different pipeline"),
+        (change_one_sample, "a different input"),
+        (change_tuning, "a different tuning"),
+        (change_version, "has format 2"),
+    ],
+)
+def test_another_jobs_checkpoint_is_refused_and_kept(job, change, reason):
+    job.kill_after(6)
+    change(job)
+    before = [path.read_bytes() for path in job.files()]
+    assert reason in job.run(status=2).stderr
+    assert [path.read_bytes() for path in job.files()] == before
+
+
+def test_another_device_model_is_refused(job):
+    job.kill_after(6, *cpu_devices(job.clweave, 1))
+    job.clweave.env["POCL_DEVICES"] = "basic"
+    assert "a different device model" in job.run("--devices", "cpu", status=2).stderr
+
+
+def test_a_checkpoint_of_format_1_opens(clweave):
+    """Written as docs/chunks.md describes it. Its chunk holds a value that no run would give."""
+    stages = ["op: generate, shape: 8, expr: i, dtype: int8", "op: write, path: y.npy"]
+    options = {"expr": "i", "shape": "[8]", "dtype": "int8"}
+    text = "\ngenerate" + "".join(f" {k}={digest(v)}" for k, v in sorted(options.items()))
+    text += f"\nwrite x<1.0 path={digest('y.npy')}"
+    device = json.loads(clweave("devices", "--json").stdout)[0]
+    model = "\n".join([device["platform"], device["name"], device["driver"]])
+    header = {
+        "identity": {
+            "pipeline": digest(text),
+            "input": digest(""),
+            "device model or driver": model,
+        },
+        "settings": {"memory": 2**20, "buffer": 2**20, "workers": 1, "lanes": 2, "chunks": 2},
+    }
+    record = {
+        "key": "part 0, phase 0: int8[8], [4] at [4]",
+        "device": model,
+        "tunings": {},
+        "pieces": [
+            {"target": 0, "start": [4], "shape": [4], "bytes": 4, "digest": digest(digest("abcd"))}
+        ],
+    }
+    lines = [("clweave checkpoint 1 ", json.dumps(header)), ("", json.dumps(record))]
+    (clweave.folder / "saved").mkdir()
+    (clweave.folder / "saved" / "000001.chunks").write_text(
+        "".join(f"{start}{digest(start + line)} {line}\n" for start, line in lines) + "abcd"
+    )
+    clweave("run", clweave.pipeline(stages), "--checkpoint", "saved")
+    assert np.load(clweave.folder / "y.npy").tobytes() == b"\0\1\2\3abcd"

@@ -1,0 +1,114 @@
+"""A job larger than the memory runs in chunks, with the bits of the uncut job."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+from chunks import SPECTRUM, cut_into, faults, same_bits, signal, spectrum
+from compare import relative_error
+
+# Starts a command and prints its peak resident memory. A child of the tests' own large process
+# would begin with that one's peak.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10, file=sys.stderr)
+"""
+
+
+def test_a_spectrum_under_a_cap_has_the_bits_of_the_uncut_one(each_shape):
+    x = signal()
+    whole = each_shape.run(SPECTRUM, x=x)
+    assert each_shape.report["chunks"] == 1
+    cut = each_shape.run(SPECTRUM, flags=["--memory", "1MiB"], x=x)
+    assert each_shape.report["chunks"] > 4
+    assert each_shape.report["peak_device_bytes"] <= 2**20
+    # Each sample crosses once, but for the halos.
+    assert each_shape.report["bytes_to_device"] < 1.6 * x.nbytes
+    assert same_bits(cut, whole)
+    assert relative_error(cut, spectrum(x)) < 1e-6
+
+
+def test_plan_shows_the_phases_and_chunks_that_run(clweave):
+    clweave.run(SPECTRUM, flags=["--memory", "1MiB"], x=signal())
+    text = clweave("plan", "job.yaml", "--memory", "1MiB").stdout
+    assert re.search(r"Phase 1: \d+ chunks of .*\n.*which waits on the host", text)
+    assert f"\n{clweave.report['chunks']} chunks; peak memory" in text
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_host_memory_is_flat_when_the_input_grows_tenfold(clweave, piped):
+    read = f"op: read, path: {'-' if piped else 'x.raw'}, format: raw, dtype: float32"
+    job = clweave.pipeline([read, "op: map, expr: x + 1", "op: write, path: y.raw"])
+    peaks = []
+    for size in (2**25, 2**25, 10 * 2**25):  # The first builds the kernels.
+        with open(clweave.folder / "x.raw", "wb") as file:
+            file.truncate(size)
+        pipe = ["sh", "-c", 'cat x.raw | "$@"', "sh"] if piped else []
+        done = clweave("run", job, "--memory", "8MiB", prefix=[sys.executable, "-c", PEAK, *pipe])
+        peaks.append(int(done.stderr))
+        y = np.memmap(clweave.folder / "y.raw", np.float32, "r")
+        assert y.size == size // 4 and (y[::1001] == 1).all()
+    (clweave.folder / "y.raw").unlink()
+    assert peaks[2] - peaks[1] < 2**24
+
+
+@pytest.mark.parametrize("flags", [[], ["--memory", "16MiB"]])
+def test_a_failed_allocation_shrinks_the_chunk_and_goes_on(clweave, flags):
+    x = signal(2**22)
+    whole = clweave.run(SPECTRUM, x=x)
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "lanes=2"
+    limit = faults(clweave, bytes=2**21)
+    assert same_bits(clweave.run(SPECTRUM, flags=flags, prefix=limit, x=x), whole)
+    assert clweave.report["kernel_launches"] > 8
+
+
+def test_a_chunk_that_cannot_fit_is_refused_with_the_numbers(clweave):
+    job = clweave.pipeline([*SPECTRUM, "op: write, path: y.npy"], x=signal())
+    message = clweave("run", job, "--memory", "2KiB", status=1).stderr
+    assert re.search(r"job.yaml:\d+:\d+: error: .*needs .*KiB.* 2 KiB.*--memory", message)
+    assert not (clweave.folder / "y.npy").exists()
+
+
+def test_axes_too_long_for_the_memory(clweave):
+    """A running sum, a lookup and a sum across rows, each over 800 kB, in 128 KiB."""
+    rng = np.random.default_rng(0)
+    x = rng.integers(-1000, 1000, (2, 50_001))
+    at = rng.integers(-50_001, 50_001, (3, 700))
+    stages = [
+        "op: cumsum, in: x, id: running",
+        "op: take, in: [x, at], id: taken",
+        "op: reduce, in: x, fn: argmax, id: highest",
+        "op: map, in: x, expr: x > 0, id: mask",
+        "op: select, in: [x, mask], id: positive",
+        "op: reduce, id: total",
+    ]
+    outputs = ["running", "taken", "highest", "positive", "total"]
+    got = clweave.run(stages, outputs, ["--memory", "128KiB"], x=x, at=at)
+    want = [x.cumsum(-1), x.take(at, -1), x.argmax(), x[x > 0], x[x > 0].sum()]
+    assert [np.array_equal(a, b) for a, b in zip(got, want, strict=True)] == [True] * 5
+    assert clweave.report["peak_device_bytes"] <= 2**17
+
+
+def test_an_index_out_of_range_fails_though_no_result_needs_it(clweave):
+    cut_into(clweave, 4)
+    stages = ["op: take, in: [x, at]", "op: slice, stop: 8", "op: print"]
+    at = np.array([0] * 15 + [9])
+    assert "out of range" in clweave.refusal(stages, "run", 1, x=np.arange(9), at=at)
+
+
+def test_sources_and_sinks_that_need_order_get_it(clweave):
+    x = np.random.default_rng(1).standard_normal((300, 7))
+    np.savetxt(clweave.folder / "x.csv", x, delimiter=",")
+    cut_into(clweave, 6)
+    job = clweave.pipeline(["op: read, path: x.csv", "op: transpose", "op: write, path: y.csv"])
+    clweave("run", job)
+    assert np.array_equal(np.loadtxt(clweave.folder / "y.csv", delimiter=","), x.T)
+
+
+def test_a_failed_check_in_a_cut_job_leaves_no_output(clweave):
+    cut_into(clweave, 4)
+    stages = ["op: map, expr: x + 1, id: y", "op: write, path: y.npy", "op: check, in: [y, x]"]
+    assert "relative L2 error" in clweave.refusal(stages, "run", 1, x=signal(1000))
+    assert not list(clweave.folder.glob("*y.npy*"))

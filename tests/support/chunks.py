@@ -1,0 +1,48 @@
+"""What the tests of chunks, devices, ranks and checkpoints share."""
+
+import numpy as np
+import scipy.signal
+
+SPECTRUM = [
+    "op: frame, size: 256, hop: 128",
+    "op: window",
+    "op: rfft",
+    "op: map, expr: abs2(x)",
+    "op: reduce, fn: mean, axis: -2",
+]
+
+
+def signal(count=2**20 + 77):
+    return np.random.default_rng(count).standard_normal(count, np.float32)
+
+
+def spectrum(x):
+    frames = np.lib.stride_tricks.sliding_window_view(x.astype(float), 256, -1)[..., ::128, :]
+    return (np.abs(np.fft.rfft(frames * scipy.signal.get_window("hann", 256))) ** 2).mean(-2)
+
+
+def same_bits(a, b):
+    return (a.dtype, a.shape) == (b.dtype, b.shape) and a.tobytes() == b.tobytes()
+
+
+def cut_into(clweave, chunks):
+    """Has every part of the later jobs cut into about so many chunks, however small."""
+    limits = clweave.env.get("CLWEAVE_DEVICE_LIMITS", "").split(",")
+    kept = [limit for limit in limits if limit and not limit.startswith("chunks=")]
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = ",".join([*kept, f"chunks={chunks}"])
+
+
+def cpu_devices(clweave, count):
+    """Gives PoCL so many devices of one core, and returns the flags that pick them."""
+    clweave.env |= {"POCL_DEVICES": " ".join(["pthread"] * count), "POCL_MAX_PTHREAD_COUNT": "1"}
+    return ["--devices", "cpu"]
+
+
+def faults(clweave, **settings):
+    """A command's prefix that makes OpenCL go wrong; see tests/chunks/faults.c."""
+    words = [f"FAULT{'' if k == 'kind' else '_' + k.upper()}={v}" for k, v in settings.items()]
+    return ["env", f"LD_PRELOAD={clweave.build}/lib/libfaults.so", *words]
+
+
+def shares(clweave):
+    return [device["chunks"] for device in clweave.report["devices"]]
