@@ -107,15 +107,14 @@ std::vector<Region> cut_into_regions(const Shape& shape, int64_t most) {
 
 std::vector<Region> regions_before_reshape(const Shape& from, const Shape& to,
                                            const Region& wanted) {
-    constexpr int64_t most_waste = 4;
     Region region = Region::whole(from);
     std::optional<std::pair<FlatRange, int64_t>> crossing; // with the first index of the second row
-    int64_t worst = most_waste;
+    double worst = 1.25; // the share of the box that may go unused, plus one
     for (const FlatRange& range : flat_ranges(from, to, wanted)) {
         const size_t axis = cover(from, range, region);
-        const int64_t waste =
-            element_count(region.shape, range.first, range.end) / (range.high - range.low + 1);
-        if (waste > worst) {
+        const double waste = static_cast<double>(element_count(region.shape, range.first, range.end)) /
+                             static_cast<double>(range.high - range.low + 1);
+        if (waste > worst && region.shape[axis] == 2) {
             const int64_t stride = element_count(from, axis + 1, range.end);
             crossing = {range, range.high / stride * stride};
             worst = waste;

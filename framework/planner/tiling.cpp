@@ -53,10 +53,14 @@ template <class Measure>
 std::optional<Candidate> best_half(const Chunker& chunker, const Targets& targets,
                                    const Candidate& from, Measure measure) {
     std::optional<Candidate> best;
-    for (size_t axis = 0; axis < from.tile.size(); ++axis) {
-        if (from.tile[axis] > 1) {
+    // A half may need as much as the whole, where its ends fall in the same rows of a reshape.
+    for (int halvings = 1; halvings <= 2 && !best; ++halvings) {
+        for (size_t axis = 0; axis < from.tile.size(); ++axis) {
+            if (from.tile[axis] <= halvings) {
+                continue;
+            }
             Shape tile = from.tile;
-            tile[axis] = half_of(tile[axis]);
+            tile[axis] = half_of(halvings == 1 ? tile[axis] : half_of(tile[axis]));
             Candidate half = candidate(chunker, targets, tile);
             if (measure(half.sample) < 0.99 * measure(from.sample) &&
                 (!best || half.cost < 0.98 * best->cost)) {

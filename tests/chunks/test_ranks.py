@@ -76,7 +76,8 @@ def test_a_killed_rank_ends_all_and_the_job_resumes(clweave, flags):
     x = signal(2**22)
     alone = clweave.run(SPECTRUM, flags=flags, x=x)
     flags = [*flags, "--checkpoint", "saved"]
-    prefix = on_rank(1, faults(clweave, kind="kill", after=3))
+    # The others are slowed, or they would finish its chunks before mpirun ends them.
+    prefix = [*faults(clweave, ms=300), *on_rank(1, faults(clweave, kind="kill", after=2))]
     (clweave.folder / "out_0.npy").unlink()
     clweave("run", "job.yaml", *flags, prefix=prefix, status=128 + signals.SIGKILL)
     assert not (clweave.folder / "out_0.npy").exists()
