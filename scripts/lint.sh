@@ -21,7 +21,7 @@ git ls-files -z --cached --others --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h'
 "$tools/bin/ruff" format --check --quiet .
 "$tools/bin/ruff" check --quiet .
 "$tools/bin/mypy" bench scripts
-shellcheck scripts/*.sh .ci/run
+shellcheck pipelines/*.sh scripts/*.sh .ci/run
 
 # A build folder of its own lists the tests and benchmarks too, and needs only the embedded kernels.
 cmake -S . -B "$build_dir/lint" -G Ninja --log-level=WARNING -DCLWEAVE_TESTS=ON -DCLWEAVE_BENCH=ON
