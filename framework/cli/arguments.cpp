@@ -36,6 +36,8 @@ constexpr std::array commands{
     Command{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
     Command{"schema", "", "Print a JSON Schema of pipelines, for editors", "plugin-path"},
     Command{"new-plugin", "NAME", "Write a working plugin project into ./NAME", ""},
+    Command{"test-plugin", "PATH", "Check a plugin's operations on the examples that it declares",
+            "devices plugin-path"},
 };
 
 struct Flag {

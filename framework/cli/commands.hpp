@@ -13,6 +13,7 @@ int devices_command(const Arguments& arguments);
 int ops_command(const Arguments& arguments);
 int schema_command(const Arguments& arguments);
 int new_plugin_command(const Arguments& arguments);
+int test_plugin_command(const Arguments& arguments);
 
 /// The operand's pipeline, with the command's settings and `more`.
 Graph load_job(const Arguments& arguments, const std::vector<Setting>& more = {});

@@ -7,9 +7,15 @@ namespace {
 int dispatch(const clweave::Arguments& arguments) {
     using namespace clweave;
     const std::map<std::string, int (*)(const Arguments&)> commands{
-        {"run", run_command},       {"check", check_command},          {"plan", plan_command},
-        {"tune", tune_command},     {"devices", devices_command},      {"ops", ops_command},
-        {"schema", schema_command}, {"new-plugin", new_plugin_command}};
+        {"run", run_command},
+        {"check", check_command},
+        {"plan", plan_command},
+        {"tune", tune_command},
+        {"devices", devices_command},
+        {"ops", ops_command},
+        {"schema", schema_command},
+        {"new-plugin", new_plugin_command},
+        {"test-plugin", test_plugin_command}};
     print(arguments.text);
     const int status = arguments.command.empty() ? 0 : commands.at(arguments.command)(arguments);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

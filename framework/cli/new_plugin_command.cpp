@@ -29,6 +29,7 @@ enable_testing()
 add_test(NAME pipeline
   COMMAND clweave::program run ${PROJECT_SOURCE_DIR}/@NAME@.yaml
           --plugin-path $<TARGET_FILE_DIR:clweave_plugin_@NAME@>)
+add_test(NAME examples COMMAND clweave::program test-plugin $<TARGET_FILE:clweave_plugin_@NAME@>)
 )"},
     ProjectFile{"@NAME@.cpp", R"cpp(#include <clweave/sdk.hpp>
 
@@ -37,7 +38,9 @@ CLWEAVE_PLUGIN("@NAME@", "0.1.0", plugin) {
         .input("x", clweave::real_types)
         .option<double>("level", 1.0, "Largest output magnitude", clweave::positive)
         // OpenCL C for one element. Inputs go by their names, and options in double braces.
-        .body("return {{level}} * tanh(x / {{level}});");
+        .body("return {{level}} * tanh(x / {{level}});")
+        // A job for `clweave test-plugin`.
+        .example("[{op: random, shape: 1001}, {op: @NAME@, level: 0.5}]");
 }
 )cpp"},
     ProjectFile{"@NAME@.yaml",

@@ -52,6 +52,10 @@ def test_the_median_filter_matches_scipy(with_example):
     x[1, 10:20] = [np.inf, -np.inf] * 5
     assert_same(clweave.run(["op: median, size: 7"], x=x), scipy.signal.medfilt(x, [1, 7]))
     assert clweave.report["kernel_launches"] == 2
+    long = random_array(20000)
+    got = clweave.run(["op: median, size: 7"], flags=["--memory", "64KiB"], x=long)
+    assert_same(got, scipy.signal.medfilt(long, 7))
+    assert clweave.report["chunks"] > 1
     assert "an even window has no middle; use 5" in clweave.refusal(["op: median, size: 4"], x=x)
 
 
@@ -79,3 +83,11 @@ def test_plain_c_from_another_compiler_needs_no_library_but_libc(with_example, b
     facts = subprocess.check_output(["readelf", "-d", "-p", ".comment", library], text=True)
     assert "clang version" in facts
     assert all("[libc.so" in line for line in facts.splitlines() if "NEEDED" in line)
+
+
+@pytest.mark.parametrize(
+    ("name", "checks"), [("whiten", 3), ("median", 3), ("pgm", 2), ("mulaw", 3)]
+)
+def test_the_examples_pass_test_plugin(installed, build_example, name, checks):
+    done = installed("test-plugin", build_example(name))
+    assert (done.stderr, done.stdout.splitlines()[-1]) == ("", f"{checks} passed, 0 failed")
