@@ -13,7 +13,8 @@ const clw_format* load_format() {
     Dl_info own{};
     dladdr(reinterpret_cast<void*>(load_format), &own);
     const std::string path = text_or_empty(own.dli_fname);
-    const std::string module = path.substr(0, path.rfind('/') + 1) + "hdf5/hdf5_format.so";
+    const std::string module =
+        path.substr(0, path.rfind('/') + 1) + "../clweave_hdf5/hdf5_format.so";
     void* library = dlopen(module.c_str(), RTLD_NOW);
     void* entry = library == nullptr ? nullptr : dlsym(library, "clweave_hdf5_format");
     if (entry == nullptr) {

@@ -61,7 +61,7 @@ def test_a_large_array_passes_in_regions_with_its_rate_and_replaces_its_file(clw
     x = random_array((3, 1500000), "float64")
     with h5py.File(clweave.folder / "a.h5", "w") as file:
         file.create_dataset("data", data=x, chunks=(3, 70001)).attrs["Xspacing"] = 1 / 4096
-    clweave("run", clweave.pipeline([READ, "op: write, path: a.h5"]))
+    clweave("run", clweave.pipeline([READ, "op: write, path: a.h5"]), "--memory", "8MiB")
     with h5py.File(clweave.folder / "a.h5") as file:
         assert_same(file["data"][:], x)
         assert dict(file["data"].attrs) == {"rate": 4096}
