@@ -29,12 +29,14 @@ class AxisExpansion {
     AxisExpansion(const Stage& stage, Subgraph& graph)
         : stage_(stage), graph_(graph), t_(transform_of(stage)), axis_(axis_of(stage)) {}
 
-    Array expand() {
+    Array expand(bool line_fits) {
         const Array x = Subgraph::input();
         if (t_.signal.kind == Kind::complex) {
-            return bluestein(x, t_.signal.length);
+            return is_smooth(t_.signal.length) ? four_step(graph_, x, axis_, t_)
+                                               : bluestein(x, t_.signal.length);
         }
-        if (t_.signal.is_paired()) {
+        // The tangle joins the two ends of a line, so it cannot work on a part of one.
+        if (t_.signal.is_paired() && line_fits) {
             return t_.inverse ? of_pairs(graph_.add("fft_tangle", {x}, stage_.options))
                               : graph_.add("fft_tangle", {of_pairs(x)}, stage_.options);
         }
@@ -58,7 +60,6 @@ class AxisExpansion {
     }
 
     Array of_pairs(Array x) {
-
         return t_.inverse ? rearranged(whole(x, t_.signal.points()), "unpair")
                           : whole(rearranged(x, "pair"), t_.signal.points());
     }
@@ -106,15 +107,32 @@ std::optional<Plan> plan_of(const Transform& transform, const Device& device) {
 
 void expand_axis(const Stage& stage, Subgraph& graph) {
     const Transform t = transform_of(stage);
-    if (stage.output().count() == 0 || plan_of(t, graph.device())) {
+    const bool line_fits = holds_line(graph.device(), t);
+    if (stage.output().count() == 0 || (line_fits && plan_of(t, graph.device()))) {
         return;
     }
-    if (t.signal.kind == Kind::complex && is_smooth(t.signal.length)) {
+    if (line_fits && t.signal.kind == Kind::complex && is_smooth(t.signal.length)) {
         throw failure("a transform of ", t.signal.length, " points has no plan for work-groups of ",
                       graph.device().max_group_size, " with ", graph.device().local_bytes,
                       " bytes of local memory");
     }
-    graph.output(AxisExpansion(stage, graph).expand());
+    graph.output(AxisExpansion(stage, graph).expand(line_fits));
+}
+
+void split_lines(const Stage& stage, Piece& piece) {
+    const size_t axis = axis_of(stage);
+    piece.output.set(axis, 0, stage.output().shape[axis]);
+    piece.follow_except(0, axis);
+}
+
+// A pass over memory does about 12 levels of butterflies, and a chirp takes two longer transforms.
+void split_axis(const Stage& stage, Piece& piece) {
+    split_lines(stage, piece);
+    const int64_t n = stage.integer("length");
+    const double passes = std::max(std::log2(n) / 12, 1.0) * (is_smooth(n) ? 1 : 4);
+    piece.work =
+        passes * static_cast<double>(piece.inputs[0].count() * size_of(stage.input().dtype) +
+                                     piece.output.count() * size_of(stage.output().dtype));
 }
 
 std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t lanes,
@@ -167,11 +185,29 @@ Point rearranged_point(const Stage& stage, const Device& /*device*/) {
         return Point::gather(
             cat("const clw_in0 z = ", at(k + " / 2"), ";\nreturn ", k, " & 1 ? z.y : z.x;"));
     }
+    // The first bin is real, and so is the Nyquist bin of an even length.
+    const auto is_real = cat(k, " == 0", n % 2 == 0 ? cat(" || ", k, " == ", n / 2) : "");
     return Point::gather(cat("const clw_out z = ",
                              converted(at(cat("min(", k, ", (clw_index)", n, " - ", k, ')')),
                                        stage.input().dtype, stage.output().dtype),
-                             ";\nreturn (clw_out)(z.x, ", k, " == 0 ? 0 : ", k, " > ", n / 2,
+                             ";\nreturn (clw_out)(z.x, ", is_real, " ? 0 : ", k, " > ", n / 2,
                              " ? -z.y : z.y);"));
+}
+
+void split_rearranged(const Stage& stage, Piece& piece) {
+    const size_t axis = axis_of(stage);
+    const int64_t first = piece.output.start[axis];
+    const int64_t end = piece.output.end(axis);
+    const int64_t n = stage.integer("length");
+    Region& input = piece.inputs[0];
+    piece.follow_except(0, axis);
+    if (stage.text("how") == "pair") {
+        input.set(axis, 2 * first, 2 * end);
+    } else if (stage.text("how") == "unpair") {
+        input.set(axis, first / 2, ceil_div(end, 2));
+    } else {
+        input.set(axis, std::min(first, n - end + 1), std::min({end, n - first + 1, n / 2 + 1}));
+    }
 }
 
 Point chirp_point(const Stage& stage, const Device& /*device*/) {
@@ -190,7 +226,10 @@ Point chirp_point(const Stage& stage, const Device& /*device*/) {
 } // namespace
 
 Transform transform_of(const Stage& stage) {
+    // However long a stream turns out to be, it is planned as a large batch.
+    constexpr int64_t streamed_slabs = 1 << 20;
     const Shape& shape = stage.input().shape;
+    const Shape whole = stage.whole().input().shape;
     return {
         {static_cast<Kind>(std::ranges::find(kind_names, stage.text("kind")) - kind_names.begin()),
          stage.integer("length")},
@@ -200,7 +239,9 @@ Transform transform_of(const Stage& stage) {
         stage.dtype("dtype"),
         stage.flag("inverse"),
         stage.real("scale"),
-        stage.flag("reuses_inputs")};
+        stage.flag("reuses_inputs"),
+        stage.streamed() ? streamed_slabs : element_count(whole, 0, axis_of(stage)),
+        element_count(whole, axis_of(stage) + 1)};
 }
 
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {
@@ -221,6 +262,7 @@ void add_axis_operations(Plugin& plugin) {
             return prepare_passes(t, plan_of(t, builder.device()).value(), builder);
         })
         .row(axis_row)
+        .split(split_axis)
         .tune(list_candidates);
     add_with_axis_options(plugin, "fft_tangle",
                           "Between a real row's transform and that of its pairs.")
@@ -230,7 +272,8 @@ void add_axis_operations(Plugin& plugin) {
         })
         .prepare([](const Stage& stage, Builder& builder) {
             return prepare_tangle(transform_of(stage), builder);
-        });
+        })
+        .split(split_lines);
     plugin
         .operation("fft_rearrange",
                    "A real signal or its half spectrum, as complex values and back.")
@@ -242,7 +285,8 @@ void add_axis_operations(Plugin& plugin) {
                 "Reals to pairs, pairs to reals, or half a spectrum to the whole")
         .required<Dtype>("dtype", "The precision")
         .infer(infer_rearranged)
-        .point(rearranged_point);
+        .point(rearranged_point)
+        .split(split_rearranged);
     plugin.operation("fft_chirp", "Bluestein's chirp, wrapped around both ends of a longer array.")
         .flags(CLW_OP_PRIVATE)
         .required<Shape>("shape", "With one length that is not 1")

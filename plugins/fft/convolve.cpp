@@ -48,6 +48,7 @@ ArrayType convolved_type(const Stage& stage) {
 }
 
 // Each block yields length - taps + 1 outputs, and one too long for the chip takes further passes.
+// One too long for the device, beside the filter, goes through the host several times.
 int64_t block_length(int64_t outputs, int64_t taps, Dtype dtype, const Device& device) {
     const auto ceiling = [](int64_t n) {
         return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(n, 2))));
@@ -57,8 +58,9 @@ int64_t block_length(int64_t outputs, int64_t taps, Dtype dtype, const Device& d
     for (int64_t length = ceiling(taps); length <= ceiling(outputs + taps - 1); length *= 2) {
         Transform block{{is_complex(dtype) ? Kind::complex : Kind::from_real, length}};
         block.real = real_of(dtype);
-        const double passes =
-            plan_row(block, device, 0) ? (length * size_of(dtype) > 16 << 10 ? 1.25 : 1) : 3;
+        const double on_chip = length * size_of(dtype) > 16 << 10 ? 1.25 : 1;
+        const double on_device = plan_row(block, device, 0) ? on_chip : 3;
+        const double passes = holds_line(device, block, 1) ? on_device : 30;
         const double cost = static_cast<double>(ceil_div(outputs, length - taps + 1) * length) *
                             passes * (std::log2(length) + 10);
         if (cost < least) {
@@ -79,21 +81,20 @@ void expand_convolution(const Stage& stage, Subgraph& graph) {
     }
     const auto [first, count] = kept_part(stage);
     const int64_t taps = stage.input(1).shape[0];
-    const int64_t length = block_length(count, taps, result.dtype, graph.device());
+    // The blocks of a stream cannot depend on where it ends.
+    const int64_t outputs = stage.streamed() ? std::max<int64_t>(1024 * taps, 1 << 24) : count;
+    const int64_t length = block_length(outputs, taps, result.dtype, graph.device());
     const int64_t hop = length - taps + 1;
     const int64_t blocks = ceil_div(count, hop);
     const int64_t rows = result.count() / count;
     const Dtype real = real_of(result.dtype);
     const bool complex = is_complex(result.dtype);
     const Signal forward{complex ? Kind::complex : Kind::from_real, length};
-    const auto reshaped = [&](Array x, const Shape& shape) {
-        return graph.add("reshape", {x}, options({{"shape", shape}}));
-    };
 
     const Array filter =
         graph.add("fft_axis", {resized(graph, Subgraph::input(1), 0, length)},
                   axis_options(0, forward, false, 1 / static_cast<double>(length), real));
-    Array x = reshaped(Subgraph::input(0), {rows, -1});
+    Array x = reshaped(graph, Subgraph::input(0), {rows, -1});
     x = graph.add("pad", {x}, options({{"before", taps - 1 - first}}));
     x = graph.add("frame", {resized(graph, x, 1, blocks * hop + taps - 1)},
                   options({{"size", length}, {"hop", hop}}));
@@ -102,8 +103,8 @@ void expand_convolution(const Stage& stage, Subgraph& graph) {
     x = graph.add(
         "fft_axis", {x},
         axis_options(2, {complex ? Kind::complex : Kind::to_real, length}, true, 1, real));
-    x = reshaped(graph.add("slice", {x}, options({{"start", taps - 1}})), {rows, -1});
-    graph.output(reshaped(resized(graph, x, 1, count), result.shape));
+    x = reshaped(graph, graph.add("slice", {x}, options({{"start", taps - 1}})), {rows, -1});
+    graph.output(reshaped(graph, resized(graph, x, 1, count), result.shape));
 }
 
 } // namespace

@@ -9,6 +9,7 @@ namespace fft {
 
 /// The private operations: `fft_axis`, and those that it expands into.
 void add_axis_operations(Plugin& plugin);
+void add_twiddle(Plugin& plugin);
 void add_transforms(Plugin& plugin);
 void add_shifts(Plugin& plugin);
 void add_convolve(Plugin& plugin);
@@ -22,6 +23,14 @@ std::vector<size_t> chosen_axes(const Stage& stage);
 
 /// `x` cut, or padded with zeros, to `length` along an axis.
 Array resized(Subgraph& graph, Array x, size_t axis, int64_t length);
+
+Array reshaped(Subgraph& graph, Array x, const Shape& shape);
+
+/// Whether one line of the transform fits under the memory cap, beside so many more of its size.
+bool holds_line(const Device& device, const Transform& transform, int64_t further_lines = 0);
+
+/// A complex transform of a smooth length, from two of about its square root.
+Array four_step(Subgraph& graph, Array x, size_t axis, const Transform& transform);
 
 /// The options of `fft_axis`.
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real);

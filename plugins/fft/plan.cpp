@@ -28,13 +28,13 @@ class Planner {
 
     [[nodiscard]] std::optional<Plan> plan() const {
         const Signal& signal = t_.signal;
-        const bool columns = t_.inner > 1;
+        const bool columns = t_.whole_inner > 1;
         const bool divisible =
             is_smooth(signal.length) && (signal.kind != Kind::to_real || signal.is_paired());
         if (settings_.passes < 2 || !divisible) {
             // A smooth length has the choice of two passes, which beats a tile of very few columns.
             const int64_t least =
-                divisible && columns ? std::min(t_.inner, least_columns(signal)) : 1;
+                divisible && columns ? std::min(t_.whole_inner, least_columns(signal)) : 1;
             if (auto single = tile(signal, columns, columns, 0); single && single->width >= least) {
                 single->columns = t_.inner;
                 return Plan{{*single}};
@@ -86,7 +86,7 @@ class Planner {
     // One pass still, where local memory can park half the row beside the exchanges of the other.
     [[nodiscard]] std::optional<Tile> in_halves() const {
         const Signal& signal = t_.signal;
-        if (cpu_ || t_.inner > 1 || signal.kind != Kind::complex || signal.length % 2 != 0 ||
+        if (cpu_ || t_.whole_inner > 1 || signal.kind != Kind::complex || signal.length % 2 != 0 ||
             !is_smooth(signal.length)) {
             return std::nullopt;
         }
@@ -115,7 +115,7 @@ class Planner {
         for (const int64_t length : lengths) {
             const bool last = plan.passes.size() + 1 == lengths.size();
             const Signal signal = plan.passes.empty() ? first : Signal{Kind::complex, length};
-            auto made = tile(signal, !last || t_.inner > 1, true, 0);
+            auto made = tile(signal, !last || t_.whole_inner > 1, true, 0);
             if (!made || made->width < least_columns(signal)) {
                 return std::nullopt;
             }
@@ -160,7 +160,7 @@ class Planner {
         if (is_pass && t_.reuses_inputs) {
             // Bluestein's method has six passes to build, and a pass builds in proportion to its
             // points.
-            return t_.outer * t_.inner == 1 ? modest / 2 : modest;
+            return t_.whole_outer == 1 && t_.whole_inner == 1 ? modest / 2 : modest;
         }
         if (is_pass && wants_ring()) {
             // The passes share a work-group, so they must agree.
@@ -252,9 +252,11 @@ class Planner {
         }
         const bool large_cache = device_.nvidia_capability == 80 ||
                                  (device_.nvidia_capability >= 89 && device_.compute_units >= 60);
+        const int64_t slab = t_.signal.length * t_.whole_inner;
         return settings_.together == 2 ||
-               (large_cache && t_.signal.length * t_.inner * value_bytes_ <= 8 << 20 &&
-                slab_bytes_ * t_.outer >= 128 << 20 && has_ring_ptx(device_, t_.real));
+               (large_cache && slab * value_bytes_ <= 8 << 20 &&
+                slab * column_bytes(t_.signal) * t_.whole_outer >= 128 << 20 &&
+                has_ring_ptx(device_, t_.real));
     }
 
     [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
@@ -264,7 +266,7 @@ class Planner {
             chosen(settings_.slack * 1024, slab_bytes_ > 4 << 20 ? 14 << 20 : 20 << 20);
         Ring made{std::max<int64_t>(lag_bytes / slab_bytes_, 1)};
         made.uses_ptx = has_ring_ptx(device_, t_.real);
-        made.discards = made.uses_ptx && settings_.discard != 1 && t_.inner == 1 &&
+        made.discards = made.uses_ptx && settings_.discard != 1 && t_.whole_inner == 1 &&
                         b.padded * value_bytes_ % 128 == 0;
         made.tiles = std::max(ceil_div(made.block_slabs * a.columns, a.width),
                               ceil_div(made.block_slabs * b.columns, b.width));

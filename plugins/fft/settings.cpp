@@ -31,7 +31,7 @@ Settings parse_settings(std::string_view choice) {
 std::string tuning_key(const Transform& transform) {
     constexpr std::array kinds{"complex", "from real", "to real"};
     return cat("fft/1 ", transform.real, ' ', kinds.at(static_cast<size_t>(transform.signal.kind)),
-               ' ', transform.signal.length, transform.inner > 1 ? " columns" : " rows");
+               ' ', transform.signal.length, transform.whole_inner > 1 ? " columns" : " rows");
 }
 
 } // namespace fft

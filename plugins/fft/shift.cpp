@@ -47,6 +47,40 @@ Point shift_point(const Stage& stage, bool inverse) {
     return Point::gather(cat("return in0(", moved(false), ");"), cat("put(", moved(true), ");"));
 }
 
+void split_shift(const Stage& stage, Piece& piece, bool inverse) {
+    const Shape by = rolls(stage, inverse);
+    for (size_t k = 0; k < by.size(); ++k) {
+        const int64_t n = stage.input().shape[k];
+        const int64_t first = (piece.output.start[k] + n - by[k]) % n;
+        // A stretch that wraps needs both ends, and so the whole axis.
+        if (first + piece.output.shape[k] <= n) {
+            piece.inputs[0].set(k, first, first + piece.output.shape[k]);
+        }
+    }
+}
+
+// Where a chunk cannot hold the shifted axes whole, each becomes its two parts, swapped.
+void expand_shift(const Stage& stage, Subgraph& graph, bool inverse) {
+    const Shape by = rolls(stage, inverse);
+    const Shape& shape = stage.input().shape;
+    int64_t bytes = size_of(stage.input().dtype);
+    for (size_t k = 0; k < by.size(); ++k) {
+        bytes *= by[k] != 0 ? shape[k] : 1;
+    }
+    if (bytes <= std::min(graph.device().memory_bytes / 2, graph.device().max_buffer_bytes)) {
+        return;
+    }
+    Array x = Subgraph::input();
+    for (size_t k = 0; k < by.size(); ++k) {
+        if (by[k] != 0) {
+            const int64_t cut = shape[k] - by[k];
+            const Array tail = graph.add("slice", {x}, options({{"axis", k}, {"start", cut}}));
+            x = graph.add("concat", {tail, resized(graph, x, k, cut)}, options({{"axis", k}}));
+        }
+    }
+    graph.output(x);
+}
+
 } // namespace
 
 void add_shifts(Plugin& plugin) {
@@ -61,6 +95,11 @@ void add_shifts(Plugin& plugin) {
             .infer([inverse](const Stage& stage) { return shifted_type(stage, inverse); })
             .point([inverse](const Stage& stage, const Device&) {
                 return shift_point(stage, inverse);
+            })
+            .split(
+                [inverse](const Stage& stage, Piece& piece) { split_shift(stage, piece, inverse); })
+            .expand([inverse](const Stage& stage, Subgraph& graph) {
+                expand_shift(stage, graph, inverse);
             });
     }
 }

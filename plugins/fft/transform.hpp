@@ -34,6 +34,9 @@ struct Transform {
     bool inverse = false;
     double scale = 1;
     bool reuses_inputs = false; ///< its fused neighbours read tables, which a ring would evict
+    /// Of the stage, if this is a chunk of it. All that affects rounding follows from these.
+    int64_t whole_outer = outer;
+    int64_t whole_inner = inner;
 
     [[nodiscard]] Dtype complex() const { return complex_of(real); }
 };

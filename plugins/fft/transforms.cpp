@@ -129,6 +129,10 @@ Array resized(Subgraph& graph, Array x, size_t axis, int64_t length) {
                         : graph.add("pad", {x}, options({{"axis", axis}, {"after", length - now}}));
 }
 
+Array reshaped(Subgraph& graph, Array x, const Shape& shape) {
+    return graph.add("reshape", {x}, options({{"shape", shape}}));
+}
+
 void add_transforms(Plugin& plugin) {
     add_transform(plugin, "fft", {Kind::complex, false},
                   "The discrete Fourier transform, as numpy.fft.fftn.")

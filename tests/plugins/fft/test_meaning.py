@@ -89,12 +89,6 @@ def test_float64_on_a_device_without_it_is_refused_before_anything_runs(clweave)
     assert not (clweave.folder / "y.npy").exists()
 
 
-def test_a_transform_that_cannot_fit_is_refused_with_the_numbers(clweave):
-    job = clweave.pipeline(["op: random, shape: 2**24, dtype: complex64", "op: fft", "op: print"])
-    message = clweave("run", job, "--memory", "200MiB", status=1).stderr
-    assert "needs 256" in message and "200 MiB" in message
-
-
 def test_the_plan_shows_the_factorisation(gpu_shaped):
     job = gpu_shaped.pipeline(["op: random, shape: [2, 65536]", "op: fft", "op: print"])
     assert "pass 2 of 65536: 256 = 16 x 16" in gpu_shaped("plan", job).stdout
