@@ -1,4 +1,6 @@
 // The ways to compute a product. Each lists the variants that suit a product and a device.
+// A variant fixes the order of every sum, and never looks at the memory cap. So it gives the same
+// bits on any part of its product, and a part that does not fit is for the host to cut further.
 #pragma once
 
 #include "passes.hpp"
@@ -9,7 +11,11 @@ struct Variant {
     std::string name;    ///< for `clweave plan`, and as the choice that `clweave tune` stores
     int64_t reads_a = 1; ///< how often each element of the stage's first input is loaded
     int64_t reads_b = 1;
-    std::function<Enqueue(Builder&)> build;
+    std::function<Enqueue(Builder&, const Product& part)> build;
+    /// The bytes of its copies of a and of b.
+    std::function<std::array<int64_t, 2>(const Product& part)> packed = [](const Product&) {
+        return std::array<int64_t, 2>{};
+    };
     /// Asked last, since it may have to build and run a probe.
     std::function<bool()> works = [] { return true; };
 };

@@ -57,13 +57,14 @@ struct Panels {
     }
 };
 
-Enqueue build_panels(Builder& builder, const Product& p, const Panels& panels) {
+Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
+                     const Blocking& largest) {
     const Device& device = builder.device();
+    const Panels panels(p, device, largest);
     const Blocking& b = panels.blocking;
     const int64_t depth = 256 / p.parts();
-    const int64_t blocks = panels.blocks(p);
-    const Slices slices =
-        slice_k(p, device, {2 * device.compute_units / blocks, 4 * depth, 16 * depth, depth});
+    const int64_t wanted = 2 * device.compute_units / Panels(whole, device, largest).blocks(whole);
+    const Slices slices = slice_k(whole, {wanted, 4 * depth, 16 * depth, depth});
     const Buffer packed_a = builder.scratch(real_of(p.dtype), panels.reals_a(p));
     const Buffer packed_b = builder.scratch(real_of(p.dtype), panels.reals_b(p));
     const int64_t jobs_a = p.a.matrices() * panels.count_a * ceil_div(p.k, depth);
@@ -81,7 +82,7 @@ Enqueue build_panels(Builder& builder, const Product& p, const Panels& panels) {
                           .run_a = p.a.along_k ? 1 : b.rows,
                           .run_b = p.b.along_k ? 1 : panels.columns / p.parts()},
                          {.kernel = {"matmul_panels", layout + multiply},
-                          .groups = blocks * slices.count,
+                          .groups = panels.blocks(p) * slices.count,
                           .arguments = {packed_a, packed_b},
                           .run_out = p.strip()}});
 }
@@ -96,12 +97,19 @@ Method panel_method(const Product& p, const Device& device) {
     const int64_t size = size_of(real_of(p.dtype));
     for (const Blocking& b : all_blockings(device)) {
         const Panels panels(p, device, b);
-        if (panels.local_bytes() <= device.local_bytes &&
-            has_room(p, device, panels.reals_a(p) * size, panels.reals_b(p) * size)) {
+        const auto packed = [b, size, &device](const Product& part) {
+            const Panels its(part, device, b);
+            return std::array{its.reals_a(part) * size, its.reals_b(part) * size};
+        };
+        if (panels.local_bytes() <= device.local_bytes) {
             method.variants.push_back(
                 {cat("packed panels, ", b.rows, 'x', panels.columns, " in registers and up to ",
                      b.block_a * b.rows, 'x', b.block_b * panels.columns, " in cache"),
-                 1, 1, [p, panels](Builder& builder) { return build_panels(builder, p, panels); }});
+                 1, 1,
+                 [p, b](Builder& builder, const Product& part) {
+                     return build_panels(builder, p, part, b);
+                 },
+                 packed});
         }
     }
     return method;

@@ -138,10 +138,9 @@ Pass adding_pass(const Product& p, const Device& device, Buffer partials) {
 
 } // namespace
 
-Slices slice_k(const Product& product, const Device& device, const SliceLimits& limits) {
+Slices slice_k(const Product& product, const SliceLimits& limits) {
     constexpr int64_t most_slices = 512;
-    const int64_t room =
-        std::min({int64_t{256} << 20, device.memory_bytes / 8, device.max_buffer_bytes});
+    constexpr int64_t room = 256 << 20;
     const int64_t result_bytes = element_count(product.result) * size_of(product.dtype);
     const int64_t wanted = std::max(std::min(limits.wanted, product.k / limits.shortest),
                                     ceil_div(product.k, limits.longest));
@@ -149,16 +148,6 @@ Slices slice_k(const Product& product, const Device& device, const SliceLimits& 
         std::max<int64_t>(std::min({wanted, most_slices, room / result_bytes}), 1);
     const int64_t length = ceil_div(product.k, count * limits.unit) * limits.unit;
     return {ceil_div(product.k, length), length};
-}
-
-bool has_room(const Product& product, const Device& device, int64_t bytes_a, int64_t bytes_b) {
-    int64_t bytes = element_count(product.result) * size_of(product.dtype) + bytes_a + bytes_b;
-    for (const Operand* operand : {&product.a, &product.b}) {
-        bytes += operand->matrices() * operand->lines * product.k * size_of(operand->dtype);
-    }
-    // The rest is left for the slices and for the arrays of other stages.
-    return std::max(bytes_a, bytes_b) <= device.max_buffer_bytes &&
-           bytes <= device.memory_bytes / 4 * 3;
 }
 
 std::string vector_type(Dtype dtype, int64_t bytes) {

@@ -20,16 +20,13 @@ struct SliceLimits {
     int64_t unit;     ///< of which the length is a multiple
 };
 
-Slices slice_k(const Product& product, const Device& device, const SliceLimits& limits);
+Slices slice_k(const Product& product, const SliceLimits& limits);
 
 /// Whether the result is so small that a library may split k, and so round less than one running
 /// sum would. Such products take more care with their sums, to stay as accurate.
 inline bool has_modest_result(const Product& product, const Device& device) {
     return element_count(product.result) < 65536 * device.compute_units;
 }
-
-/// Whether packed copies of these sizes fit on the device beside the stage's arrays.
-bool has_room(const Product& product, const Device& device, int64_t bytes_a, int64_t bytes_b);
 
 /// The OpenCL vector of `bytes` bytes of the dtype's real type.
 std::string vector_type(Dtype dtype, int64_t bytes);

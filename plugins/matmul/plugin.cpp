@@ -1,4 +1,4 @@
-#include "methods.hpp"
+#include "chunks.hpp"
 
 #include <clweave/sdk.hpp>
 
@@ -14,9 +14,11 @@ struct Choice {
     Variant variant;
 };
 
+constexpr std::array all_methods{thin_method, tensor_method, panel_method, tiled_method};
+
 /// The first method that applies, with its tuned variant or else its default.
 Choice choose(const Product& product, const Device& device) {
-    for (const auto find : {thin_method, tensor_method, panel_method, tiled_method}) {
+    for (const auto find : all_methods) {
         const Method method = find(product, device);
         if (method.variants.empty()) {
             continue;
@@ -41,15 +43,29 @@ Enqueue prepare(const Stage& stage, Builder& builder) {
     if (!has_terms(product)) {
         return build_passes(builder, product, {0, 0}, {});
     }
-    const Variant variant = choose(product, builder.device()).variant;
+    const Variant variant = choose(product_of(stage.whole()), builder.device()).variant;
     builder.note(variant.name);
-    return variant.build(builder);
+    return variant.build(builder, product);
+}
+
+/// An expansion has no probes and no tuning, so it goes by the first default.
+void expand(const Stage& stage, Subgraph& graph) {
+    const Product product = product_of(stage);
+    if (!has_terms(product)) {
+        return;
+    }
+    for (const auto find : all_methods) {
+        if (const Method method = find(product, graph.device()); !method.variants.empty()) {
+            expand_long_sum(stage, graph, method.variants[0]);
+            return;
+        }
+    }
 }
 
 /// The host weighs all inputs by one count of reads. So that it can fuse the largest, an input
 /// that is read far more often, such as the vector beside a matrix, stays in memory.
 std::optional<Anchor> describe_anchor(const Stage& stage, const Device& device) {
-    const Product product = product_of(stage);
+    const Product product = product_of(stage.whole());
     if (!has_terms(product)) {
         return Anchor{.inputs = 0};
     }
@@ -140,6 +156,8 @@ void add_matmul(Plugin& plugin) {
         .infer(result_type)
         .anchor(describe_anchor)
         .prepare(prepare)
+        .split(split_block)
+        .expand(expand)
         .tune(list_candidates)
         .workload(usual_products);
 }

@@ -9,15 +9,7 @@ const std::string& transposition(const Stage& stage, size_t port) {
 
 /// A vector has only k, so transposing it changes nothing.
 bool has_k_last(const Stage& stage, size_t port) {
-    return stage.input(port).rank() == 1 || (transposition(stage, port) == "false") == (port == 0);
-}
-
-size_t k_axis(const Stage& stage, size_t port) {
-    return stage.input(port).rank() - (has_k_last(stage, port) ? 1 : 2);
-}
-
-size_t line_axis(const Stage& stage, size_t port) {
-    return stage.input(port).rank() - (has_k_last(stage, port) ? 2 : 1);
+    return stage.input(port).rank() == 1 || stores_k_last(stage, port);
 }
 
 ArrayType batch_of(ArrayType type) {
@@ -114,15 +106,32 @@ Shape with_all_axes(const Stage& stage, Shape shape, size_t batch_rank) {
     return shape;
 }
 
-/// A stack of matrices times one matrix is one tall product.
-void merge_batch(Product& product) {
-    if (product.b.matrices() == 1 && product.a.along_k) {
+/// Follows the whole stage, so that the variant chosen for that suits each of its chunks.
+void simplify(Product& product, const Stage& whole) {
+    // A single line lies the same way in memory whichever axis is last.
+    for (Operand* operand : {&product.a, &product.b}) {
+        operand->along_k = operand->along_k || operand_of(whole, operand->port).lines == 1;
+    }
+    // A stack of matrices times one matrix is one tall product.
+    if (operand_of(whole, 1).matrices() == 1 && product.a.along_k) {
         product.a.lines *= product.batches();
         product.batch = product.a.batch = product.b.batch = {};
     }
 }
 
 } // namespace
+
+bool stores_k_last(const Stage& stage, size_t port) {
+    return (transposition(stage, port) == "false") == (port == 0);
+}
+
+size_t k_axis(const Stage& stage, size_t port) {
+    return stage.input(port).rank() - (has_k_last(stage, port) ? 1 : 2);
+}
+
+size_t line_axis(const Stage& stage, size_t port) {
+    return stage.input(port).rank() - (has_k_last(stage, port) ? 2 : 1);
+}
 
 ArrayType result_type(const Stage& stage) {
     check_depths(stage);
@@ -157,11 +166,7 @@ Product product_of(const Stage& stage) {
     product.alpha = factor(stage, "alpha");
     product.beta = factor(stage, "beta");
     product.allows_tf32 = stage.text("precision") == "tf32";
-    // A single line lies the same way in memory whichever axis is last.
-    for (Operand* operand : {&product.a, &product.b}) {
-        operand->along_k = operand->along_k || operand->lines == 1;
-    }
-    merge_batch(product);
+    simplify(product, stage.whole());
     return product;
 }
 
@@ -170,7 +175,7 @@ std::vector<ArrayType> resized_inputs(const Stage& stage, int64_t batches, int64
     std::vector<ArrayType> inputs;
     for (size_t port = 0; port < 2; ++port) {
         const int64_t lines = port == 0 ? m : n;
-        const bool k_last = (transposition(stage, port) == "false") == (port == 0);
+        const bool k_last = stores_k_last(stage, port);
         inputs.emplace_back(stage.input(port).dtype,
                             k_last ? Shape{batches, lines, k} : Shape{batches, k, lines});
     }

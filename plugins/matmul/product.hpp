@@ -43,7 +43,13 @@ struct Product {
 /// Checks the stage, and returns the type of its result.
 ArrayType result_type(const Stage& stage);
 
-/// For a stage whose lengths are all known.
+/// Whether k would be the last axis of an input, were that a matrix.
+bool stores_k_last(const Stage& stage, size_t port);
+size_t k_axis(const Stage& stage, size_t port);
+/// Of an input that is no vector, the axis that the result keeps.
+size_t line_axis(const Stage& stage, size_t port);
+
+/// For a stage whose lengths are all known. A chunk's product is laid out as the whole stage's is.
 Product product_of(const Stage& stage);
 
 /// A stage's inputs, if its products were `batches` of [m, k] times [k, n].

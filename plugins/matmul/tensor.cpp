@@ -40,15 +40,17 @@ int64_t longest_slice(const Product& p, const Device& device, const Cores& cores
     return has_modest_result(p, device) ? std::clamp<int64_t>(p.k / 8, 2048, 8192) : 8192;
 }
 
-Grid grid_of(const Product& p, const Device& device, const Cores& cores) {
+/// With the slices of the whole product, if `p` is a part of one.
+Grid grid_of(const Product& p, const Device& device, const Cores& cores,
+             std::optional<Slices> slices = {}) {
     Grid grid{};
     grid.down = ceil_div(p.m(), tile_rows);
     grid.across = ceil_div(p.n() * p.parts(), cores.columns);
     grid.tiles = p.batches() * grid.down * grid.across;
     const int64_t depth = line_bytes / size_of(p.dtype);
-    grid.slices = slice_k(
-        p, device,
-        {device.compute_units / grid.tiles, 8 * depth, longest_slice(p, device, cores), depth});
+    grid.slices = slices ? *slices
+                         : slice_k(p, {device.compute_units / grid.tiles, 8 * depth,
+                                       longest_slice(p, device, cores), depth});
     grid.steps = grid.slices.count * grid.slices.length / depth;
     grid.bytes_a = p.a.matrices() * grid.down * grid.steps * cores.piece_bytes(tile_rows);
     grid.bytes_b = p.b.matrices() * grid.across * grid.steps * cores.piece_bytes(cores.columns);
@@ -116,8 +118,9 @@ bool passes_probe(const Device& device, Dtype dtype, const Cores& cores) {
     return probe(device, kernel);
 }
 
-Enqueue build_tensor(Builder& builder, const Product& p, const Cores& cores) {
-    const Grid grid = grid_of(p, builder.device(), cores);
+Enqueue build_tensor(Builder& builder, const Product& whole, const Product& p, const Cores& cores) {
+    const Device& device = builder.device();
+    const Grid grid = grid_of(p, device, cores, grid_of(whole, device, cores).slices);
     const Dtype real = real_of(p.dtype);
     const Buffer packed_a = builder.scratch(real, grid.bytes_a / size_of(real));
     const Buffer packed_b = builder.scratch(real, grid.bytes_b / size_of(real));
@@ -135,7 +138,7 @@ Enqueue build_tensor(Builder& builder, const Product& p, const Cores& cores) {
                           .run_a = p.strip(),
                           .run_b = p.strip()},
                          {.kernel = tensor_kernel(cores, "matmul_tensor", kernels::tensor_multiply),
-                          .groups = std::min(jobs, builder.device().compute_units),
+                          .groups = std::min(jobs, device.compute_units),
                           .arguments = {packed_a, packed_b, jobs},
                           .run_out = 2 / p.parts()}});
 }
@@ -148,10 +151,8 @@ std::vector<Cores> fitting_cores(const Product& p, const Device& device, Arithme
         Cores cores{arithmetic, columns};
         cores.stages = std::min<int64_t>(
             (device.local_bytes - spare_bytes) / cores.piece_bytes(tile_rows + columns), 6);
-        const Grid grid = grid_of(p, device, cores);
         const bool fits_registers = columns <= 128 || arithmetic == Arithmetic::one_tf32;
-        if (fits_registers && cores.stages >= 3 &&
-            has_room(p, device, grid.bytes_a, grid.bytes_b)) {
+        if (fits_registers && cores.stages >= 3) {
             list.push_back(cores);
         }
     }
@@ -179,7 +180,13 @@ Method tensor_method(const Product& p, const Device& device) {
     for (const Cores& cores : list) {
         method.variants.push_back(
             {cat("tensor cores, ", name, ", tiles of ", tile_rows, 'x', cores.columns), 1, 1,
-             [p, cores](Builder& builder) { return build_tensor(builder, p, cores); },
+             [p, cores](Builder& builder, const Product& part) {
+                 return build_tensor(builder, p, part, cores);
+             },
+             [cores, &device](const Product& part) {
+                 const Grid grid = grid_of(part, device, cores);
+                 return std::array{grid.bytes_a, grid.bytes_b};
+             },
              [p, cores, &device] { return passes_probe(device, p.dtype, cores); }});
     }
     return method;

@@ -25,9 +25,9 @@ int64_t power_below(int64_t x) {
 
 int64_t power_above(int64_t x) { return power_below(2 * x - 1); }
 
-/// The product with its thinner operand as B.
-Product thin_last(Product p) {
-    if (p.m() < p.n()) {
+/// The product with B as its thinner operand, if `swap` says that A is.
+Product thin_last(Product p, bool swap) {
+    if (swap) {
         std::swap(p.a, p.b);
         p.swapped = true;
     }
@@ -68,15 +68,23 @@ Stream gpu_stream(const Product& p, const Device& device, int64_t turns) {
     return stream;
 }
 
-Enqueue build_thin(Builder& builder, const Product& p, const Stream& s) {
-    const Device& device = builder.device();
+int64_t thin_jobs(const Product& p, const Stream& s) {
+    return p.batches() * ceil_div(p.m(), s.rows);
+}
+
+Slices thin_slices(const Product& p, const Device& device, const Stream& s) {
     const bool cpu = device.kind == CLW_DEVICE_CPU;
-    const int64_t jobs = p.batches() * ceil_div(p.m(), s.rows);
-    const int64_t wanted = device.compute_units * (cpu ? 32 : 2048) / (jobs * s.lanes);
+    const int64_t wanted = device.compute_units * (cpu ? 32 : 2048) / (thin_jobs(p, s) * s.lanes);
     const int64_t chain = chain_turns * s.lanes * s.depth;
     // A CPU that walks down columns takes few rows at a time, and comes back while they are cached.
     const int64_t chains = cpu && !p.a.along_k ? 32 : 64;
-    const Slices slices = slice_k(p, device, {wanted, 4 * chain, chains * chain, chain});
+    return slice_k(p, {wanted, 4 * chain, chains * chain, chain});
+}
+
+Enqueue build_thin(Builder& builder, const Product& whole, const Product& p, const Stream& s) {
+    const bool cpu = builder.device().kind == CLW_DEVICE_CPU;
+    const int64_t jobs = thin_jobs(p, s);
+    const Slices slices = thin_slices(whole, builder.device(), s);
     const auto source = render(kernels::thin, {{"group", s.group},
                                                {"lanes", s.lanes},
                                                {"rows", s.rows},
@@ -98,7 +106,9 @@ Variant thin_variant(const Product& p, const Stream& s) {
                         " on ", s.lanes, s.lanes == 1 ? " lane" : " lanes"),
                     p.batches() / p.a.matrices(),
                     ceil_div(p.m(), s.rows) * p.batches() / p.b.matrices(),
-                    [p, s](Builder& builder) { return build_thin(builder, p, s); }};
+                    [p, s](Builder& builder, const Product& part) {
+                        return build_thin(builder, p, thin_last(part, p.swapped), s);
+                    }};
     if (p.swapped) {
         std::swap(variant.reads_a, variant.reads_b);
     }
@@ -108,7 +118,7 @@ Variant thin_variant(const Product& p, const Stream& s) {
 } // namespace
 
 Method thin_method(const Product& product, const Device& device) {
-    const Product p = thin_last(product);
+    const Product p = thin_last(product, product.m() < product.n());
     if (p.n() > most_columns) {
         return {};
     }

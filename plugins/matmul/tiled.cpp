@@ -66,12 +66,11 @@ double tiling_cost(const Product& p, const Device& device, const Tiling& t) {
            share(std::max(t.group(), device.simd_width), t.group());
 }
 
-Enqueue build_tiled(Builder& builder, const Product& p, const Tiling& t) {
+Enqueue build_tiled(Builder& builder, const Product& whole, const Product& p, const Tiling& t) {
     const Device& device = builder.device();
-    const int64_t tiles = tile_count(p, t);
-    const Slices slices =
-        slice_k(p, device, {device.compute_units * 512 / (tiles * t.group()), 128, 4096, t.depth});
-    const int64_t chain = has_two_levels(p, device, t) ? ceil_div(64 / p.parts(), t.depth) : 0;
+    const int64_t wanted = device.compute_units * 512 / (tile_count(whole, t) * t.group());
+    const Slices slices = slice_k(whole, {wanted, 128, 4096, t.depth});
+    const int64_t chain = has_two_levels(whole, device, t) ? ceil_div(64 / p.parts(), t.depth) : 0;
     // A display's watchdog ends a long launch, so a unit gets 2^32 multiply-adds at a time.
     const int64_t waves = ceil_div(int64_t{1} << 32, t.rows() * t.columns() * slices.length);
     const auto source = render(kernels::tiled, {{"lanes_m", t.lanes_m},
@@ -82,7 +81,7 @@ Enqueue build_tiled(Builder& builder, const Product& p, const Tiling& t) {
                                                 {"chain", chain}});
     return build_passes(builder, p, slices,
                         {{.kernel = {"matmul_tiled", source, {t.group()}},
-                          .groups = tiles * slices.count,
+                          .groups = tile_count(p, t) * slices.count,
                           .run_a = p.strip(),
                           .run_b = p.strip(),
                           .run_out = p.strip(),
@@ -109,7 +108,9 @@ Method tiled_method(const Product& p, const Device& device) {
                  t.item_m, 'x', t.item_n, " for each item"),
              ceil_div(p.n(), t.columns()) * p.batches() / p.a.matrices(),
              ceil_div(p.m(), t.rows()) * p.batches() / p.b.matrices(),
-             [p, t](Builder& builder) { return build_tiled(builder, p, t); }});
+             [p, t](Builder& builder, const Product& part) {
+                 return build_tiled(builder, p, part, t);
+             }});
     }
     return method;
 }

@@ -19,7 +19,15 @@ def wanted(a, b, c=None, transpose_a=False, transpose_b=False, alpha=1, beta=1, 
     return product if c is None else product + beta * widened(c)
 
 
+def tolerance(dtype):
+    """Allows 4 units of rounding in single precision; in double, NumPy's own error counts."""
+    return (4 if np.finfo(dtype).bits == 32 else 8) * np.finfo(dtype).eps
+
+
 class Products:
+    wanted = staticmethod(wanted)
+    tolerance = staticmethod(tolerance)
+
     def __init__(self, clweave):
         self.clweave = clweave
 
@@ -35,9 +43,8 @@ class Products:
         return relative_error(got, wanted(a, b, c, **options))
 
     def check(self, a, b, c=None, prefix=(), **options):
-        """Allows 4 units of rounding in single precision; in double, NumPy's own error counts."""
         error = self.error(a, b, c, prefix, **options)
-        assert error < (4 if np.finfo(self.dtype).bits == 32 else 8) * np.finfo(self.dtype).eps
+        assert error < tolerance(self.dtype)
 
     def plan(self):
         """The plan of the last product."""
