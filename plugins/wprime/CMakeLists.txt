@@ -1,4 +1,4 @@
 clweave_add_plugin(wprime
   SOURCES convolution.cpp direct.cpp factorials.cpp modulus.cpp plugin.cpp ports.cpp primes.cpp
-          sampling.cpp workspace.cpp
+          ranges.cpp sampling.cpp workspace.cpp
   KERNELS ${PROJECT_SOURCE_DIR}/kernels/wprime)

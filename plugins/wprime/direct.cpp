@@ -43,8 +43,9 @@ class Multiplier {
             std::clamp<int64_t>(quarter / int64_t{sizeof(Task) + 2 * sizeof(Wide)}, 1, 1 << 18);
         const int64_t busy = workspace.device.compute_units * (workspace.is_cpu() ? 32 : 8192);
         items_ = std::clamp<int64_t>(quarter / int64_t{sizeof(Wide)} * group_, 1, busy);
-        if (workspace.launch_factors == 0) {
-            workspace.launch_factors = static_cast<uint64_t>(workspace.device.compute_units) << 20;
+        if (workspace.pace.launch_factors == 0) {
+            workspace.pace.launch_factors = static_cast<uint64_t>(workspace.device.compute_units)
+                                            << 20;
         }
     }
 
@@ -59,7 +60,7 @@ class Multiplier {
   private:
     Batch next_batch() {
         Batch batch;
-        const uint64_t most = workspace_.launch_factors / weight(ring_);
+        const uint64_t most = workspace_.pace.launch_factors / weight(ring_);
         while (next_ < left_.size() && batch.factors < most && batch.tasks.size() < most_tasks_) {
             Factors& range = left_[next_];
             // A product that has reached 0 stays there.
@@ -106,8 +107,8 @@ class Multiplier {
         queue.launch(kernel, {groups}, {*tasks, static_cast<uint32_t>(batch.tasks.size()), *parts});
         auto result = queue.read<Wide>(*parts, 0, slots);
         if (Clock::now() - start < short_launch) {
-            workspace_.launch_factors =
-                std::max(workspace_.launch_factors, 2 * weight(ring_) * batch.factors);
+            workspace_.pace.launch_factors =
+                std::max(workspace_.pace.launch_factors, 2 * weight(ring_) * batch.factors);
         }
         return result;
     }

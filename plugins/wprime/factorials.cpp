@@ -12,12 +12,6 @@ constexpr double sampling_setup_seconds = 0.02;
 
 int twos_in(Wide modulus) { return std::countr_zero(low_word(modulus)); }
 
-/// A modulus up to n divides n!, which leaves nothing to multiply.
-Factors odd_range(const Factorial& factorial) {
-    const Wide odd = factorial.modulus >> twos_in(factorial.modulus);
-    return odd <= factorial.n ? Factors{1, 0, 1} : Factors{1, factorial.n, odd};
-}
-
 /// By Legendre's formula, 2 divides n! exactly n - popcount(n) times.
 bool needs_even_part(const Factorial& factorial) {
     return std::cmp_less(factorial.n - std::popcount(factorial.n), twos_in(factorial.modulus));
@@ -59,7 +53,14 @@ std::map<size_t, SamplingPlan> choose_sampled(const Workspace& workspace,
     return plans;
 }
 
-/// Each range starts at 1.
+} // namespace
+
+// A modulus up to n divides n!, which leaves nothing to multiply.
+Factors odd_range(const Factorial& factorial) {
+    const Wide odd = factorial.modulus >> twos_in(factorial.modulus);
+    return odd <= factorial.n ? Factors{1, 0, 1} : Factors{1, factorial.n, odd};
+}
+
 std::vector<Wide> range_products(Workspace& workspace, std::vector<Factors> ranges, Method method) {
     const auto plans = choose_sampled(workspace, ranges, method);
     std::vector<uint64_t> sampled_counts;
@@ -73,31 +74,33 @@ std::vector<Wide> range_products(Workspace& workspace, std::vector<Factors> rang
     auto products = direct_products(workspace, ranges);
     auto count = sampled_counts.begin();
     for (const auto& [k, plan] : plans) {
-        products[k] = sampled_factorial(workspace, *count++, ranges[k].modulus, plan);
+        products[k] =
+            sampled_product(workspace, {ranges[k].first, *count++, ranges[k].modulus}, plan);
     }
     return products;
 }
 
-} // namespace
-
-std::vector<Wide> factorials(Workspace& workspace, const std::vector<Factorial>& wanted,
-                             Method method) {
+std::vector<Wide> with_even_parts(Workspace& workspace, const std::vector<Factorial>& wanted,
+                                  std::vector<Wide> products) {
     std::vector<Factors> ranges;
     for (const Factorial& factorial : wanted) {
-        ranges.push_back(odd_range(factorial));
         if (needs_even_part(factorial)) {
             ranges.push_back({1, factorial.n, two_to_64});
         }
     }
-    const auto products = range_products(workspace, std::move(ranges), method);
-    std::vector<Wide> results;
-    auto next = products.begin();
-    for (const Factorial& factorial : wanted) {
-        const Wide odd_residue = *next++;
-        const Wide even_residue = needs_even_part(factorial) ? *next++ : 0;
-        results.push_back(join_parts(factorial, odd_residue, even_residue));
+    const auto even_residues = direct_products(workspace, ranges);
+    auto next = even_residues.begin();
+    for (size_t k = 0; k < wanted.size(); ++k) {
+        products[k] = join_parts(wanted[k], products[k], needs_even_part(wanted[k]) ? *next++ : 0);
     }
-    return results;
+    return products;
+}
+
+std::vector<Wide> factorials(Workspace& workspace, const std::vector<Factorial>& wanted,
+                             Method method) {
+    std::vector<Factors> ranges;
+    std::ranges::transform(wanted, std::back_inserter(ranges), odd_range);
+    return with_even_parts(workspace, wanted, range_products(workspace, std::move(ranges), method));
 }
 
 } // namespace clweave::wilson

@@ -91,6 +91,14 @@ Wide Modulus::to_form(Wide a) const {
 }
 
 // Euclid's algorithm. The cofactors alternate in sign, so only their sizes are kept.
+Wide Modulus::product(std::span<const Wide> factors) const {
+    Wide result = 1;
+    for (const Wide factor : factors) {
+        result = product(factor, result);
+    }
+    return result;
+}
+
 Wide Modulus::invert(Wide a) const {
     Wide remainder = value_;
     Wide cofactor = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace clweave::wilson {
 
@@ -47,6 +48,7 @@ class Modulus {
 
     /// a b, for plain numbers.
     [[nodiscard]] Wide product(Wide a, Wide b) const { return multiply(to_form(a), b); }
+    [[nodiscard]] Wide product(std::span<const Wide> factors) const;
     [[nodiscard]] Wide negate(Wide a) const { return a == 0 ? 0 : value_ - a; }
     /// 1 / a, for a plain number that is coprime to the modulus.
     [[nodiscard]] Wide invert(Wide a) const;

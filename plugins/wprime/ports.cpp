@@ -6,12 +6,14 @@ namespace {
 /// Bounds the host's memory: an element takes some 200 bytes while it is worked on.
 constexpr int64_t batch_elements = 1 << 20;
 
-template <class T> std::vector<uint64_t> read_as(Queue& queue, Buffer buffer, int64_t count) {
+template <class T>
+std::vector<uint64_t> read_as(Queue& queue, Buffer buffer, const Placement& placement) {
     std::vector<uint64_t> values;
-    values.reserve(count);
-    for (const T value : queue.read<T>(buffer, 0, count)) {
+    values.reserve(placement.region.count());
+    for (const T value : queue.read<T>(buffer, 0, placement.region.count())) {
         if (std::cmp_less(value, 0)) {
-            throw invalid("element ", values.size(), " of an input is negative (", +value,
+            throw invalid("element ", placement.number(std::ssize(values)),
+                          " of an input is negative (", +value,
                           "); only numbers from 0 to 2^64 - 1 have an answer");
         }
         values.push_back(static_cast<uint64_t>(value));
@@ -19,11 +21,12 @@ template <class T> std::vector<uint64_t> read_as(Queue& queue, Buffer buffer, in
     return values;
 }
 
-std::vector<uint64_t> read_naturals(Queue& queue, Buffer buffer, const ArrayType& type) {
+std::vector<uint64_t> read_naturals(Queue& queue, Buffer buffer, Dtype dtype,
+                                    const Placement& placement) {
     constexpr std::array readers{read_as<int8_t>,   read_as<int16_t>, read_as<int32_t>,
                                  read_as<int64_t>,  read_as<uint8_t>, read_as<uint16_t>,
                                  read_as<uint32_t>, read_as<uint64_t>};
-    return readers.at(static_cast<size_t>(type.dtype) - CLW_INT8)(queue, buffer, type.count());
+    return readers.at(static_cast<size_t>(dtype) - CLW_INT8)(queue, buffer, placement);
 }
 
 /// The element of an array of shape `from` that broadcasting puts at `index` of the shape `to`.
@@ -39,57 +42,79 @@ int64_t source_index(int64_t index, const Shape& from, const Shape& to) {
     return source;
 }
 
-Method method_of(const Stage& stage) {
-    const std::string& name = stage.text("method");
-    if (name == "auto") {
-        return Method::automatic;
-    }
-    return name == "direct" ? Method::direct : Method::sqrt;
-}
-
-struct ElementRun {
-    Device device;
-    Method method;
-    void (*handle)(const Elements&);
-    std::vector<ArrayType> types;
-    Shape shape;
-    std::vector<Buffer> inputs;
-    std::vector<Buffer> outputs;
-
-    void operator()(Queue& queue) const {
-        std::vector<std::vector<uint64_t>> whole;
-        for (size_t port = 0; port < inputs.size(); ++port) {
-            whole.push_back(read_naturals(queue, inputs[port], types[port]));
-        }
-        Workspace workspace(queue, device);
-        const int64_t total = element_count(shape);
-        for (int64_t first = 0; first < total; first += batch_elements) {
-            const int64_t count = std::min(batch_elements, total - first);
-            Elements elements{workspace, method, {}, outputs, first};
-            for (size_t port = 0; port < inputs.size(); ++port) {
-                auto& values = elements.inputs.emplace_back();
-                for (int64_t k = first; k < first + count; ++k) {
-                    values.push_back(whole[port][source_index(k, types[port].shape, shape)]);
-                }
-            }
-            workspace.progress.begin_part(static_cast<double>(count) / static_cast<double>(total));
-            handle(elements);
-        }
-    }
-};
-
 } // namespace
 
-Enqueue prepare_elements(const Stage& stage, Builder& builder, void (*handle)(const Elements&)) {
-    ElementRun run{builder.device(), method_of(stage), handle, stage.inputs, stage.output().shape};
-    for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
-        run.inputs.push_back(builder.input(port));
+int64_t Placement::number(int64_t index) const {
+    int64_t flat = 0;
+    for (size_t axis = whole.size(); axis-- > 0;) {
+        flat += (region.start[axis] + index % region.shape[axis]) * element_count(whole, axis + 1);
+        index /= region.shape[axis];
+    }
+    return flat;
+}
+
+Ports::Ports(const Stage& stage, Builder& builder, size_t count) : wholes_(stage.whole().inputs) {
+    wholes_.resize(count);
+    shape_ = broadcast(wholes_, Dtype::uint64).shape;
+    for (int32_t port = 0; port < std::ssize(wholes_); ++port) {
+        inputs_.push_back(builder.input(port));
     }
     for (int32_t port = 0; port < std::ssize(stage.outputs); ++port) {
-        run.outputs.push_back(builder.output(port));
+        outputs_.push_back(builder.output(port));
     }
+}
+
+void Ports::visit(Queue& queue, const Region& region,
+                  const std::function<void(const Elements&, double)>& visitor) const {
+    Piece piece{region, {}};
+    std::vector<std::vector<uint64_t>> numbers;
+    for (size_t port = 0; port < inputs_.size(); ++port) {
+        const ArrayType& whole = wholes_[port];
+        piece.inputs.push_back(Region::whole(whole.shape));
+        piece.broadcast(port);
+        numbers.push_back(
+            read_naturals(queue, inputs_[port], whole.dtype, {piece.inputs[port], whole.shape}));
+    }
+    const Placement placement{region, shape_};
+    const int64_t total = region.count();
+    for (int64_t first = 0; first < total; first += batch_elements) {
+        const int64_t count = std::min(batch_elements, total - first);
+        Elements elements{queue, {}, outputs_, placement, first};
+        for (size_t port = 0; port < inputs_.size(); ++port) {
+            auto& values = elements.inputs.emplace_back();
+            for (int64_t k = first; k < first + count; ++k) {
+                values.push_back(
+                    numbers[port][source_index(k, piece.inputs[port].shape, region.shape)]);
+            }
+        }
+        visitor(elements, static_cast<double>(count) / static_cast<double>(total));
+    }
+}
+
+Method method_of(const Stage& stage) {
+    return static_cast<Method>(std::ranges::find(method_names, stage.text("method")) -
+                               method_names.begin());
+}
+
+Enqueue prepare_elements(const Stage& stage, Builder& builder, const Recipe& recipe) {
     builder.note("method ", stage.text("method"), "; kernels and memory follow the numbers");
-    return run;
+    return [ports = Ports(stage, builder, stage.inputs.size()), method = method_of(stage),
+            device = builder.device(), pace = Pace{}, recipe](Queue& queue) mutable {
+        Workspace workspace(queue, device, pace);
+        ports.visit(queue, queue.region(), [&](const Elements& elements, double share) {
+            workspace.progress.begin_part(share);
+            recipe.finish(elements, factorials(workspace, recipe.wanted(elements), method));
+        });
+    };
+}
+
+void split_elements(const Stage& stage, Piece& piece) {
+    // The numbers are not known yet. This is the work for one of about a million.
+    constexpr double element_work = 4 << 20;
+    for (size_t port = 0; port < stage.inputs.size(); ++port) {
+        piece.broadcast(port);
+    }
+    piece.work = static_cast<double>(piece.output.count()) * element_work;
 }
 
 } // namespace clweave::wilson

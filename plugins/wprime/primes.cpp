@@ -24,18 +24,33 @@ struct Candidates {
                 first < to ? static_cast<int64_t>((to - first + 1) / 2) : 0};
     }
 
-    /// No y numbers in a row hold more than 2 y / log y primes (Montgomery and Vaughan), and the
-    /// first x hold fewer than 1.26 x / log x (Rosser and Schoenfeld).
-    [[nodiscard]] int64_t most_primes() const {
-        const double length = 2 * static_cast<double>(odd_count) + 2;
-        const double end = static_cast<double>(first_odd) + length;
+    /// Among any `count` of these in a row. No y numbers in a row hold more than 2 y / log y primes
+    /// (Montgomery and Vaughan), and the first x hold fewer than 1.26 x / log x (Rosser and
+    /// Schoenfeld).
+    [[nodiscard]] int64_t most_primes(int64_t count) const {
+        const double length = 2 * static_cast<double>(count) + 2;
+        const double end = static_cast<double>(first_odd) + 2 * static_cast<double>(odd_count) + 2;
         const double most = std::min(2 * length / std::log(length), 1.26 * end / std::log(end));
-        return std::min(odd_count, static_cast<int64_t>(most) + 1) + (has_two ? 1 : 0);
+        return std::min(count, static_cast<int64_t>(most) + 1) + (has_two ? 1 : 0);
+    }
+
+    [[nodiscard]] int64_t bound() const { return most_primes(odd_count); }
+
+    /// How many odd numbers stand for so much of the bound, rounded down.
+    [[nodiscard]] int64_t odd_within(int64_t share) const {
+        return static_cast<int64_t>(static_cast<Wide>(odd_count) * share / bound());
+    }
+
+    /// The part that stands for a region of the bound.
+    [[nodiscard]] Candidates part(const Region& share) const {
+        const int64_t skipped = odd_within(share.start[0]);
+        return {has_two && share.start[0] == 0, first_odd + 2 * static_cast<uint64_t>(skipped),
+                odd_within(share.end(0)) - skipped};
     }
 };
 
 struct PrimeSearch {
-    Candidates candidates;
+    Candidates all;
     int64_t group;
     int64_t block_words;
     Kernel mark;
@@ -45,6 +60,7 @@ struct PrimeSearch {
     Buffer output;
 
     void operator()(Queue& queue) const {
+        const Candidates candidates = all.part(queue.region());
         int64_t found = 0;
         if (candidates.has_two) {
             queue.write<uint64_t>(output, found++, {2});
@@ -81,13 +97,23 @@ struct PrimeSearch {
 } // namespace
 
 ArrayType infer_primes(const Stage& stage) {
-    const int64_t most = Candidates::of(stage).most_primes();
+    const int64_t most = Candidates::of(stage).bound();
     if (most >> 50 != 0) {
         throw invalid("the range has more primes than any memory holds; narrow it").at("to");
     }
     ArrayType result(Dtype::uint64, {most == 0 ? 0 : unknown});
     result.bound = most;
     return result;
+}
+
+// Shares of one size get one bound, wherever they lie, and so they share a plan.
+void split_primes(const Stage& stage, Piece& piece) {
+    // A sieve, and Miller and Rabin's test for what it leaves.
+    constexpr double candidate_work = 256;
+    const Candidates all = Candidates::of(stage);
+    const int64_t count = std::min(all.odd_within(piece.output.shape[0]) + 1, all.odd_count);
+    piece.output.shape[0] = all.most_primes(count);
+    piece.work = static_cast<double>(count) * candidate_work;
 }
 
 Enqueue prepare_primes(const Stage& stage, Builder& builder) {

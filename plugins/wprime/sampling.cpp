@@ -226,25 +226,20 @@ class Sampler {
     size_t last_ = 0;
 };
 
-Wide product_of(const Modulus& modulus, const std::vector<Wide>& factors) {
-    Wide product = 1;
-    for (const Wide factor : factors) {
-        product = modulus.product(factor, product);
-    }
-    return product;
-}
-
 Wide factors_in_piece(int log_size) { return Wide{windows_in_piece} << 2 * (log_size - 1); }
 
-Wide rough_factorial(Workspace& workspace, uint64_t n, const Modulus& modulus, int log_size,
-                     const std::vector<Wide>& run_products) {
+Wide rough_product(Workspace& workspace, const Factors& range, int log_size,
+                   const std::vector<Wide>& run_products) {
+    const Modulus modulus(range.modulus);
+    const uint64_t n = range.count;
     const uint64_t tail = n % (uint64_t{1} << (log_size - 1));
-    Wide product = direct_products(workspace, {{n - tail + 1, tail, modulus.value()}})[0];
+    Wide product = direct_products(workspace, {{range.first + n - tail, tail, modulus.value()}})[0];
     Sampler sampler(workspace, modulus, log_size, run_products);
     for (uint64_t done = 0; done < n - tail && product != 0;) {
         const uint64_t count =
             low_word(std::min<Wide>(n - tail - done, factors_in_piece(log_size)));
-        product = modulus.product(product, sampler.product({done + 1, count, modulus.value()}));
+        product =
+            modulus.product(product, sampler.product({range.first + done, count, modulus.value()}));
         done += count;
     }
     return product;
@@ -288,16 +283,18 @@ SamplingPlan plan_sampling(const Workspace& workspace, uint64_t n, Wide modulus)
 
 // The modulus is smooth * rough, where the primes of `smooth` are those up to the size L. Only they
 // lack inverses, and they need none: n >= L^2 / 4 >= 64 L, so n! has more of each than 128 bits
-// hold.
-Wide sampled_factorial(Workspace& workspace, uint64_t n, Wide modulus, const SamplingPlan& plan) {
+// hold, and n! divides the product of any n consecutive numbers.
+Wide sampled_product(Workspace& workspace, const Factors& range, const SamplingPlan& plan) {
+    const auto [first, n, modulus] = range;
     const auto run_products = direct_products(workspace, table_runs(modulus, plan.log_size));
-    const Modulus rough(coprime_part(modulus, product_of(Modulus(modulus), run_products)));
+    const Modulus rough(coprime_part(modulus, Modulus(modulus).product(run_products)));
     if (rough.value() <= n) {
         return 0;
     }
     const Wide smooth = modulus / rough.value();
-    const Wide factorial = rough_factorial(workspace, n, rough, plan.log_size, run_products);
-    return smooth * rough.product(factorial, rough.invert(smooth));
+    const Wide product =
+        rough_product(workspace, {first, n, rough.value()}, plan.log_size, run_products);
+    return smooth * rough.product(product, rough.invert(smooth));
 }
 
 } // namespace clweave::wilson

@@ -20,10 +20,10 @@ struct SamplingPlan {
     int64_t bytes = 0; ///< beyond the free memory only if no plan fits
 };
 
-/// The quickest plan for n! that fits the memory, by measured rates.
+/// The quickest plan for n factors that fits the memory, by measured rates.
 SamplingPlan plan_sampling(const Workspace& workspace, uint64_t n, Wide modulus);
 
-/// n! for an odd modulus, and n of at least `least_sampled`.
-Wide sampled_factorial(Workspace& workspace, uint64_t n, Wide modulus, const SamplingPlan& plan);
+/// For an odd modulus, and at least `least_sampled` factors.
+Wide sampled_product(Workspace& workspace, const Factors& range, const SamplingPlan& plan);
 
 } // namespace clweave::wilson

@@ -51,10 +51,16 @@ class Progress {
     double done_ = 0;
 };
 
+/// What one chunk learns about the device, and the next starts from.
+struct Pace {
+    /// How many factors a launch of the direct method takes; it grows while launches are short.
+    uint64_t launch_factors = 0;
+};
+
 class Workspace {
   public:
-    Workspace(Queue& commands, const Device& limits)
-        : queue(commands), device(limits), progress(commands) {}
+    Workspace(Queue& commands, const Device& limits, Pace& learned)
+        : queue(commands), device(limits), progress(commands), pace(learned) {}
 
     [[nodiscard]] bool is_cpu() const { return device.kind == CLW_DEVICE_CPU; }
 
@@ -65,8 +71,7 @@ class Workspace {
     Queue& queue;
     const Device& device;
     Progress progress;
-    /// How many factors a launch of the direct method takes; it grows while launches are short.
-    uint64_t launch_factors = 0;
+    Pace& pace;
 
   private:
     std::map<std::pair<std::string, Ring>, Kernel> kernels_;
