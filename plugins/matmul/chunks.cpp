@@ -43,15 +43,19 @@ Product small_block(Product p, const Device& device) {
 }
 
 /// The length of k for each product of the batch, or 0 if k can stay whole.
-int64_t run_length(const Product& p, const Device& device, const Variant& variant) {
+int64_t run_length(const Product& p, const Device& device, const Variant& variant, bool streamed) {
     constexpr int64_t shortest = 64;
+    // A stream along k has the same runs wherever it ends.
+    constexpr int64_t streamed_run = 1 << 16;
+    const bool may_stream = streamed && p.k > streamed_run;
     Product block = small_block(p, device);
-    if (p.k <= shortest || footprint(block, variant).fits(device, 2) ||
-        footprint(p, variant).fits(device, 1)) {
+    if (!may_stream && (p.k <= shortest || footprint(block, variant).fits(device, 2) ||
+                        footprint(p, variant).fits(device, 1))) {
         return 0;
     }
     // With room for several blocks, a chunk can use what it loads more often.
-    block.k = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(p.k - 1)));
+    block.k = may_stream ? streamed_run
+                         : static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(p.k - 1)));
     while (block.k > shortest && !footprint(block, variant).fits(device, 8)) {
         block.k /= 2;
     }
@@ -101,6 +105,21 @@ Array plus_addend(const Stage& stage, Subgraph& graph, const Product& p, Array s
 
 } // namespace
 
+// Any long axis may be a stream's, whose length must not matter, so each gets a usual one.
+Product deciding_product(const Stage& stage) {
+    constexpr int64_t longest_kept = 8;
+    Stage whole = stage.whole();
+    for (size_t port = 0; port < 2 && stage.streamed(); ++port) {
+        Shape& shape = whole.inputs[port].shape;
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (axis != k_axis(whole, port) && shape[axis] > longest_kept) {
+                shape[axis] = axis + 2 < shape.size() ? 16 : 4096;
+            }
+        }
+    }
+    return product_of(whole);
+}
+
 void split_block(const Stage& stage, Piece& piece) {
     const std::array has_lines{stage.input(0).rank() > 1, stage.input(1).rank() > 1};
     const size_t batch_rank = piece.output.shape.size() - std::ranges::count(has_lines, true);
@@ -133,7 +152,7 @@ void split_block(const Stage& stage, Piece& piece) {
 
 void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant) {
     const Product p = product_of(stage);
-    const int64_t length = run_length(p, graph.device(), variant);
+    const int64_t length = run_length(p, graph.device(), variant, stage.streamed());
     // The runs need an axis of their own.
     if (length == 0 || p.result.size() == CLW_MAX_RANK) {
         return;

@@ -8,6 +8,9 @@
 
 namespace clweave::matmul {
 
+/// The product for which a chunk's variant is chosen.
+Product deciding_product(const Stage& stage);
+
 /// A block of batches, rows and columns needs all of k.
 void split_block(const Stage& stage, Piece& piece);
 

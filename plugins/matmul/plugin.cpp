@@ -43,7 +43,7 @@ Enqueue prepare(const Stage& stage, Builder& builder) {
     if (!has_terms(product)) {
         return build_passes(builder, product, {0, 0}, {});
     }
-    const Variant variant = choose(product_of(stage.whole()), builder.device()).variant;
+    const Variant variant = choose(deciding_product(stage), builder.device()).variant;
     builder.note(variant.name);
     return variant.build(builder, product);
 }
