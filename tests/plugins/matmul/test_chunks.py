@@ -51,7 +51,7 @@ def test_a_cap_changes_no_bit(each_shape, matmul):
 @pytest.mark.parametrize(
     ("shapes", "dtype", "options"),
     [
-        ([(3, 30001), (30001,), (3,)], F32, {"alpha": 3, "beta": -0.5}),
+        ([(24, 9001), (9001,), (24,)], F32, {"alpha": 3, "beta": -0.5}),
         slow([(70001,), (70001,)], "complex64", {"transpose_a": "conj"}),
         slow([(9001,), (2, 9001, 12)], "float64", {}),
         slow([(8192, 40), (50, 8192)], F32, {"transpose_a": True, "transpose_b": True}),
