@@ -15,7 +15,9 @@ def check(clweave, matmul, run, shapes, dtype, options, **cut):
     written = {k: str(v) if isinstance(v, complex) else v for k, v in options.items()}
     got = run(clweave, [{"op": "matmul", "in": list(inputs), **written}], **cut, **inputs)
     assert got.dtype == dtype
-    assert relative_error(got, matmul.wanted(*arrays, **options)) < matmul.tolerance(dtype)
+    # Over a long k, NumPy's own sums in double precision are the less accurate.
+    exact = [x.astype(np.clongdouble) if dtype == "float64" else x for x in arrays]
+    assert relative_error(got, matmul.wanted(*exact, **options)) < matmul.tolerance(dtype)
 
 
 def slow(*case):
