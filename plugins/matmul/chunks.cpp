@@ -153,6 +153,16 @@ void split_block(const Stage& stage, Piece& piece) {
 void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant) {
     const Product p = product_of(stage);
     const int64_t length = run_length(p, graph.device(), variant, stage.streamed());
+    // The host sizes a chunk by its arrays, so it would not see that only the copies are too large.
+    if (length != 0 && variant.packed(p)[0] != 0 &&
+        footprint(p, {}).total / 4 <= graph.device().memory_bytes) {
+        std::vector<Array> inputs;
+        for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
+            inputs.push_back(Subgraph::input(port));
+        }
+        graph.output(graph.add("matmul_unpacked", inputs, stage.options));
+        return;
+    }
     // The runs need an axis of their own.
     if (length == 0 || p.result.size() == CLW_MAX_RANK) {
         return;
@@ -160,7 +170,7 @@ void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant
     // c may be wider than both operands, and then sets the precision of the sum.
     const Array a = p.c ? widened(graph, Subgraph::input(0), p.dtype) : Subgraph::input(0);
     Array x = graph.add(
-        "matmul",
+        p.allows_packing ? "matmul" : "matmul_unpacked",
         {in_runs(stage, graph, 0, a, length), in_runs(stage, graph, 1, Subgraph::input(1), length)},
         stage.options);
     x = graph.add("reduce", {x}, options({{"fn", "sum"}, {"axis", -3}}));

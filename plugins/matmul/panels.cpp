@@ -90,7 +90,7 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
 } // namespace
 
 Method panel_method(const Product& p, const Device& device) {
-    if (device.kind != CLW_DEVICE_CPU) {
+    if (device.kind != CLW_DEVICE_CPU || !p.allows_packing) {
         return {};
     }
     Method method{"panels", {}};

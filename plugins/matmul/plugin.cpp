@@ -139,9 +139,9 @@ std::string usual_products(const Device& device) {
     return text;
 }
 
-void add_matmul(Plugin& plugin) {
+Operation& add_product(Plugin& plugin, const char* name, const char* help) {
     const std::vector<std::string> transpositions{"false", "true", "conj"};
-    plugin.operation("matmul", "The matrix product alpha * a @ b + beta * c, as numpy.matmul.")
+    return plugin.operation(name, help)
         .input("a", all_types, "A vector, or matrices on the last two axes")
         .input("b", all_types, "Likewise; the axes before the last two broadcast with a's")
         .input("c", all_types, "Added to the product, to whose shape it broadcasts",
@@ -158,8 +158,15 @@ void add_matmul(Plugin& plugin) {
         .prepare(prepare)
         .split(split_block)
         .expand(expand)
-        .tune(list_candidates)
+        .tune(list_candidates);
+}
+
+void add_matmul(Plugin& plugin) {
+    add_product(plugin, "matmul", "The matrix product alpha * a @ b + beta * c, as numpy.matmul.")
         .workload(usual_products);
+    add_product(plugin, "matmul_unpacked", "A product with no room for packed copies.")
+        .flags(CLW_OP_PRIVATE)
+        .option<bool>("unpacked", true, "Tells the two operations apart");
 }
 
 } // namespace

@@ -166,6 +166,7 @@ Product product_of(const Stage& stage) {
     product.alpha = factor(stage, "alpha");
     product.beta = factor(stage, "beta");
     product.allows_tf32 = stage.text("precision") == "tf32";
+    product.allows_packing = !stage.has("unpacked");
     simplify(product, stage.whole());
     return product;
 }

@@ -29,6 +29,7 @@ struct Product {
     std::complex<double> alpha = 1;
     std::complex<double> beta = 1;
     bool allows_tf32 = false;
+    bool allows_packing = true;
     bool swapped = false; ///< whether a and b changed places, to give the result's transpose
 
     [[nodiscard]] int64_t m() const { return a.lines; }

@@ -167,7 +167,8 @@ Method tensor_method(const Product& p, const Device& device) {
     const Arithmetic arithmetic = is_double(p.dtype) ? Arithmetic::float64 : single;
     // In a short sum, the error of three products would stand out from float32's own.
     const bool too_short = arithmetic == Arithmetic::three_tf32 && p.k * p.parts() < 256;
-    if (device.nvidia_capability != 90 || device.max_group_size < tensor_group || too_short) {
+    if (device.nvidia_capability != 90 || device.max_group_size < tensor_group || too_short ||
+        !p.allows_packing) {
         return {};
     }
     const std::vector<Cores> list = fitting_cores(p, device, arithmetic);

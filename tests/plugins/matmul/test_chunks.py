@@ -68,4 +68,4 @@ def test_a_sum_longer_than_the_cap(clweave, matmul, shapes, dtype, options):
 def test_a_wider_addend_widens_a_long_sum(clweave, matmul):
     a, b, c = random_array((2, 50000), seed=1), random_array(50000, seed=2), np.ones(2)
     got = run_cut(clweave, ["op: matmul, in: [a, b, c]"], memory=256 * KIB, a=a, b=b, c=c)
-    assert relative_error(got, matmul.wanted(a, b, c)) < matmul.tolerance("float64")
+    assert relative_error(got, a.astype(np.longdouble) @ b + c) < matmul.tolerance("float64")

@@ -73,11 +73,11 @@ def test_tiles_follow_the_limits_of_the_device(clweave, matmul, limits):
     matmul.check(*operands("coprime")[:2])
 
 
-def test_packed_copies_stay_within_the_largest_buffer(clweave, matmul):
+def test_no_packed_copy_where_it_would_not_fit(clweave, matmul):
     a, b = random_array((9, 2000), seed=1), random_array((2000, 9), seed=2)
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = "buffer=80000"
     matmul.check(a, b)
-    assert "packed panels" in matmul.plan()
+    assert "in local memory" in matmul.plan()
 
 
 @pytest.mark.parametrize(
