@@ -87,7 +87,7 @@ void check_arguments(const Stage& stage, const Signature& kernel, const ArrayTyp
 }
 
 Shape global_size(const Stage& stage, const ArrayType& output) {
-    const Shape global = stage.has("global") ? stage.integers("global") : Shape{output.count()};
+    Shape global = stage.has("global") ? stage.integers("global") : Shape{output.count()};
     if (global.empty() || global.size() > 3) {
         throw invalid("'global' takes one, two or three sizes").at("global");
     }
@@ -140,7 +140,9 @@ ArrayType infer_kernel(const Stage& stage) {
     }
     // For the sake of their refusals, which `check` should give.
     macros(ordered, output, code);
-    global_size(stage, output);
+    if (output.known()) {
+        global_size(stage, output);
+    }
     return output;
 }
 
@@ -197,7 +199,7 @@ CLWEAVE_PLUGIN("opencl", "1.0.0", plugin) {
         .optional<Shape>("local", "The work-group's size; by default one that divides `global`",
                          Range{1})
         .option<option::Texts>("defines", Value(), "Macros, as {NAME: value} or [NAME=value]")
-        .flags(CLW_OP_NAMED_INPUTS)
+        .flags(CLW_OP_NAMED_INPUTS | CLW_OP_UNKNOWN_LENGTH)
         .infer(opencl::infer_kernel)
         .prepare(opencl::prepare_kernel);
 }

@@ -88,3 +88,10 @@ def test_the_package_depends_on_each_library_that_it_needs_and_on_a_driver(insta
         assert depends & set(found), library
     assert "opencl-icd" in depends
     assert not any(name.endswith("-dev") for name in depends)
+
+
+def test_the_build_folder_is_a_cmake_package_too(clweave):
+    package = f"-DCMAKE_PREFIX_PATH={clweave.build}"
+    output("cmake", "-S", clweave.root / "examples/mulaw", "-B", clweave.folder, package)
+    output("cmake", "--build", clweave.folder)
+    assert "mulaw (plugin mulaw)" in clweave("ops", "mulaw", "--plugin-path", ".").stdout

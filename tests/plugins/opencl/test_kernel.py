@@ -67,6 +67,19 @@ def test_the_output_starts_as_zeros_in_every_repeat(clweave):
     assert_same(got, np.bincount(x, minlength=256).astype("uint32"))
 
 
+def test_it_gets_its_arrays_whole_after_an_unknown_length_and_among_chunks(clweave):
+    flip = "y[get_global_id(0)] = x[get_global_size(0) - 1 - get_global_id(0)];"
+    stage, x = kernel("global const float* x, global float* y", flip), random_array((16, 2048))
+    got = clweave.run(["op: reduce, fn: max, axis: -1", stage], flags=["--memory", "64KiB"], x=x)
+    assert_same(got, x.max(axis=-1)[::-1])
+    assert clweave.report["chunks"] > 1
+    got = clweave.run(["op: select, in: [x, keep]", stage], x=x[0], keep=x[0] > 0)
+    assert_same(got, x[0][x[0] > 0][::-1])
+    job = clweave.pipeline(["op: read, path: '-', dtype: float32", stage, "op: write, path: y.npy"])
+    clweave("run", job, "--memory", "1MiB", stdin=x.tobytes())
+    assert_same(np.load(clweave.folder / "y.npy"), x.ravel()[::-1])
+
+
 def test_included_files_are_found_beside_their_includer_and_an_edit_takes_effect(clweave):
     main = (
         '#include "value.h" /* a\ncomment */\n#include "value.h"\n#if 0\n#include "no.h"\n#endif\n'

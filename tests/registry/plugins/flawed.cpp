@@ -14,7 +14,7 @@ CLW_KERNEL void pairs(CLW_PARAMS, global const float* x, global float* y, long l
     const long k = get_group_id(0);
     y[k] = 2 * x[k] + (k % length > 0 ? x[k - 1] : 0);
 })";
-    const std::string fault = stage.text("fault");
+    const std::string& fault = stage.text("fault");
     const int64_t count = stage.input().count();
     const int64_t length = stage.input().shape.back();
     const Kernel kernel = builder.kernel({"pairs", source, {1}});
