@@ -9,8 +9,8 @@
 namespace fft {
 namespace {
 
-// Any longer length without a large prime factor has two factors.
-constexpr int64_t longest_undivided = 64;
+// Under a cap too small for such a line, a refusal is better than a chunk for every few points.
+constexpr int64_t longest_undivided = 1024;
 
 // Element (k, j) of [outer, rows, columns, inner] turns by root(k j).
 Point twiddle_point(const Stage& stage, const Device& /*device*/) {
