@@ -76,6 +76,9 @@ void Executor::load(const ChunkArray& array, const Inputs& inputs, const MemoryS
 void Executor::upload(const Chunk& chunk, const Inputs& inputs, const std::set<ArrayId>& constant) {
     // Like the programs, tables are part of preparing a job and not of its data.
     lane_.transfers.bytes_to_device = lane_.transfers.bytes_from_device = 0;
+    if (std::exchange(kept_for_, inputs.sources).lock() != inputs.sources) {
+        kept_.clear();
+    }
     arrays_ = kept_;
     for_steps({Step::upload}, [&](size_t number) {
         const double start = now_ms();

@@ -35,7 +35,7 @@ class Executor {
     Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPlan> loaded,
              const ExecuteOptions& options);
 
-    /// Arrays in `constant` are uploaded once, and kept for later chunks.
+    /// Arrays in `constant` are uploaded once, and kept for later chunks of the same run.
     void upload(const Chunk& chunk, const Inputs& inputs, const std::set<ArrayId>& constant);
 
     /// `asked` is the region of the targets.
@@ -68,6 +68,7 @@ class Executor {
     Memory status_; ///< (step << 32 | failure code), then an output's length
     std::map<const Table*, Memory> tables_;
     Arrays kept_;
+    std::weak_ptr<Sources> kept_for_; ///< tells one run of a job from another
     Arrays arrays_;
     std::map<ArrayId, int64_t> lengths_;
 };

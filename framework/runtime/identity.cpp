@@ -28,19 +28,6 @@ std::string file_stamps(const Value& value) {
     return text;
 }
 
-// An expression such as `x * y` or `*` is no pattern, though it may match a file.
-std::string named_files(const Node& node) {
-    std::string text;
-    for (const Option& option : node.operation->options) {
-        const Value* value = node.options.find(option.name);
-        if (value != nullptr &&
-            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
-            text += file_stamps(*value);
-        }
-    }
-    return text;
-}
-
 std::string sampled_data(const Graph& graph, const Node& node, const Stores& stores) {
     constexpr int64_t block_bytes = 1 << 20;
     constexpr size_t most_blocks = 32;
@@ -73,6 +60,19 @@ std::string sampled_data(const Graph& graph, const Node& node, const Stores& sto
 
 } // namespace
 
+// An expression such as `x * y` or `*` is no pattern, though it may match a file.
+std::string named_files(const Node& node) {
+    std::string text;
+    for (const Option& option : node.operation->options) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
+            text += file_stamps(*value);
+        }
+    }
+    return text;
+}
+
 std::string pipeline_identity(const Graph& graph) {
     std::string text;
     std::map<ArrayId, std::string> names;
@@ -96,6 +96,12 @@ std::string pipeline_identity(const Graph& graph) {
         for (const auto& [name, value] : options) {
             text += cat(' ', name, '=', digest(value));
         }
+    }
+    for (const ArrayId array : graph.wanted) {
+        const auto sinks_it = [&](const Node& node) {
+            return node.is_sink() && std::ranges::count(node.inputs, array) != 0;
+        };
+        text += std::ranges::any_of(graph.nodes, sinks_it) ? "" : "\nwanted " + names.at(array);
     }
     return digest(text);
 }

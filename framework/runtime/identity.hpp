@@ -5,7 +5,10 @@
 
 namespace clweave {
 
-/// The digest of the stages, their links, and those of their options that are not the default.
+/// The path, size and time of each file that one of the node's options names.
+std::string named_files(const Node& node);
+
+/// The digest of the stages, their links, their options that are not the default, and the results.
 std::string pipeline_identity(const Graph& graph);
 
 /// The digest of the size and time of each file that an option names, and of the sources' data:

@@ -14,6 +14,11 @@ bool is_stream(const Graph& graph, const Node& node) {
     return is_source(node) && !graph.arrays[node.outputs[0]].known();
 }
 
+bool has_streams(const Graph& graph) {
+    return std::ranges::any_of(graph.nodes,
+                               [&](const Node& node) { return is_stream(graph, node); });
+}
+
 // Leaves in `graph` what `part` did not run, with the results that it needs as given arrays.
 void continue_after(const Graph& part, const Stores& results, Graph& graph, Stores& stores) {
     for (const auto& [id, store] : results) {
@@ -181,22 +186,38 @@ void Job::read_streams(Graph& graph, Stores& stores, const Planning& planning, R
     }
 }
 
+void Job::build() {
+    if (!options_.checkpoint.empty() || has_streams(graph_)) {
+        return;
+    }
+    const auto prepared = part_of(graph_, planning_, true)->prepared;
+    const auto& phases = prepared->work->schedule.phases;
+    for (size_t phase = 0; phase < phases.size(); ++phase) {
+        if (phases[phase].chunks() > 0) {
+            prepared->sessions[0]->build({phase});
+        }
+        prepared->sessions[0]->rest(0);
+    }
+}
+
 JobResult Job::run(const std::map<ArrayId, HostArray>& inputs) {
     const double start = now_ms();
     Run run(crew_, options_);
     Planning planning = planning_;
     Stores stores;
+    // A lane that the run abandons keeps the stores, so they are emptied on the way out.
+    std::vector<std::shared_ptr<void>> emptiers;
     for (const Node& node : graph_.nodes) {
         if (node.operation == nullptr) {
             const auto own = inputs.find(node.outputs[0]);
-            stores[node.outputs[0]] =
+            const auto store = stores[node.outputs[0]] =
                 PieceStore::holding(own != inputs.end() ? own->second : node.given);
+            emptiers.emplace_back(nullptr, [store](void*) { store->clear(); });
         }
     }
     std::optional<Graph> changed; // Most jobs run `graph_` as it is, and need no copy.
     const auto graph = [&]() -> const Graph& { return changed ? *changed : graph_; };
-    if (std::ranges::any_of(graph_.nodes,
-                            [&](const Node& node) { return is_stream(graph_, node); })) {
+    if (has_streams(graph_)) {
         read_streams(changed.emplace(graph_), stores, planning, run);
     }
     if (!options_.checkpoint.empty()) {

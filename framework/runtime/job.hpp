@@ -22,7 +22,11 @@ class Job {
   public:
     Job(Graph graph, Crew crew, RunOptions options = {});
 
-    /// `inputs` stand for given arrays of the same types. Threads may run a job at once.
+    /// Does the first run's planning and building, as far as they do not depend on data.
+    void build();
+
+    /// `inputs` stand for given arrays of the same types. Threads may run a job at once. After the
+    /// run, only a result or a copy that is under way still shares an input's memory.
     JobResult run(const std::map<ArrayId, HostArray>& inputs = {});
 
   private:

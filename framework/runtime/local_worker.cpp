@@ -50,7 +50,6 @@ class LocalSession final : public Session {
         Turn turn{context, lane,    state_of(number), work_->schedule.phases[task.phase],
                   inputs,  progress};
         const std::lock_guard in_use(turn.state.mutex);
-        turn.state.name = cat(worker_->model.title(), ", queue ", number);
         const auto region = turn.phase.region(task.chunk);
         for (;;) {
             try {
@@ -69,6 +68,16 @@ class LocalSession final : public Session {
                 }
             }
         }
+    }
+
+    void build(const Task& task) override {
+        Context& context = worker_->context();
+        Lane& lane = context.lane(0);
+        const Phase& phase = work_->schedule.phases[task.phase];
+        const std::scoped_lock lock(lane.mutex, state_of(0).mutex);
+        executor_for({context, lane, state_of(0), phase, {}, {}},
+                     work_->schedule.is_cut ? chunker().cut(phase.targets, phase.region(task.chunk))
+                                            : whole().first);
     }
 
     void rest(size_t number) override {
@@ -100,7 +109,11 @@ class LocalSession final : public Session {
 
     LaneState& state_of(size_t number) {
         const std::lock_guard lock(mutex_);
-        return lanes_[number];
+        const auto [entry, is_new] = lanes_.try_emplace(number);
+        if (is_new) {
+            entry->second.name = cat(worker_->model.title(), ", queue ", number);
+        }
+        return entry->second;
     }
 
     // What one device cannot plan or build, one of another kind may.

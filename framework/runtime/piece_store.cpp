@@ -172,6 +172,11 @@ int64_t PieceStore::close_gaps() {
     return length;
 }
 
+void PieceStore::clear() {
+    const std::lock_guard lock(mutex_);
+    pieces_.clear();
+}
+
 void PieceStore::drop_before(int64_t row) {
     const std::lock_guard lock(mutex_);
     while (!pieces_.empty() && pieces_.begin()->second.region.end(0) <= row) {

@@ -37,6 +37,8 @@ class PieceStore {
     /// Drops the pieces that end by this place on the first axis.
     void drop_before(int64_t row);
 
+    void clear();
+
   private:
     struct Stored {
         Region region;

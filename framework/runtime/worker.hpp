@@ -41,6 +41,9 @@ class Session {
     virtual Outcome run(const Task& task, size_t lane, const Inputs& inputs,
                         const std::function<void(double)>& progress) = 0;
 
+    /// Plans and builds ahead of the task's run, if that can be done.
+    virtual void build(const Task& /*task*/) {}
+
     /// Frees what the lane holds on the device between chunks.
     virtual void rest(size_t lane) = 0;
 };
