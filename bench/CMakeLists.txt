@@ -15,3 +15,10 @@ add_executable(bench_context_only peers/context_only.cpp)
 target_link_libraries(bench_context_only PRIVATE OpenCL::OpenCL)
 set_target_properties(bench_context_only PROPERTIES
   OUTPUT_NAME context_only RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)
+
+add_library(bench_opencl_clock MODULE peers/opencl_clock.c)
+# It calls OpenCL only through dlsym.
+target_link_options(bench_opencl_clock PRIVATE LINKER:--no-as-needed)
+target_link_libraries(bench_opencl_clock PRIVATE OpenCL::OpenCL)
+set_target_properties(bench_opencl_clock PROPERTIES UNITY_BUILD OFF
+  PREFIX "" OUTPUT_NAME opencl_clock LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)

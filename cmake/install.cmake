@@ -4,7 +4,9 @@ include(CMakePackageConfigHelpers)
 
 set_target_properties(clweave PROPERTIES EXPORT_NAME program)
 set_target_properties(clweave_sdk PROPERTIES EXPORT_NAME sdk)
-install(TARGETS clweave clweave_sdk EXPORT clweave RUNTIME DESTINATION bin COMPONENT runtime)
+install(TARGETS clweave clweave_library clweave_sdk EXPORT clweave
+  RUNTIME DESTINATION bin COMPONENT runtime
+  LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT sdk)
 install(TARGETS wprime RUNTIME DESTINATION bin COMPONENT runtime)
 install(DIRECTORY pipelines DESTINATION share/clweave COMPONENT runtime)
 install(DIRECTORY framework/include/clweave DESTINATION include COMPONENT sdk)

@@ -11,7 +11,9 @@ file(GLOB sources CONFIGURE_DEPENDS
   core/*.cpp device/*.cpp codegen/*.cpp registry/*.cpp pipeline/*.cpp planner/*.cpp runtime/*.cpp
   cluster/*.cpp)
 add_library(clweave_framework STATIC ${sources})
-set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP)
+# The same objects go into the programs and into libclweave, which exports none of them.
+set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
@@ -27,6 +29,8 @@ target_link_libraries(clweave_framework
           Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_subdirectory(cluster/mpi)
+add_subdirectory(embed)
+add_subdirectory(python)
 
 file(GLOB program_lists CONFIGURE_DEPENDS cli/*/CMakeLists.txt)
 foreach(list IN LISTS program_lists)

@@ -41,6 +41,21 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# install_nanobind: prints a Python that has the nanobind of pyproject.toml, for -DPython_EXECUTABLE.
+# If that cannot be installed it prints nothing, and the build leaves the Python module out.
+install_nanobind() {
+    local tools=$build_dir/python-tools pinned
+    pinned=$(grep -o 'nanobind==[0-9.]*' "$root/pyproject.toml")
+    if [[ $(cat "$tools/pinned" 2>/dev/null) != "$pinned" ]]; then
+        if ! { /usr/bin/python3 -m venv --clear "$tools" && "$tools/bin/pip" install --quiet "$pinned"; } >&2; then
+            echo "Cannot install $pinned, so the Python module is left out." >&2
+            return
+        fi
+        echo "$pinned" >"$tools/pinned"
+    fi
+    echo "$tools/bin/python"
+}
+
 # build [-DNAME=VALUE]...: configures where needed and builds. Only a terminal or a first build
 # sees the progress.
 build() {

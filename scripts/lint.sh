@@ -20,7 +20,7 @@ git ls-files -z --cached --others --exclude-standard '*.cpp' '*.hpp' '*.c' '*.h'
     xargs -0 clang-format-14 --dry-run --Werror
 "$tools/bin/ruff" format --check --quiet .
 "$tools/bin/ruff" check --quiet .
-"$tools/bin/mypy" bench scripts
+"$tools/bin/mypy" bench scripts framework/python
 shellcheck pipelines/*.sh scripts/*.sh .ci/run
 
 # A build folder of its own lists the tests and benchmarks too, and needs only the embedded kernels.

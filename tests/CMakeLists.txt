@@ -50,7 +50,8 @@ target_include_directories(clweave_tests PRIVATE support)
 target_compile_definitions(clweave_tests PRIVATE CLWEAVE_TEST_LOCALES="${locales}")
 # Optimising the tests' own code would cost more time than it saves.
 target_compile_options(clweave_tests PRIVATE -O0)
-target_link_libraries(clweave_tests PRIVATE clweave_framework Catch2::Catch2WithMain)
+target_link_libraries(clweave_tests PRIVATE clweave_framework clweave::clweave Catch2::Catch2WithMain)
+set_target_properties(clweave_tests PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 add_dependencies(clweave_tests clweave_plugin_array clweave_plugin_io)
 
 add_test(NAME unit COMMAND clweave_tests)

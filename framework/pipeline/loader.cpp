@@ -15,8 +15,8 @@ constexpr int pipeline_version = 1;
 
 class Loader {
   public:
-    Loader(const std::string& name, std::string text)
-        : file_(name, std::move(text)), root_(file_.root()) {
+    Loader(const std::string& name, std::string text, bool infers)
+        : file_(name, std::move(text)), root_(file_.root()), infers_(infers) {
         const size_t slash = name.rfind('/');
         parameters_.define_literal(
             "pipeline_dir",
@@ -158,10 +158,18 @@ class Loader {
             read_options(stage, node, *origin, written);
             node.options = resolve_options(*node.operation, written);
             connect(stage.find("in"), node);
-            name_outputs(stage.find("id"), graph_.add(node), *origin);
+            name_outputs(stage.find("id"), infers_ ? graph_.add(node) : add_untyped(node), *origin);
         } catch (const Error& failed) {
             throw origin->locate(failed, written);
         }
+    }
+
+    const Node& add_untyped(Node node) {
+        while (node.outputs.size() < node.operation->outputs.size()) {
+            node.outputs.push_back(graph_.arrays.size());
+            graph_.arrays.emplace_back();
+        }
+        return graph_.nodes.emplace_back(std::move(node));
     }
 
     [[nodiscard]] Error stage_error(const Node& node, const YamlNode& at,
@@ -267,6 +275,7 @@ class Loader {
 
     YamlFile file_;
     const YamlNode& root_;
+    bool infers_;
     Parameters parameters_;
     Graph graph_;
     std::optional<ArrayId> previous_;
@@ -275,18 +284,27 @@ class Loader {
 
 } // namespace
 
-Graph load_pipeline(const std::string& path, Registry registry,
-                    const std::vector<Setting>& settings) {
+std::string read_pipeline(const std::string& path) {
     auto text = read_file(path, largest_pipeline_bytes + 1);
     if (!text) {
         throw invalid("cannot read the pipeline: ", std::strerror(errno)).at(Place{path});
     }
-    return parse_pipeline(path, std::move(*text), std::move(registry), settings);
+    return std::move(*text);
+}
+
+Graph load_pipeline(const std::string& path, Registry registry,
+                    const std::vector<Setting>& settings) {
+    return parse_pipeline(path, read_pipeline(path), std::move(registry), settings);
 }
 
 Graph parse_pipeline(const std::string& name, std::string text, Registry registry,
                      const std::vector<Setting>& settings) {
-    return Loader(name, std::move(text)).load(std::move(registry), settings);
+    return Loader(name, std::move(text), true).load(std::move(registry), settings);
+}
+
+Graph parse_untyped(const std::string& name, std::string text, Registry registry,
+                    const std::vector<Setting>& settings) {
+    return Loader(name, std::move(text), false).load(std::move(registry), settings);
 }
 
 } // namespace clweave

@@ -20,4 +20,10 @@ Graph load_pipeline(const std::string& path, Registry registry,
 Graph parse_pipeline(const std::string& name, std::string text, Registry registry,
                      const std::vector<Setting>& settings = {});
 
+/// Checks all but types, and so opens no data. `Graph::infer` must follow for each node that stays.
+Graph parse_untyped(const std::string& name, std::string text, Registry registry,
+                    const std::vector<Setting>& settings);
+
+std::string read_pipeline(const std::string& path);
+
 } // namespace clweave

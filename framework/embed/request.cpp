@@ -1,0 +1,126 @@
+#include "embed/request.hpp"
+
+#include "runtime/identity.hpp"
+
+#include <clweave/sdk/suggest.hpp>
+
+#include <cmath>
+
+namespace clweave {
+namespace {
+
+ArrayId array_named(const Graph& graph, const char* what, const std::string& id) {
+    if (const auto found = graph.ids.find(id); found != graph.ids.end()) {
+        return found->second;
+    }
+    std::vector<std::string> known;
+    for (const auto& entry : graph.ids) {
+        if (entry.first.find('.') == std::string::npos || id.find('.') != std::string::npos) {
+            known.push_back(entry.first);
+        }
+    }
+    throw invalid("no stage gives the ", what, " '", id, "'",
+                  known.empty() ? "; name one with 'id'" : suggest(id, known))
+        .at(Place{graph.nodes[0].origin->place.file});
+}
+
+// A source's options `rate` and `centre` describe its data, wherever that comes from.
+ArrayType with_units(ArrayType type, const Node& replaced) {
+    const Value* rate = replaced.options.find("rate");
+    if (!is_source(replaced) || rate == nullptr || !std::isnormal(rate->real)) {
+        return type;
+    }
+    type.rate = rate->real;
+    if (type.rank() > 0) {
+        const Value* centre = replaced.options.find("centre");
+        type.axes.back() = {"s", 0, 1 / type.rate, 0, centre != nullptr ? centre->real : 0};
+    }
+    return type;
+}
+
+void replace_result(Graph& graph, const std::string& id, const Layout& layout) {
+    const ArrayId array = array_named(graph, "input", id);
+    const Node& node = *std::ranges::find_if(
+        graph.nodes, [&](const Node& own) { return std::ranges::count(own.outputs, array) != 0; });
+    if (node.origin->id != id.substr(0, id.find('.'))) {
+        throw node.origin->locate(
+            invalid("the input '", id,
+                    "' names a sink that only passes this result on; use this stage's id"));
+    }
+    if (node.operation == nullptr) {
+        throw node.origin->locate(
+            invalid("the input '", id, "' is the second for one result; remove one of them"));
+    }
+    graph.give(array, {with_units(type_of(layout, "input", id), node), nullptr});
+}
+
+void infer_located(Graph& graph, Node& node) {
+    try {
+        graph.infer(node);
+    } catch (const Error& error) {
+        throw node.origin->locate(error, node.options);
+    }
+}
+
+} // namespace
+
+ArrayType type_of(const Layout& layout, const char* what, const std::string& id) {
+    if (layout.dtype < 0 || layout.dtype >= CLW_DTYPE_COUNT) {
+        throw invalid("the ", what, " '", id, "' has the dtype number ", layout.dtype,
+                      "; use a constant such as CLW_FLOAT32");
+    }
+    if (layout.shape.size() > CLW_MAX_RANK) {
+        throw invalid("the ", what, " '", id, "' has ", layout.shape.size(),
+                      " axes; the limit is 8");
+    }
+    if (std::ranges::any_of(layout.shape, [](int64_t length) { return length < 0; })) {
+        throw invalid("the ", what, " '", id, "' has a negative length; give each one in full");
+    }
+    static_cast<void>(element_count(layout.shape));
+    return {static_cast<Dtype>(layout.dtype), layout.shape};
+}
+
+Graph graph_for(Graph untyped, const Request& request) {
+    Graph graph = std::move(untyped);
+    for (const auto& [id, layout] : request.inputs) {
+        replace_result(graph, id, layout);
+    }
+    for (const std::string& id : request.outputs) {
+        graph.wanted.insert(array_named(graph, "output", id));
+    }
+    const Place last = graph.nodes.back().origin->place;
+    graph.prune();
+    if (graph.nodes.empty()) {
+        throw invalid("no stage keeps or shows a result, so nothing would run; ask for an output, "
+                      "or end with write or print")
+            .at(last);
+    }
+    for (Node& node : graph.nodes) {
+        if (node.operation != nullptr) {
+            infer_located(graph, node);
+        }
+    }
+    return graph;
+}
+
+// A file's time misses a change to a header beside it, and its type a change of its encoding.
+std::string source_stamp(const Graph& graph) {
+    std::string stamp;
+    for (const Node& source : graph.nodes) {
+        if (!is_source(source) || !source.inputs.empty()) {
+            continue;
+        }
+        Graph alone{graph.registry};
+        Node node = source;
+        node.outputs.clear();
+        infer_located(alone, node);
+        const ArrayType& type = alone.arrays[0];
+        stamp += cat(named_files(node), type, ' ', type.rate);
+        for (const Axis& axis : type.axes) {
+            stamp += cat(' ', axis.unit, ' ', axis.start, ' ', axis.step, ' ', axis.centre);
+        }
+    }
+    return stamp;
+}
+
+} // namespace clweave
