@@ -1,5 +1,4 @@
-"""Jobs in chunks: a file larger than the memory cap on a GPU; two devices, two ranks and the cost of
-a chunk on a CPU."""
+"""Streaming a large file on a GPU; two devices, two ranks and the cost of a chunk on a CPU."""
 
 import json
 import os

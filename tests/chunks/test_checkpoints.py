@@ -88,7 +88,7 @@ def test_ctrl_c_saves_and_leaves_no_output(job):
 
 def test_a_full_disk_ends_the_run_and_loses_no_chunk(job):
     job.resume()  # The drivers write their caches.
-    done = job.run(prefix=["prlimit", f"--fsize={2**21}"], status=1)
+    done = job.run(prefix=["prlimit", f"--fsize={2**19}"], status=1)
     assert "cannot write saved/" in done.stderr
     job.assert_no_output()
     assert job.resume() > 0

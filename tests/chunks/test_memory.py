@@ -65,9 +65,9 @@ def test_a_failed_allocation_shrinks_the_chunk_and_goes_on(clweave, flags):
 
 
 def test_a_chunk_that_cannot_fit_is_refused_with_the_numbers(clweave):
-    job = clweave.pipeline([*SPECTRUM, "op: write, path: y.npy"], x=signal())
-    message = clweave("run", job, "--memory", "2KiB", status=1).stderr
-    assert re.search(r"job.yaml:\d+:\d+: error: .*needs .*KiB.* 2 KiB.*--memory", message)
+    job = clweave.pipeline(["op: window", "op: write, path: y.npy"], x=signal(1000))
+    message = clweave("run", job, "--memory", "1KiB", status=1).stderr
+    assert re.search(r"job.yaml:\d+:\d+: error: .*needs .*KiB.* 1 KiB.*--memory", message)
     assert not (clweave.folder / "y.npy").exists()
 
 
