@@ -2,4 +2,4 @@
 {{root}}
 const clw_out w = twiddle_root(({{integer}})i1 * ({{integer}})i2);
 #undef twiddle_root
-return times_{{real}}(in0, (clw_out)(w.x, {{inverse}} ? -w.y : w.y));
+return point_times_{{real}}(in0, (clw_out)(w.x, {{inverse}} ? -w.y : w.y));

@@ -213,13 +213,13 @@ void split_rearranged(const Stage& stage, Piece& piece) {
 Point chirp_point(const Stage& stage, const Device& /*device*/) {
     const int64_t n = stage.integer("length");
     const Dtype real = stage.dtype("dtype");
-    Point point =
-        Point::value(render(kernels::chirp, {{"root", root_macro("chirp_root", real, 2 * n)},
-                                             {"length", n},
-                                             {"total", stage.output().count()},
-                                             {"inverse", stage.flag("inverse")}}),
-                     80);
-    point.declarations = common_code(real);
+    Point point = Point::value(
+        render(kernels::chirp, {{"root", root_macro("chirp_root", real, 2 * n, for_points)},
+                                {"length", n},
+                                {"total", stage.output().count()},
+                                {"inverse", stage.flag("inverse")}}),
+        80);
+    point.declarations = common_code(real, for_points);
     return point;
 }
 

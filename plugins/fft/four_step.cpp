@@ -16,13 +16,13 @@ constexpr int64_t longest_undivided = 1024;
 Point twiddle_point(const Stage& stage, const Device& /*device*/) {
     const Dtype real = real_of(stage.input().dtype);
     const int64_t n = element_count(stage.input().shape, 1, 3);
-    Point point =
-        Point::value(render(kernels::twiddle, {{"root", root_macro("twiddle_root", real, n)},
-                                               {"integer", root_integer(n)},
-                                               {"real", real},
-                                               {"inverse", stage.flag("inverse")}}),
-                     40);
-    point.declarations = common_code(real);
+    Point point = Point::value(
+        render(kernels::twiddle, {{"root", root_macro("twiddle_root", real, n, for_points)},
+                                  {"integer", root_integer(n)},
+                                  {"real", real},
+                                  {"inverse", stage.flag("inverse")}}),
+        40);
+    point.declarations = common_code(real, for_points);
     return point;
 }
 

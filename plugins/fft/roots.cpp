@@ -107,19 +107,20 @@ int64_t Constants::add_roots(int64_t count, int64_t n) {
     return add(values);
 }
 
-std::string common_code(Dtype real) {
-    return render(
-        kernels::common,
-        {{"real", real}, {"sine", taylor_tail(real, 3)}, {"cosine", taylor_tail(real, 2)}});
+std::string common_code(Dtype real, const char* prefix) {
+    return render(kernels::common, {{"real", real},
+                                    {"prefix", prefix},
+                                    {"sine", taylor_tail(real, 3)},
+                                    {"cosine", taylor_tail(real, 2)}});
 }
 
 std::string root_integer(int64_t n) { return n < int64_t{1} << 29 ? "int" : "long"; }
 
-std::string root_macro(const std::string& name, Dtype real, int64_t n) {
+std::string root_macro(const std::string& name, Dtype real, int64_t n, const char* prefix) {
     const auto step =
         static_cast<double>(std::numbers::pi_v<long double> / static_cast<long double>(2 * n));
-    return cat("#define ", name, "(m) root_", root_integer(n), '_', opencl_type(real), "(m, ", n,
-               ", ", literal(real, step), ")\n");
+    return cat("#define ", name, "(m) ", prefix, "root_", root_integer(n), '_', opencl_type(real),
+               "(m, ", n, ", ", literal(real, step), ")\n");
 }
 
 } // namespace fft

@@ -36,13 +36,18 @@ class Constants {
     std::vector<long double> parts_;
 };
 
+/// Points are compiled without fused multiply-adds and transforms with them. If they shared the
+/// common functions, the bits of both would depend on whether they share a kernel.
+inline constexpr const char* for_points = "point_";
+
 /// kernels/fft/common.cl for one precision.
-std::string common_code(clweave::Dtype real);
+std::string common_code(clweave::Dtype real, const char* prefix = "");
 
 /// The type of the argument of root_macro's function.
 std::string root_integer(int64_t n);
 
 /// Defines name(m) in a kernel as root(m, n).
-std::string root_macro(const std::string& name, clweave::Dtype real, int64_t n);
+std::string root_macro(const std::string& name, clweave::Dtype real, int64_t n,
+                       const char* prefix = "");
 
 } // namespace fft
