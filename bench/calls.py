@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from harness import BUILD, Array, checked, noise, open_bench, parser_for, table_head, table_row
 
-Case = tuple[str, list[dict[str, Any]], Array, Array]
+Case = tuple[str, list[dict[str, Any]], bool, Array, Array]
 
 
 def cases() -> list[Case]:
-    """(title, stages after the input, input, the right result)"""
+    """(title, stages after the input, whether to fuse, input, the right result)"""
     x = noise(1024, "float32")
     rows = noise(16 * 256, "float32").reshape(16, 256)
     power: list[dict[str, Any]] = [
@@ -25,9 +25,10 @@ def cases() -> list[Case]:
         {"op": "reduce", "fn": "mean", "axis": 0},
     ]
     return [
-        ("`map`, 1024 values", [{"op": "map", "expr": "2 * x + 1"}], x, 2 * x + 1),
-        ("`rfft`, 1024 values", [{"op": "rfft"}], x, np.fft.rfft(x)),
-        ("mean power of 16 rows of 256", power, rows, (abs(np.fft.rfft(rows)) ** 2).mean(0)),
+        ("`map`, 1024 values", [{"op": "map", "expr": "2 * x + 1"}], True, x, 2 * x + 1),
+        ("`rfft`, 1024 values", [{"op": "rfft"}], True, x, np.fft.rfft(x)),
+        ("mean power of 16 rows of 256", power, True, rows, (abs(np.fft.rfft(rows)) ** 2).mean(0)),
+        ("ten of `map`, unfused", [{"op": "map", "expr": "2 * x"}] * 10, False, x, 1024 * x),
     ]
 
 
@@ -37,9 +38,9 @@ def measure(device: str) -> None:
     sys.path.insert(0, str(BUILD / "python"))
     clweave = importlib.import_module("clweave")
     table_head("Work", "A call, µs", "OpenCL calls", "In them, µs", "Overhead, µs")
-    for title, stages, x, want in cases():
+    for title, stages, fuse, x, want in cases():
         job = [{"op": "read", "path": "x.npy", "id": "x"}, *stages[:-1], stages[-1] | {"id": "y"}]
-        pipeline = clweave.Pipeline({"stages": job}, outputs=["y"], devices=device)
+        pipeline = clweave.Pipeline({"stages": job}, outputs=["y"], devices=device, fuse=fuse)
         samples = []
         for _ in range(2000):
             inside.value = calls.value = 0

@@ -11,6 +11,6 @@ set_target_properties(clweave_library PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # A wheel cannot hold the symbolic link that goes with a version.
 if(NOT SKBUILD)
-  # Raise it with any change to the layout of a type in clweave.hpp.
+  # It stands while clweave.hpp only gains functions, and settings at the end of their struct.
   set_target_properties(clweave_library PROPERTIES SOVERSION 1)
 endif()

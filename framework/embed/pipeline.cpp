@@ -1,6 +1,7 @@
 #include "embed/request.hpp"
 
 #include "core/messages.hpp"
+#include "core/system.hpp"
 #include "pipeline/loader.hpp"
 #include "runtime/job.hpp"
 
@@ -107,11 +108,16 @@ template <class Action> auto translated(Action action) {
     }
 }
 
+int64_t memory_cap(const std::string& text) {
+    try {
+        return text.empty() ? 0 : parse_bytes(text);
+    } catch (const Error& error) {
+        throw invalid("memory: ", error.what());
+    }
+}
+
 Graph untyped_graph(const std::string& name, const std::string& text,
                     const PipelineSettings& settings) {
-    if (settings.memory < 0) {
-        throw invalid("the memory cap is ", settings.memory, "; give bytes, or 0 for no cap");
-    }
     std::vector<Setting> params;
     for (const auto& [key, value] : settings.params) {
         params.push_back({key, value});
@@ -135,7 +141,8 @@ class __attribute__((visibility("hidden"))) Pipeline::State {
     };
 
     State(Graph untyped, PipelineSettings settings)
-        : untyped_(std::move(untyped)), settings_(std::move(settings)) {}
+        : untyped_(std::move(untyped)), settings_(std::move(settings)),
+          memory_cap_(memory_cap(settings_.memory)) {}
 
     std::shared_ptr<const Ready> ready_for(const Request& request) {
         auto ready = recall(request);
@@ -211,8 +218,7 @@ class __attribute__((visibility("hidden"))) Pipeline::State {
 
     std::shared_ptr<Job> make_job(const Graph& graph) {
         if (crew_.empty()) {
-            crew_ =
-                local_crew(select_devices(discover_devices(), settings_.devices), settings_.memory);
+            crew_ = local_crew(select_devices(discover_devices(), settings_.devices), memory_cap_);
         }
         RunOptions options{{{settings_.fuse}}};
         options.checkpoint = settings_.checkpoint;
@@ -234,6 +240,7 @@ class __attribute__((visibility("hidden"))) Pipeline::State {
 
     const Graph untyped_;
     const PipelineSettings settings_;
+    const int64_t memory_cap_;
     std::mutex mutex_;
     Crew crew_;
     std::list<std::shared_ptr<const Ready>> recent_; ///< the last used comes first

@@ -6,6 +6,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <unistd.h>
 
 namespace {
 
@@ -14,6 +15,10 @@ using clweave::Pipeline;
 
 // Paths need not be UTF-8, so text crosses as file names do.
 std::string text_of(nb::handle text) {
+    if (!nb::isinstance<nb::str>(text)) {
+        PyErr_Format(PyExc_TypeError, "%R cannot be an id or a name; use a str", text.ptr());
+        throw nb::python_error();
+    }
     const auto bytes = nb::steal<nb::bytes>(PyUnicode_EncodeFSDefault(text.ptr()));
     if (!bytes.is_valid()) {
         throw nb::python_error();
@@ -39,37 +44,60 @@ void raise_error(const std::exception_ptr& thrown, void* /*payload*/) {
     }
 }
 
-// Runs Python's signal handlers. Taking the GIL can cost 5 ms, so a short run never does.
-class SignalWatch {
+// Releases the GIL for as long as it lives.
+class Unlocked {
   public:
-    bool poll() {
-        if (!raised && Clock::now() - last_ > std::chrono::milliseconds(50)) {
-            const nb::gil_scoped_acquire locked;
+    Unlocked() = default;
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+    ~Unlocked() { lock(); }
+
+    /// Runs Python's signal handlers, and keeps in `raised` what one raises. Taking the GIL can
+    /// cost 5 ms, so a short run never does.
+    bool poll(std::exception_ptr& raised) {
+        if (!raised && Clock::now() - polled_ > std::chrono::milliseconds(50)) {
+            lock();
             if (PyErr_CheckSignals() != 0) {
                 raised = std::make_exception_ptr(nb::python_error());
             }
-            last_ = Clock::now();
+            thread_ = PyEval_SaveThread();
+            polled_ = Clock::now();
         }
         return raised != nullptr;
     }
 
-    std::exception_ptr raised;
-
   private:
     using Clock = std::chrono::steady_clock;
-    Clock::time_point last_ = Clock::now();
+
+    // At exit, Python before 3.14 ends a daemon thread here by unwinding it, which would abort the
+    // process. Later versions leave it waiting, and so does this.
+    void lock() {
+        try {
+            PyEval_RestoreThread(thread_);
+        } catch (...) {
+            for (;;) {
+                pause();
+            }
+        }
+    }
+
+    PyThreadState* thread_ = PyEval_SaveThread();
+    Clock::time_point polled_ = Clock::now();
 };
 
 Pipeline load(nb::handle name, const nb::object& text, const nb::dict& params, nb::handle devices,
-              int64_t memory, bool fuse, nb::handle checkpoint, const nb::list& plugin_paths) {
-    clweave::PipelineSettings settings{{},   text_of(devices),    memory,
-                                       fuse, text_of(checkpoint), texts_of(plugin_paths)};
+              nb::handle memory, bool fuse, nb::handle checkpoint, const nb::list& plugin_paths) {
+    clweave::PipelineSettings settings{.devices = text_of(devices),
+                                       .memory = text_of(memory),
+                                       .fuse = fuse,
+                                       .checkpoint = text_of(checkpoint),
+                                       .plugin_paths = texts_of(plugin_paths)};
     for (const auto& [key, value] : params) {
         settings.params[text_of(key)] = text_of(value);
     }
     const std::string path = text_of(name);
     const auto yaml = text.is_none() ? std::nullopt : std::optional(text_of(text));
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     return yaml ? Pipeline::from_text(*yaml, settings, path) : Pipeline::from_file(path, settings);
 }
 
@@ -102,12 +130,12 @@ nb::list run(const Pipeline& pipeline, const nb::list& inputs, const nb::list& o
     }
     const auto ids = texts_of(outputs);
     Pipeline::ById<Pipeline::Result> results;
-    SignalWatch watch;
+    std::exception_ptr raised;
     try {
-        const nb::gil_scoped_release unlocked;
-        results = pipeline.run(given, ids, [&] { return watch.poll(); });
+        Unlocked unlocked;
+        results = pipeline.run(given, ids, [&] { return unlocked.poll(raised); });
     } catch (const clweave::PipelineError&) {
-        std::rethrow_exception(watch.raised ? watch.raised : std::current_exception());
+        std::rethrow_exception(raised ? raised : std::current_exception());
     }
     nb::list arrays;
     for (const std::string& id : ids) {

@@ -62,7 +62,7 @@ TEST_CASE("an embedded pipeline runs in place, and its results outlive it") {
 
 TEST_CASE("threads that share a pipeline each get their own inputs' results") {
     // Under the cap the job is cut, and `b` stays on the device from one chunk to the next.
-    const int64_t memory = GENERATE(0, 64 << 10);
+    const auto memory = GENERATE(as<std::string>(), "", "64KiB");
     const auto pipeline = Pipeline::from_text(sum_job, {.memory = memory});
     const auto count_wrong = [&](int32_t thread) {
         int wrong = 0;

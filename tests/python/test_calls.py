@@ -48,7 +48,7 @@ def test_an_error_has_the_text_and_status_of_the_command_line(package, clweave, 
         ({"inputs": {"w": 1}}, "names a sink"),
         ({"params": {"size": 1}}, "no parameter 'size'"),
         ({"inputs": {"x": 1}, "devices": "99"}, "99"),
-        ({"memory": -1}, "the memory cap is -1"),
+        ({"memory": "2 GiG"}, "memory: '2 GiG' is not a size"),
         ({"source": "absent.yaml"}, "absent.yaml: error: cannot read the pipeline"),
         ({"source": {"stages": COPY["stages"][:1]}}, "nothing would run"),
         ({"source": {"stages": [{"op": "read", "path": None}]}}, "<dict>:2:.*path"),
@@ -82,10 +82,16 @@ try:
 except KeyboardInterrupt:
     print("interrupted", os.path.exists("y.npy"))
 os.environ["FAULT_MS"] = "0"
+try:
+    pipeline({"x": x}, ["x"])
+except clweave.Error as error:
+    assert "a different pipeline" in str(error)
+    print("other outputs refused")
 print(np.array_equal(pipeline({"x": x})["y"], 2 * x), glob.glob("saved/*"))
 """
     faults = {"LD_PRELOAD": f"{clweave.build}/lib/libfaults.so libOpenCL.so.1", "FAULT_MS": "300"}
-    assert script(CUT + text, FAULT="slow", **faults) == "interrupted False\nTrue []\n"
+    printed = script(CUT + text, **faults).splitlines()
+    assert printed == ["interrupted False", "other outputs refused", "True []"]
 
 
 def test_a_forked_child_gets_an_error_and_does_not_hang(script):
@@ -100,6 +106,19 @@ if os.fork() == 0:
 os.wait()
 """
     assert "was forked" in script(CUT + text)
+
+
+def test_python_ends_well_while_a_daemon_thread_calls(script):
+    text = """
+copy = clweave.Pipeline({"stages": stages[:2]}, outputs=["y"])
+called = threading.Event()
+def call():
+    while copy({"x": x}):
+        called.set()
+threading.Thread(target=call, daemon=True).start()
+print(called.wait())
+"""
+    assert script(CUT + text) == "True\n"
 
 
 def test_the_example_in_the_docs(script, clweave):

@@ -37,9 +37,12 @@ struct Layout {
 
 /// Each means what the flag of `clweave run` beside it means.
 struct PipelineSettings {
+    /// Fields are only appended, and this tells a later library which a program has.
+    size_t struct_size = sizeof(PipelineSettings);
+
     std::map<std::string, std::string> params = {}; ///< --set
     std::string devices = {};                       ///< --devices
-    int64_t memory = 0;                             ///< --memory, in bytes; 0 sets no cap
+    std::string memory = {};                        ///< --memory
     bool fuse = true;                               ///< false is --no-fuse
     std::string checkpoint = {};                    ///< --checkpoint
     std::vector<std::string> plugin_paths = {};     ///< --plugin-path

@@ -62,7 +62,7 @@ class Pipeline:
 
     It prepares at its first call, and again for inputs of another shape or dtype. `source` is a
     file's path, or a dict with a file's structure. `outputs` are the ids that a call returns. The
-    rest mean what the flags of `clweave run` mean, with `memory` in bytes.
+    rest mean what the flags of `clweave run` mean.
     """
 
     def __init__(
@@ -71,10 +71,10 @@ class Pipeline:
         params: Mapping[str, object] | None = None,
         *,
         outputs: Iterable[str] = (),
-        devices: str = "",
-        memory: int = 0,
+        devices: str | int | None = None,
+        memory: str | int | None = None,
         fuse: bool = True,
-        checkpoint: _Path = "",
+        checkpoint: _Path | None = None,
         plugin_paths: Iterable[_Path] = (),
     ) -> None:
         self._outputs = _several("outputs", outputs)
@@ -82,10 +82,10 @@ class Pipeline:
             "<dict>" if isinstance(source, Mapping) else os.fsdecode(source),
             pipeline_text(source) if isinstance(source, Mapping) else None,
             {name: parameter_text(value) for name, value in (params or {}).items()},
-            devices,
-            memory,
-            fuse,
-            os.fsdecode(checkpoint),
+            "" if devices is None else str(devices),
+            "" if memory is None else str(memory),
+            bool(fuse),
+            os.fsdecode(checkpoint or ""),
             [os.fsdecode(path) for path in _several("plugin_paths", plugin_paths)],
         )
 
@@ -111,10 +111,10 @@ def run(
     inputs: Mapping[str, ArrayLike] | None = None,
     outputs: Iterable[str] = (),
     *,
-    devices: str = "",
-    memory: int = 0,
+    devices: str | int | None = None,
+    memory: str | int | None = None,
     fuse: bool = True,
-    checkpoint: _Path = "",
+    checkpoint: _Path | None = None,
     plugin_paths: Iterable[_Path] = (),
 ) -> dict[str, NDArray[Any]]:
     """Loads a pipeline and calls it once; see `Pipeline`."""

@@ -18,7 +18,7 @@ def load(
     text: str | None,
     params: dict[str, str],
     devices: str,
-    memory: int,
+    memory: str,
     fuse: bool,
     checkpoint: str,
     plugin_paths: list[str],

@@ -17,9 +17,7 @@ def _scalar(value: object) -> str:
         return repr(value)
     if isinstance(value, str):
         return value
-    raise TypeError(
-        f"a pipeline cannot hold {value!r}; use a number, text, a path, a list or a dict"
-    )
+    raise TypeError(f"{value!r} cannot be a value here; use a number, text, a path or a list")
 
 
 def _plain(value: Any) -> object:
