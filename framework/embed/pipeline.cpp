@@ -127,7 +127,7 @@ Graph untyped_graph(const std::string& name, const std::string& text,
 
 } // namespace
 
-class __attribute__((visibility("hidden"))) Pipeline::State {
+class Pipeline::State {
   public:
     struct Ready {
         Request request;
