@@ -26,6 +26,9 @@ GPU_CASES = [
 CASES_IN_A_JOB = 4
 CPU_CASES = ["1024", "4096", "65536"]
 
+# For each case, the time and a sample of the output of clweave, and then of each OpenCL peer.
+Timings = dict[Case, list[tuple[float, Array]]]
+
 
 def parse_case(text: str) -> Case:
     sizes, _, dtype = text.partition(":")
@@ -66,23 +69,30 @@ def peer_cell(timed: tuple[float, Array], want: Array, ours_ms: float) -> str:
     return f"{ms:.3f} (**{ms / ours_ms:.2f}**)" if relative_error(sample, want) < 1e-4 else "wrong"
 
 
-def time_on_opencl(
-    bench: Bench, cases: list[Case], data: Array, peers: OpenclPeers | None
-) -> dict[Case, list[tuple[float, Array]]]:
-    """For each case, clweave and then each OpenCL peer."""
+def time_ours(bench: Bench, cases: list[Case], data: Array) -> Timings:
     data.tofile(bench.folder / "input.raw")
     ours = []
     for first in range(0, len(cases), CASES_IN_A_JOB):
         ours += time_clweave(bench, cases[first : first + CASES_IN_A_JOB], data)
-    results = {case: [timed] for case, timed in zip(cases, ours, strict=True)}
-    if peers:
+    return {case: [timed] for case, timed in zip(cases, ours, strict=True)}
+
+
+def add_opencl_peers(bench: Bench, rounds: list[tuple[Timings, Array]]) -> list[str]:
+    """Returns their names. A driver may change the environment, so clweave has run before this."""
+    try:
+        peers = OpenclPeers(bench.device["name"], rounds[0][1].nbytes, with_clfft=not bench.is_gpu)
+    except OSError as error:
+        print(f"No VkFFT or clFFT: {error}\n")
+        return []
+    for results, data in rounds:
         peers.upload(data)
-        for case in cases:
-            results[case] += [peers.time(name, case, len(case.input(data))) for name in peers.names]
-    return results
+        for case, timings in results.items():
+            timings += [peers.time(name, case, len(case.input(data))) for name in peers.names]
+    peers.close()
+    return peers.names
 
 
-def compare(bench: Bench, results: dict[Case, list[tuple[float, Array]]], data: Array) -> None:
+def compare(bench: Bench, results: Timings, data: Array) -> None:
     resident: Any = data
     fft: Any = np.fft
     if bench.is_gpu:
@@ -113,20 +123,13 @@ def main(argv: list[str]) -> int:
         texts = arguments.cases or (GPU_CASES if bench.is_gpu else CPU_CASES)
         cases = [parse_case(text) for text in texts]
         size = 2**30 if bench.is_gpu else 2**26
-        peers = None
-        try:
-            peers = OpenclPeers(bench.device["name"], size, with_clfft=not bench.is_gpu)
-        except OSError as error:
-            print(f"No VkFFT or clFFT: {error}\n")
         rounds = []
         for precision in sorted({case.precision for case in cases}):
             data = noise(size // np.dtype(precision).itemsize, precision)
             chosen = [case for case in cases if case.precision == precision]
-            rounds.append((time_on_opencl(bench, chosen, data, peers), data))
-        if peers:
-            peers.close()
+            rounds.append((time_ours(bench, chosen, data), data))
+        names = ["cuFFT" if bench.is_gpu else "FFTW", *add_opencl_peers(bench, rounds)]
         print(f"Milliseconds for {size >> 20} MiB of input, and each peer's time over clweave's.\n")
-        names = ["cuFFT" if bench.is_gpu else "FFTW", *(peers.names if peers else [])]
         table_head("Size", "clweave", "Error", *names)
         for results, data in rounds:
             compare(bench, results, data)

@@ -40,8 +40,11 @@ class Bench:
     def report(self, stages: Sequence[str], *flags: str) -> Any:
         """Runs the job's kernels nine times, and returns its --report."""
         command = self.command(stages, "--repeat", "9", "--report", "report.json", *flags)
-        subprocess.run(command, cwd=self.folder, check=True)
-        return json.loads((self.folder / "report.json").read_text())
+        subprocess.run(command, cwd=self.folder, env=os.environ, check=True)
+        report = json.loads((self.folder / "report.json").read_text())
+        if report["devices"][0]["name"] != self.device["name"]:
+            raise SystemExit(f"The job ran on {report['devices'][0]['name']}")
+        return report
 
     def command_ms(self, command: Sequence[str], env: dict[str, str] | None = None) -> float:
         """The median time of a whole command, after one run that warms the caches."""

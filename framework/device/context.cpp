@@ -1,5 +1,6 @@
 #include "device/context.hpp"
 
+#include "device/launch_gate.hpp"
 #include "kernels.hpp"
 
 #include <clweave/abi/compute.h>
@@ -51,6 +52,12 @@ Lane::Lane(cl_context context, const DeviceInfo& device, BufferPool& buffers)
     : queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, context, device.id,
                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
       pool(buffers), transfers(context, queue(), device.shares_host_memory) {}
+
+cl_int Lane::drain() const {
+    const cl_int code = clFinish(queue());
+    leave_gate(queue());
+    return code;
+}
 
 Lane& Context::lane(size_t number) {
     const std::lock_guard lock(mutex_);

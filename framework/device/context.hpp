@@ -22,7 +22,10 @@ class Lane {
 
     [[nodiscard]] cl_command_queue queue() const { return queue_.get(); }
     [[nodiscard]] Memory acquire(int64_t bytes) const { return pool.acquire(bytes, queue()); }
-    void finish() const { check_cl(clFinish(queue()), "running the queued kernels"); }
+    void finish() const { check_cl(drain(), "running the queued kernels"); }
+
+    /// Waits for the queue, and does not throw.
+    cl_int drain() const;
 
   private:
     QueueHandle queue_;

@@ -58,7 +58,14 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
         }
         store_.put(key, binary);
     }
+    const std::lock_guard numbering(numbering_);
+    numbers_.emplace(entry.program.get(), std::hash<std::string>()(key));
     return entry.program.get();
+}
+
+size_t ProgramCache::number_of(cl_program program) {
+    const std::lock_guard numbering(numbering_);
+    return numbers_.at(program);
 }
 
 // Null if the driver will not take the binary back; the source is then built again.

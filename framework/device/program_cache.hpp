@@ -19,6 +19,9 @@ class ProgramCache {
     cl_program get(const std::string& source, const std::string& options = "",
                    const std::vector<std::string>& patches = {});
 
+    /// For a program from `get`: a number that the same source has in every context.
+    size_t number_of(cl_program program);
+
     /// How many programs were compiled from source.
     [[nodiscard]] int64_t built() const { return built_; }
 
@@ -37,6 +40,8 @@ class ProgramCache {
     Store store_;
     std::mutex mutex_;
     std::map<std::string, Entry> entries_;
+    std::mutex numbering_;
+    std::map<cl_program, size_t> numbers_;
     std::atomic<int64_t> built_ = 0;
 };
 

@@ -61,7 +61,7 @@ class LocalSession final : public Session {
             } catch (const Error& error) {
                 // Commands may still be running on buffers that the failure released.
                 turn.state.executor.reset();
-                clFinish(lane.queue());
+                lane.drain();
                 context.pool.trim();
                 if (error.cause != Error::Cause::memory || !shrink(turn, task.phase)) {
                     throw;

@@ -1,5 +1,6 @@
 #include "runtime/step_queue.hpp"
 
+#include "device/launch_gate.hpp"
 #include "runtime/loading.hpp"
 
 namespace clweave {
@@ -91,6 +92,12 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
                                static_cast<size_t>(size.z)};
         const std::array<size_t, 3> global{local[0] * groups[0], local[1] * groups[1],
                                            local[2] * groups[2]};
+        if (queue.context.device().platform == "Portable Computing Language") {
+            cl_program program =
+                query_cl<cl_program>(clGetKernelInfo, kernel.handle, CL_KERNEL_PROGRAM);
+            enter_gate(queue.lane.queue(), queue.context.programs.number_of(program),
+                       std::ranges::max(global), [&] { queue.lane.finish(); });
+        }
         cl_event event = nullptr;
         check_cl(clEnqueueNDRangeKernel(queue.lane.queue(), kernel.handle, 3, nullptr,
                                         global.data(), local.data(), 0, nullptr, &event),
