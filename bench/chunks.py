@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +73,7 @@ def read_rate(path: Path) -> float:
         with ThreadPoolExecutor(cores) as pool:
             list(pool.map(read_share, range(cores)))
 
-    return max(
-        1e3 * size / wall_ms(lambda step=step: read_all(step), 1) for step in (2**19, 2**21, 2**23)
-    )  # type: ignore[misc]
+    return max(1e3 * size / wall_ms(partial(read_all, step), 1) for step in (2**19, 2**21, 2**23))
 
 
 def pinned_rate() -> float:
@@ -87,12 +86,12 @@ def pinned_rate() -> float:
 
 
 def streaming_ms(bench: Bench, command: Sequence[str]) -> float:
-    """From the first upload to the job's last span."""
+    """For the whole file, at the rate that its uploads have after the first tenth of them."""
     subprocess.run([*command, "--trace", "trace.json"], cwd=bench.folder, check=True)
     events = json.loads((bench.folder / "trace.json").read_text())["traceEvents"]
-    spans = [event for event in events if event["ph"] == "X"]
-    start = min(span["ts"] for span in spans if span["name"].startswith("upload"))
-    return float(max(span["ts"] + span["dur"] for span in spans) - start) / 1e3
+    ends = sorted(e["ts"] + e["dur"] for e in events if e["name"] == "upload stage 1 (read)")
+    first = len(ends) // 10
+    return float(ends[-1] - ends[first]) / 1e3 * len(ends) / (len(ends) - 1 - first)
 
 
 def stream_a_file(bench: Bench, gibibytes: int) -> None:
@@ -145,7 +144,7 @@ def two_against_one(bench: Bench) -> None:
         "op: write, path: mean.npy",
     ]
     command = [*bench.command(stages)[:-1], "cpu"]
-    setups = {"one device": ([], 1), "two devices": ([], 2)}
+    setups: dict[str, tuple[list[str], int]] = {"one device": ([], 1), "two devices": ([], 2)}
     if shutil.which("mpirun"):
         setups["two ranks"] = (MPIRUN, 1)
     times: dict[str, list[float]] = {name: [] for name in setups}
@@ -157,7 +156,7 @@ def two_against_one(bench: Bench) -> None:
             checked(name, np.load(bench.folder / "mean.npy"), np.array(4 / 3 / np.pi), 1e-12)
     print("\nA compute-bound job on devices of one core, from command to result.\n")
     table_head("Setup", "ms", "Speed")
-    one = np.median(times["one device"][1:])
+    one = float(np.median(times["one device"][1:]))
     for name, runs in times.items():
         table_row(name, f"{np.median(runs[1:]):.0f}", f"**{one / np.median(runs[1:]):.2f}**")
 

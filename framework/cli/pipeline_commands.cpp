@@ -70,8 +70,7 @@ int plan_command(const Arguments& arguments) {
     Graph live = graph;
     live.prune();
     const Graph ready = ready_part(live);
-    Schedule schedule = make_schedule(expand_for(ready, planning), planning);
-    fit_schedule(schedule, planning);
+    const Schedule schedule = fitted_schedule(expand_for(ready, planning), planning);
     const auto plans = plans_of(schedule, device, planning.plan);
     for (size_t k = 0; k < plans.size() && !arguments.kernels.empty(); ++k) {
         make_folders(arguments.kernels);

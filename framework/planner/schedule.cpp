@@ -25,8 +25,8 @@ std::set<ArrayId> results_of(const Graph& graph) {
 // Picks the arrays that wait on the host between phases, as late in the graph as it can.
 class Stager {
   public:
-    Stager(const Chunker& chunker, const CutOptions& options, std::set<ArrayId> given)
-        : staged(std::move(given)), chunker_(chunker), g_(chunker.formed()), options_(options) {
+    Stager(const Chunker& chunker, const CutOptions& options)
+        : chunker_(chunker), g_(chunker.formed()), options_(options) {
         // Such a point must see every element, and a chunk computes only those that it needs.
         for (NodeId id = 0; id < g_.forms.size(); ++id) {
             if (can_fail(g_, id)) {
@@ -275,7 +275,7 @@ Graph expand_for(Graph graph, const Planning& planning) {
     return graph;
 }
 
-Schedule make_schedule(Graph expanded, const Planning& planning, const std::set<ArrayId>& staged) {
+Schedule make_schedule(Graph expanded, const Planning& planning) {
     const Device& device = planning.models[0];
     const Traffic traffic = traffic_of(expanded);
     CutOptions options = planning.cut;
@@ -289,7 +289,7 @@ Schedule make_schedule(Graph expanded, const Planning& planning, const std::set<
     }
     Schedule schedule{std::move(expanded), {}, true};
     const Chunker chunker(schedule.graph, device, planning.plan.fusion);
-    const Stager stager(chunker, options, staged);
+    const Stager stager(chunker, options);
     schedule.phases = phases_of(chunker, stager);
 
     double waiting = 0;
@@ -326,13 +326,27 @@ void fit_schedule(Schedule& schedule, const Planning& planning) {
             }
             const auto tile = smaller_tile(chunker, phase.targets, phase.tile);
             if (!tile) {
-                throw Error(*lack).caused_by(Error::Cause::job);
+                throw Error(*lack);
             }
             phase.tile = *tile;
         }
         const Chunk sample = sample_chunk(chunker, phase.targets, phase.tile);
         phase.effort = sample.work + sample.moved + 1;
         phase.overlaps = !is_compute_bound(sample);
+    }
+}
+
+Schedule fitted_schedule(const Graph& expanded, Planning planning) {
+    for (;; planning.cut.room /= 2) {
+        Schedule schedule = make_schedule(expanded, planning);
+        try {
+            fit_schedule(schedule, planning);
+            return schedule;
+        } catch (const Error& error) {
+            if (error.cause != Error::Cause::memory || planning.cut.room <= 0.25) {
+                throw;
+            }
+        }
     }
 }
 

@@ -47,15 +47,16 @@ struct Planning {
 /// Expands a graph until every model can run it.
 Graph expand_for(Graph graph, const Planning& planning);
 
-/// For an expanded graph in which no input has an unknown length. The arrays in `staged` are to be
-/// kept on the host whatever the cut. A chunk that cannot fit is left for `fit_schedule`.
-Schedule make_schedule(Graph expanded, const Planning& planning,
-                       const std::set<ArrayId>& staged = {});
+/// For an expanded graph in which no input has an unknown length. Its tiles rest on estimates.
+Schedule make_schedule(Graph expanded, const Planning& planning);
 
 /// The plan of a usual chunk of a phase.
 Plan sample_plan(const Chunker& chunker, const Phase& phase, PlanOptions options);
 
 /// Halves each phase's tile until its real plan fits, or fails with the numbers.
 void fit_schedule(Schedule& schedule, const Planning& planning);
+
+/// Both of those. Where the estimates were too low, it tries again with more phases.
+Schedule fitted_schedule(const Graph& expanded, Planning planning);
 
 } // namespace clweave

@@ -120,7 +120,7 @@ Tiling find_tiling(const Chunker& chunker, const Targets& targets, const CutOpti
     if (element_count(shape) == 0) {
         return {shape, chunker.cut(targets, std::nullopt)};
     }
-    const auto room = static_cast<double>(device.memory_bytes);
+    const double room = options.room * static_cast<double>(device.memory_bytes);
     const auto fits = [&](const Chunk& chunk) {
         return chunk.memory <= room &&
                chunk.largest <= static_cast<double>(device.max_buffer_bytes);

@@ -11,6 +11,7 @@ struct CutOptions {
     int64_t forced = 0;    ///< if not 0, about so many chunks, however small
     bool overlap = false;  ///< so much data moves that one device gains from chunks
     bool streamed = false; ///< the input arrives through a pipe
+    double room = 1;       ///< the share of the memory that a chunk's estimate may take
 };
 
 struct Tiling {

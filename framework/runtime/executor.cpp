@@ -34,9 +34,9 @@ Memory Executor::acquire(int64_t bytes) {
     return options_.guard_buffers ? acquire_guarded(lane_, bytes) : lane_.acquire(bytes);
 }
 
-void Executor::note(const std::string& name, double start, double end) {
+void Executor::note(const char* kind, const std::string& name, double start, double end) {
     if (options_.trace) {
-        measured.spans.push_back({name, lane_name, start, end});
+        measured.spans.push_back({name, cat(lane_name, ": ", kind), start, end});
     }
 }
 
@@ -94,7 +94,7 @@ void Executor::upload(const Chunk& chunk, const Inputs& inputs, const std::set<A
         }
         if (chunk.arrays[id].is_needed) {
             load(chunk.arrays[id], inputs, {memory.get(), 0, bytes});
-            note("upload " + node.origin->title(), start, now_ms());
+            note("upload", "upload " + node.origin->title(), start, now_ms());
         }
         if (constant.contains(id)) {
             kept_[id] = memory;
@@ -202,7 +202,8 @@ void Executor::record(const std::vector<std::vector<Launch>>& runs, double finis
             by_step[launch.step][totals.size()] =
                 end - first_start.emplace(launch.step, start).first->second;
             if (options_.trace) {
-                note(cat(plan_.title(step), " [", launch.kernel, ']'), start + shift, end + shift);
+                note("kernels", cat(plan_.title(step), " [", launch.kernel, ']'), start + shift,
+                     end + shift);
             }
         }
         totals.push_back(event_times(launches.back().event.get()).second -
@@ -255,7 +256,7 @@ std::vector<ResultPiece> Executor::download(const Chunk& chunk) {
         pieces.push_back(std::move(piece));
     }
     arrays_.clear();
-    note("download", start, now_ms());
+    note("download", "download", start, now_ms());
     measured.bytes_to_device += lane_.transfers.bytes_to_device;
     measured.bytes_from_device += lane_.transfers.bytes_from_device;
     return pieces;

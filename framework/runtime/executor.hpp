@@ -58,7 +58,7 @@ class Executor {
     void enqueue(StepQueue& queue, const Arrays& arrays);
     std::array<int64_t, 2> read_status();
     void record(const std::vector<std::vector<Launch>>& runs, double finished);
-    void note(const std::string& name, double start, double end);
+    void note(const char* kind, const std::string& name, double start, double end);
 
     Context& context_;
     Lane& lane_;

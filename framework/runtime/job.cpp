@@ -107,10 +107,10 @@ Job::Job(Graph graph, Crew crew, RunOptions options)
     graph_.prune();
 }
 
-std::shared_ptr<const Prepared> Job::prepare(Graph expanded, const Planning& planning) const {
-    Schedule schedule = make_schedule(std::move(expanded), planning);
-    fit_schedule(schedule, planning);
-    return std::make_shared<Prepared>(std::move(schedule), planning, crew_, options_.execute);
+std::shared_ptr<const Prepared> Job::prepare(const Graph& expanded,
+                                             const Planning& planning) const {
+    return std::make_shared<Prepared>(fitted_schedule(expanded, planning), planning, crew_,
+                                      options_.execute);
 }
 
 std::shared_ptr<const Job::Part> Job::part_of(const Graph& graph, const Planning& planning,

@@ -37,7 +37,7 @@ class Job {
         std::shared_ptr<const Prepared> prepared;
     };
 
-    [[nodiscard]] std::shared_ptr<const Prepared> prepare(Graph expanded,
+    [[nodiscard]] std::shared_ptr<const Prepared> prepare(const Graph& expanded,
                                                           const Planning& planning) const;
     std::shared_ptr<const Part> part_of(const Graph& graph, const Planning& planning,
                                         bool is_first);

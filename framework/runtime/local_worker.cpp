@@ -7,6 +7,9 @@ namespace {
 
 // A lane reads its chunk itself, and it takes many cores to read as fast as a GPU's bus.
 int64_t useful_lanes(const DeviceInfo& device, int64_t sharers) {
+    if (device.platform == "Oclgrind") {
+        return 1; // It runs one kernel at a time.
+    }
     if (device.lanes > 0) {
         return device.lanes;
     }
@@ -224,7 +227,8 @@ class LocalSession final : public Session {
         const double start = now_ms();
         executor.measured = {};
         if (work_->execute.trace) {
-            executor.measured.spans.push_back({"plan and build", turn.state.name, planning, start});
+            executor.measured.spans.push_back(
+                {"plan and build", turn.state.name + ": upload", planning, start});
         }
         executor.upload(chunk, turn.inputs, constants(turn, chunk));
         executor.compute(chunk, region, turn.progress);

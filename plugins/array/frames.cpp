@@ -58,6 +58,10 @@ ArrayType infer_window(const Stage& stage) {
     return result;
 }
 
+WindowShape window_shape(const Stage& stage, int64_t length) {
+    return {stage.text("kind"), length, stage.flag("symmetric"), stage.real("beta")};
+}
+
 Point window_point(const Stage& stage, const Device& /*device*/) {
     const ArrayType& x = stage.input();
     const Dtype dtype = stage.output().dtype;
@@ -67,9 +71,66 @@ Point window_point(const Stage& stage, const Device& /*device*/) {
     }
     Point point = Point::value(cat("return ", value, " * table0[i", last_axis(x), "];"), 2);
     point.tables.push_back(Table::rounded(
-        real_of(dtype), window_coefficients(stage.text("kind"), x.shape.back(),
-                                            stage.flag("symmetric"), stage.real("beta"))));
+        real_of(dtype), window_shape(stage, x.shape.back()).coefficients(0, x.shape.back())));
     return point;
+}
+
+/// A table cannot be cut, so a window too long for the memory is read like a file.
+void expand_window(const Stage& stage, Subgraph& graph) {
+    const Dtype real = real_of(stage.output().dtype);
+    const int64_t length = stage.output().shape.back();
+    const int64_t most = std::min<int64_t>(graph.device().memory_bytes / 8, 256 << 20);
+    if (stage.text("kind") == "boxcar" || stage.output().count() == 0 ||
+        length * size_of(real) <= most) {
+        return;
+    }
+    Value settings = stage.options;
+    settings.set("length", length);
+    settings.set("dtype", real);
+    const Array values = graph.add("window_values", {}, settings);
+    graph.output(graph.add("window_apply", {Subgraph::input(), values}));
+}
+
+class WindowValues final : public Source {
+  public:
+    explicit WindowValues(const Stage& stage)
+        : shape_(window_shape(stage, stage.integer("length"))), dtype_(stage.dtype("dtype")) {}
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) override {
+        const Table values =
+            Table::rounded(dtype_, shape_.coefficients(region.start[0], region.shape[0]));
+        std::memcpy(data, values.data.data(), values.data.size());
+        return std::nullopt;
+    }
+
+  private:
+    WindowShape shape_;
+    Dtype dtype_;
+};
+
+void add_long_window(Plugin& plugin) {
+    plugin.operation("window_values", "The coefficients of a window.")
+        .flags(CLW_OP_PRIVATE)
+        .choice("kind", window_kinds(), "As for window")
+        .required<double>("beta", "As for window")
+        .required<bool>("symmetric", "As for window")
+        .required<int64_t>("length", "Of the window", positive_length)
+        .required<Dtype>("dtype", "Of the coefficients")
+        .infer([](const Stage& stage) {
+            return ArrayType(stage.dtype("dtype"), {stage.integer("length")});
+        })
+        .source([](const Stage& stage) { return std::make_unique<WindowValues>(stage); });
+    plugin.operation("window_apply", "Multiplies the last axis by real coefficients.")
+        .flags(CLW_OP_PRIVATE)
+        .input("x")
+        .input("values")
+        .infer([](const Stage& stage) {
+            return stage.input().with(stage.floating(stage.input().dtype));
+        })
+        .point([](const Stage& stage, const Device&) {
+            return Point::value(cat(
+                "return ", converted("in0", stage.input().dtype, stage.output().dtype), " * in1;"));
+        });
 }
 
 ArrayType infer_overlap_add(const Stage& stage) {
@@ -132,8 +193,15 @@ void split_overlap_add(const Stage& stage, Piece& piece) {
     const int64_t hop = stage.integer("hop");
     const int64_t before_first = piece.output.start[axis] - stage.input().shape[axis + 1];
     piece.follow_except(0, axis);
-    piece.inputs[0].set(axis, before_first < 0 ? 0 : before_first / hop + 1,
-                        (piece.output.end(axis) - 1) / hop + 1);
+    piece.inputs[0].set(
+        axis, before_first < 0 ? 0 : before_first / hop + 1,
+        std::min((piece.output.end(axis) - 1) / hop + 1, stage.input().shape[axis]));
+    Region& frames = piece.inputs[0];
+    // Only a long frame is worth a region whose length differs from chunk to chunk.
+    if (frames.shape[axis + 1] > piece.output.shape[axis] && frames.shape[axis] == 1) {
+        frames.set(axis + 1, piece.output.start[axis] - frames.start[axis] * hop,
+                   piece.output.end(axis) - frames.start[axis] * hop);
+    }
 }
 
 } // namespace
@@ -163,7 +231,9 @@ void add_frames(Plugin& plugin) {
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_window)
+        .expand(expand_window)
         .point(window_point);
+    add_long_window(plugin);
 
     plugin
         .operation("overlap_add", "Joins [..., frames, size] into (frames - 1) * hop + size "

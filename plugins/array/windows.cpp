@@ -38,11 +38,12 @@ double bessel_i0(double x) {
     return sum;
 }
 
-template <class Curve> std::vector<double> sampled(int64_t length, bool symmetric, Curve curve) {
-    std::vector<double> window(static_cast<size_t>(length), 1.0);
-    const auto span = static_cast<double>(symmetric ? length - 1 : length);
-    for (int64_t k = 0; k < length && length > 1; ++k) {
-        window[k] = curve((2 * static_cast<double>(k) - span) / span);
+template <class Curve>
+std::vector<double> sampled(const WindowShape& shape, int64_t first, int64_t count, Curve curve) {
+    std::vector<double> window(static_cast<size_t>(count), 1.0);
+    const auto span = static_cast<double>(shape.symmetric ? shape.length - 1 : shape.length);
+    for (int64_t k = 0; k < count && shape.length > 1; ++k) {
+        window[k] = curve((2 * static_cast<double>(first + k) - span) / span);
     }
     return window;
 }
@@ -53,15 +54,14 @@ std::vector<std::string> window_kinds() {
     return {"hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar"};
 }
 
-std::vector<double> window_coefficients(const std::string& kind, int64_t length, bool symmetric,
-                                        double beta) {
+std::vector<double> WindowShape::coefficients(int64_t first, int64_t count) const {
     if (kind == "kaiser") {
         const double peak = bessel_i0(beta);
-        return sampled(length, symmetric,
+        return sampled(*this, first, count,
                        [&](double t) { return bessel_i0(beta * std::sqrt(1 - t * t)) / peak; });
     }
     const auto& weights = cosine_weights(kind);
-    return sampled(length, symmetric, [&](double t) { return cosine_sum(weights, t); });
+    return sampled(*this, first, count, [&](double t) { return cosine_sum(weights, t); });
 }
 
 } // namespace clweave::arrays

@@ -12,8 +12,13 @@ inline constexpr double largest_beta = 700;
 
 std::vector<std::string> window_kinds();
 
-/// `kind` is one of window_kinds(); only kaiser reads `beta`.
-std::vector<double> window_coefficients(const std::string& kind, int64_t length, bool symmetric,
-                                        double beta);
+struct WindowShape {
+    std::string kind; ///< one of window_kinds()
+    int64_t length;
+    bool symmetric;
+    double beta; ///< only kaiser reads it
+
+    [[nodiscard]] std::vector<double> coefficients(int64_t first, int64_t count) const;
+};
 
 } // namespace clweave::arrays

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.signal
 from chunks import SPECTRUM, cut_into, faults, same_bits, signal, spectrum
 from compare import relative_error
 
@@ -65,14 +66,14 @@ def test_a_failed_allocation_shrinks_the_chunk_and_goes_on(clweave, flags):
 
 
 def test_a_chunk_that_cannot_fit_is_refused_with_the_numbers(clweave):
-    job = clweave.pipeline(["op: window", "op: write, path: y.npy"], x=signal(1000))
+    job = clweave.pipeline(["op: fft", "op: write, path: y.npy"], x=signal(1000))
     message = clweave("run", job, "--memory", "1KiB", status=1).stderr
     assert re.search(r"job.yaml:\d+:\d+: error: .*needs .*KiB.* 1 KiB.*--memory", message)
     assert not (clweave.folder / "y.npy").exists()
 
 
 def test_axes_too_long_for_the_memory(clweave):
-    """A running sum, a lookup and a sum across rows, each over 800 kB, in 128 KiB."""
+    """Each works along all of 800 kB, in 128 KiB."""
     rng = np.random.default_rng(0)
     x = rng.integers(-1000, 1000, (2, 50_001))
     at = rng.integers(-50_001, 50_001, (3, 700))
@@ -83,11 +84,13 @@ def test_axes_too_long_for_the_memory(clweave):
         "op: map, in: x, expr: x > 0, id: mask",
         "op: select, in: [x, mask], id: positive",
         "op: reduce, id: total",
+        "op: window, in: x, kind: hamming, id: faded",
     ]
-    outputs = ["running", "taken", "highest", "positive", "total"]
-    got = clweave.run(stages, outputs, ["--memory", "128KiB"], x=x, at=at)
+    outputs = ["running", "taken", "highest", "positive", "total", "faded"]
+    *got, faded = clweave.run(stages, outputs, ["--memory", "128KiB"], x=x, at=at)
     want = [x.cumsum(-1), x.take(at, -1), x.argmax(), x[x > 0], x[x > 0].sum()]
     assert [np.array_equal(a, b) for a, b in zip(got, want, strict=True)] == [True] * 5
+    assert relative_error(faded, x * scipy.signal.get_window("hamming", 50_001)) < 1e-15
     assert clweave.report["peak_device_bytes"] <= 2**17
 
 

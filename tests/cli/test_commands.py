@@ -41,7 +41,8 @@ def test_plan_shows_groups_and_memory_and_saves_the_kernels(clweave):
     (source,) = (clweave.folder / "made" / "here").iterdir()
     assert "sin(" in source.read_text()
     assert "map (stage 3)" in clweave("plan", job, "--no-fuse").stdout
-    assert "may use 1 KiB" in clweave("plan", job, "--memory", "1KiB", status=1).stderr
+    assert "32 chunks; peak memory" in clweave("plan", job, "--memory", "1KiB").stdout
+    assert "may use 100 B" in clweave("plan", job, "--memory", "100", status=1).stderr
     assert not (clweave.folder / "out.npy").exists()
 
 

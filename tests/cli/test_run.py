@@ -40,9 +40,14 @@ def test_repeats_show_in_the_trace_and_change_neither_result_nor_counts(clweave)
     lanes = {event["args"]["name"]: event["tid"] for event in events if event["ph"] == "M"}
     spans = [event for event in events if event["ph"] == "X"]
     assert all(span["ts"] >= 0 and span["dur"] >= 0 for span in spans)
-    host = {span["name"] for span in spans if span["tid"] == lanes["host"]}
-    assert {"stage 1 (read)", "stage 4 (write)"} <= host
-    kernels = [span for span in spans if span["tid"] == lanes[report["devices"][0]["name"]]]
+    queue = f"device 0 ({report['devices'][0]['name']}), queue 0"
+
+    def in_lane(name):
+        return [span for span in spans if span["tid"] == lanes[name]]
+
+    assert in_lane("host")[-1]["name"] == "stage 4 (write)"
+    assert in_lane(f"{queue}: upload")[-1]["name"] == "upload stage 1 (read)"
+    kernels = in_lane(f"{queue}: kernels")
     assert len(kernels) == 6
     pairs = zip(kernels[::2], kernels[1::2], strict=True)
     times = [(last["ts"] + last["dur"] - first["ts"]) / 1000 for first, last in pairs]
@@ -60,9 +65,7 @@ def test_the_profile_has_a_line_for_each_group(clweave):
 
 def test_memory_caps_the_job(clweave):
     assert run(clweave, "--memory", "0.6 MiB")["peak_device_bytes"] <= 0.6 * 2**20
-    message = clweave("run", "job.yaml", "--memory", "300KiB", status=1).stderr
-    assert "may use 300 KiB" in message
-    assert "--memory" in message
+    assert run(clweave, "--memory", "300KiB")["peak_device_bytes"] <= 300 * 2**10
 
 
 def test_devices_are_chosen_by_number_or_kind(clweave):

@@ -65,7 +65,8 @@ def test_dot_draws_a_cluster_for_each_step_and_an_edge_for_each_input(clweave):
     edges = [(labels[a], labels[b]) for a, b in re.findall(r"(\w+) -> (\w+);", text)]
     assert text.startswith("digraph")
     assert text.count("subgraph cluster") == 3
-    assert ["".join(edge) for edge in edges] == ["12", "23", "34", "45", "56", "66", "67"]
+    # The reduction expands into four nodes.
+    assert ["".join(edge) for edge in edges] == ["12", "23", "34", "45", "56", *["66"] * 3, "67"]
 
 
 def test_no_fuse_gives_each_stage_its_own_kernel(each_shape):

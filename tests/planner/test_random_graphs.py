@@ -45,7 +45,7 @@ def test_fused_and_unfused_match_numpy(clweave, seed):
 def test_chunks_keep_the_bits_and_tiny_caps_the_meaning(clweave, seed):
     graph, outputs = random_graph(seed, operations(clweave).values())
     ids = [x.id for x in outputs]
-    several = cpu_devices(clweave, 1 + seed % 3) if seed % 2 or not LONG else []
+    several = cpu_devices(clweave, 2 + seed // 2 % 2) if seed % 2 else []
     whole = clweave.run(graph.stages, ids, several, **graph.inputs)
     peak = clweave.report["peak_device_bytes"]
     # A cap may change an expansion, and with it the rounding.

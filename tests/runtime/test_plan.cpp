@@ -69,7 +69,8 @@ TEST_CASE("a job runs within the peak memory of its plan, however often it repea
     CHECK(done.measurements.chunks == 1);
 
     const JobResult cut = run_job(graph, local_crew({device}, peak - 1), {unfused});
-    CHECK(std::memcmp(cut.arrays.at(result).data.get(), values, array_bytes) == 0);
+    const auto* again = reinterpret_cast<const float*>(cut.arrays.at(result).data.get());
+    CHECK(std::equal(values, values + array_bytes / 4, again));
     CHECK(cut.measurements.chunks > 1);
     CHECK(cut.measurements.peak_device_bytes < peak);
 }
