@@ -23,6 +23,13 @@ std::string patched(std::string binary, const std::vector<std::string>& patches)
     return binary;
 }
 
+// One for each program of the process. They are never destroyed, for a lane may outlive main().
+std::mutex& build_lock(const std::string& key) {
+    static auto& locks = *new std::pair<std::mutex, std::map<std::string, std::mutex>>;
+    const std::lock_guard lookup(locks.first);
+    return locks.second[key];
+}
+
 } // namespace
 
 ProgramCache::ProgramCache(cl_context context, DeviceInfo device, const std::string& folder)
@@ -45,18 +52,21 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
 
     const std::lock_guard building(entry.building);
     if (!entry.program) {
+        // Like devices take the first one's binary. That saves builds, and PoCL aborts if it
+        // compiles a program while another context runs the same.
+        const std::lock_guard once(build_lock(key));
         if (const auto binary = store_.get(key)) {
             entry.program = from_binary(*binary, all_options);
         }
-    }
-    if (!entry.program) {
-        ProgramHandle program = from_source(source, all_options);
-        const auto binary = patched(binary_of(program.get()), patches);
-        entry.program = patches.empty() ? std::move(program) : from_binary(binary, all_options);
         if (!entry.program) {
-            throw failure("the driver of ", device_.name, " does not take the patched binary");
+            ProgramHandle program = from_source(source, all_options);
+            const auto binary = patched(binary_of(program.get()), patches);
+            entry.program = patches.empty() ? std::move(program) : from_binary(binary, all_options);
+            if (!entry.program) {
+                throw failure("the driver of ", device_.name, " does not take the patched binary");
+            }
+            store_.put(key, binary);
         }
-        store_.put(key, binary);
     }
     const std::lock_guard numbering(numbering_);
     numbers_.emplace(entry.program.get(), std::hash<std::string>()(key));

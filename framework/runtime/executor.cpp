@@ -3,6 +3,7 @@
 #include "core/system.hpp"
 #include "planner/regions.hpp"
 #include "runtime/guards.hpp"
+#include "runtime/launch_times.hpp"
 
 namespace clweave {
 
@@ -142,6 +143,7 @@ void Executor::compute(const Chunk& chunk, const std::optional<Region>& asked,
         return array < chunk.arrays.size() ? chunk.arrays[array].region
                                            : Region::whole(plan_.allocated[array].shape);
     };
+    const double began = now_ms();
     std::vector<std::vector<Launch>> runs(options_.repeat);
     for (auto& launches : runs) {
         // Every run but the last works on a copy of the leases, which keeps its inputs alive.
@@ -182,32 +184,31 @@ void Executor::compute(const Chunk& chunk, const std::optional<Region>& asked,
                   plan_.steps[(unfinished != runs[0].end() ? *unfinished : runs[0].back()).step],
                   error);
     }
-    record(runs, now_ms());
+    record(runs, began);
 }
 
-void Executor::record(const std::vector<std::vector<Launch>>& runs, double finished) {
+void Executor::record(const std::vector<std::vector<Launch>>& runs, double began) {
     if (runs.back().empty()) {
         return;
     }
-    // The device has its own clock, and its last kernel ended just before the host saw it finish.
-    const double shift = finished - event_times(runs.back().back().event.get()).second;
+    const auto all_times = launch_times(runs, began, now_ms());
+    auto time = all_times.begin();
     std::vector<double> totals;
     std::map<size_t, std::vector<double>> by_step;
     for (const auto& launches : runs) {
+        const double run_start = time->first;
         std::map<size_t, double> first_start;
         for (const Launch& launch : launches) {
-            const auto [start, end] = event_times(launch.event.get());
+            const auto [start, end] = *time++;
             const Step& step = plan_.steps[launch.step];
             by_step[launch.step].resize(runs.size());
             by_step[launch.step][totals.size()] =
                 end - first_start.emplace(launch.step, start).first->second;
             if (options_.trace) {
-                note("kernels", cat(plan_.title(step), " [", launch.kernel, ']'), start + shift,
-                     end + shift);
+                note("kernels", cat(plan_.title(step), " [", launch.kernel, ']'), start, end);
             }
         }
-        totals.push_back(event_times(launches.back().event.get()).second -
-                         event_times(launches.front().event.get()).first);
+        totals.push_back(std::prev(time)->second - run_start);
     }
     measured.device_ms += median(totals);
     measured.kernel_launches += std::ssize(runs.back());

@@ -57,7 +57,7 @@ class Executor {
     Memory acquire(int64_t bytes);
     void enqueue(StepQueue& queue, const Arrays& arrays);
     std::array<int64_t, 2> read_status();
-    void record(const std::vector<std::vector<Launch>>& runs, double finished);
+    void record(const std::vector<std::vector<Launch>>& runs, double began);
     void note(const char* kind, const std::string& name, double start, double end);
 
     Context& context_;

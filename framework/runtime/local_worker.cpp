@@ -5,7 +5,8 @@
 namespace clweave {
 namespace {
 
-// A lane reads its chunk itself, and it takes many cores to read as fast as a GPU's bus.
+// A lane reads its chunk itself, and it takes many cores to read as fast as a GPU's bus. The driver
+// needs some too: on 16 cores, 12 lanes stream faster than 8 or 16.
 int64_t useful_lanes(const DeviceInfo& device, int64_t sharers) {
     if (device.platform == "Oclgrind") {
         return 1; // It runs one kernel at a time.
@@ -14,7 +15,7 @@ int64_t useful_lanes(const DeviceInfo& device, int64_t sharers) {
         return device.lanes;
     }
     return device.shares_host_memory ? std::clamp<int64_t>(device.limits.compute_units / 2, 2, 8)
-                                     : std::clamp<int64_t>(usable_cores() / sharers, 3, 16);
+                                     : std::clamp<int64_t>(usable_cores() * 3 / 4 / sharers, 3, 12);
 }
 
 DeviceModel model_of(const DeviceInfo& device, int64_t memory_cap, int64_t sharers, int rank) {

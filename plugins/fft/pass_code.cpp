@@ -38,12 +38,10 @@ class PassWriter {
                                                           {"inner", t_.inner},
                                                           {"load", load()},
                                                           {"store", store()}});
-        return {
-            cat(code.declarations,
-                tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
-                access,
-                tile_.is_half ? halves(code.body, exchange_bytes) : tile(code.body, group_items)),
-            code.constants.table(t_.complex()), exchange_bytes + tile_.parked_bytes(), hooks_};
+        return {cat(code.declarations,
+                    tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
+                    access, tile(code.body, group_items)),
+                code.constants.table(t_.complex()), exchange_bytes, hooks_};
     }
 
   private:
@@ -62,17 +60,6 @@ class PassWriter {
         holes.insert(holes.end(), {{"lanes", tile_.schedule.lanes},
                                    {"has_idle_items", group_items > tile_.items()}});
         return render(kernels::gpu_tile, holes);
-    }
-
-    [[nodiscard]] std::string halves(const std::string& body, int64_t exchange_bytes) const {
-        return root_macro("half_root", t_.real, t_.signal.length) +
-               render(kernels::gpu_halves, {{"pass", name_},
-                                            {"exchange_bytes", exchange_bytes},
-                                            {"slots", tile_.schedule.slots},
-                                            {"lanes", tile_.schedule.lanes},
-                                            {"real", t_.real},
-                                            {"half", tile_.signal.length},
-                                            {"body", body}});
     }
 
     // The address in the scratch buffer of element k of column c.

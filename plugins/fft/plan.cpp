@@ -39,9 +39,6 @@ class Planner {
                 single->columns = t_.inner;
                 return Plan{{*single}};
             }
-            if (const auto halved = in_halves()) {
-                return Plan{{*halved}};
-            }
         }
         for (int64_t count = std::max<int64_t>(settings_.passes, 2); divisible && count <= 16;
              ++count) {
@@ -81,23 +78,6 @@ class Planner {
     // Memory moves in sectors of 32 bytes.
     [[nodiscard]] int64_t least_columns(const Signal& signal) const {
         return 32 / column_bytes(signal);
-    }
-
-    // One pass still, where local memory can park half the row beside the exchanges of the other.
-    [[nodiscard]] std::optional<Tile> in_halves() const {
-        const Signal& signal = t_.signal;
-        if (cpu_ || t_.whole_inner > 1 || signal.kind != Kind::complex || signal.length % 2 != 0 ||
-            !is_smooth(signal.length)) {
-            return std::nullopt;
-        }
-        auto half = tile({Kind::complex, signal.length / 2}, false, false, 0);
-        if (!half || half->width > 1 || half->staged_in || half->staged_out) {
-            return std::nullopt;
-        }
-        half->split = half->is_half = true;
-        half->columns = 1;
-        const int64_t bytes = half->row_capacity() * half->value_bytes() + half->parked_bytes();
-        return bytes + 64 <= device_.local_bytes ? half : std::nullopt;
     }
 
     // From real, the first pass has real columns and halves the data. To real, the passes transform
@@ -323,8 +303,7 @@ int64_t long_chirp_length(int64_t n) {
 
 std::string describe(const Tile& tile) {
     const Signal& signal = tile.signal;
-    return cat(tile.is_half ? cat(2 * signal.length, " as two halves of ") : "",
-               signal.is_paired() ? cat(signal.length, " real points as ") : "",
+    return cat(signal.is_paired() ? cat(signal.length, " real points as ") : "",
                tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "",
                tile.padded,
                tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",

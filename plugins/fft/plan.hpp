@@ -23,15 +23,10 @@ struct Tile {
     bool powers = false; ///< most twiddles are products of others
     int64_t twist = 0;   ///< the length whose twiddles follow, before the next pass; or 0
 
-    bool is_half = false; ///< done twice, for the even and the odd elements; see gpu_halves.cl
-    int64_t columns = 0;  ///< transforms in each outer slab
+    int64_t columns = 0; ///< transforms in each outer slab
 
     [[nodiscard]] bool uses_chirp() const { return padded != signal.points(); }
     [[nodiscard]] int64_t items() const { return vector != 0 ? 1 : schedule.lanes * width; }
-
-    [[nodiscard]] int64_t parked_bytes() const {
-        return is_half ? schedule.slots * schedule.lanes * 2 * size_of(real) : 0;
-    }
 
     /// Of local memory, the most values that a row may take, padding included.
     [[nodiscard]] int64_t row_capacity() const { return padded + padded / 8 + 18; }
