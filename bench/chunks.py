@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -137,7 +136,7 @@ def one_core_devices(count: int) -> dict[str, str]:
 
 
 def two_against_one(bench: Bench) -> None:
-    count = 2**27
+    count = 2**26
     stages = [
         f"op: generate, shape: {count}, dtype: float64, expr: sin((i + 0.5) * pi / n0) ** 3",
         "op: reduce, fn: mean",
@@ -148,13 +147,12 @@ def two_against_one(bench: Bench) -> None:
     if shutil.which("mpirun"):
         setups["two ranks"] = (MPIRUN, 1)
     times: dict[str, list[float]] = {name: [] for name in setups}
-    for _ in range(4):
+    for _ in range(3):
         for name, (launcher, devices) in setups.items():
-            start = time.perf_counter()
-            report_of(bench, [*launcher, *command], one_core_devices(devices))
-            times[name].append(1e3 * (time.perf_counter() - start))
+            report = report_of(bench, [*launcher, *command], one_core_devices(devices))
+            times[name].append(report["wall_ms"])
             checked(name, np.load(bench.folder / "mean.npy"), np.array(4 / 3 / np.pi), 1e-12)
-    print("\nA compute-bound job on devices of one core, from command to result.\n")
+    print("\nA compute-bound job on devices of one core, by the wall_ms of its report.\n")
     table_head("Setup", "ms", "Speed")
     one = float(np.median(times["one device"][1:]))
     for name, runs in times.items():
