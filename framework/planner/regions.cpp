@@ -112,8 +112,9 @@ std::vector<Region> regions_before_reshape(const Shape& from, const Shape& to,
     double worst = 1.25; // the share of the box that may go unused, plus one
     for (const FlatRange& range : flat_ranges(from, to, wanted)) {
         const size_t axis = cover(from, range, region);
-        const double waste = static_cast<double>(element_count(region.shape, range.first, range.end)) /
-                             static_cast<double>(range.high - range.low + 1);
+        const double waste =
+            static_cast<double>(element_count(region.shape, range.first, range.end)) /
+            static_cast<double>(range.high - range.low + 1);
         if (waste > worst && region.shape[axis] == 2) {
             const int64_t stride = element_count(from, axis + 1, range.end);
             crossing = {range, range.high / stride * stride};

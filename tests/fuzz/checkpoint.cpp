@@ -49,7 +49,8 @@ std::vector<std::string> fuzz::seeds() {
                             R"({"target":0,"start":[4],"shape":[4],"bytes":4,"digest":")",
                             digest(digest("abcd")), "\"}]}\nabcd");
     return {with_checksums(cat("clweave checkpoint 1 ", blank,
-                               R"( {"identity":{"input":"x"},"settings":{"lanes":2}})", '\n', record, record))};
+                               R"( {"identity":{"input":"x"},"settings":{"lanes":2}})", '\n',
+                               record, record))};
 }
 
 void fuzz::try_input(std::string_view input) {
