@@ -1,11 +1,14 @@
 """The plugins of examples/, each built once, out of tree, against the moved install."""
 
+import os
 import subprocess
 
 import numpy as np
 import pytest
 import scipy.signal
 from compare import assert_same, random_array, relative_error
+
+LONG = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long test")
 
 
 @pytest.fixture(scope="session")
@@ -86,7 +89,8 @@ def test_plain_c_from_another_compiler_needs_no_library_but_libc(with_example, b
 
 
 @pytest.mark.parametrize(
-    ("name", "checks"), [("whiten", 3), ("median", 3), ("pgm", 2), ("mulaw", 3)]
+    ("name", "checks"),
+    [pytest.param("whiten", 3, marks=LONG), ("median", 3), ("pgm", 2), ("mulaw", 3)],
 )
 def test_the_examples_pass_test_plugin(installed, build_example, name, checks):
     done = installed("test-plugin", build_example(name))
