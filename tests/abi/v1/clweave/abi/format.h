@@ -1,0 +1,67 @@
+/* File formats: a plugin that offers this service teaches `read` and `write` a type of file.
+ * Those two see to globs, `rate` and `centre`, and replacing an output in one step. */
+#ifndef CLWEAVE_ABI_FORMAT_H
+#define CLWEAVE_ABI_FORMAT_H
+
+#include <clweave/abi/io.h>
+
+#define CLW_SERVICE_FORMAT "clweave.format/1"
+
+typedef struct clw_file {
+    size_t struct_size;
+    const clw_stage* stage; /* the options, and a writer's inputs; valid until the state closes */
+    const char* name;       /* for messages */
+    const char* path;       /* to open; "-" is standard input */
+    int32_t is_stream;      /* a pipe or a device, which `probe` must neither open nor read */
+    int32_t keep_integers;  /* the caller can apply clw_contents.full_scale */
+} clw_file;
+
+/* What a file holds. The caller sets the defaults, and the format changes what it knows. */
+typedef struct clw_contents {
+    size_t struct_size;
+    clw_array* type;     /* with the file's own rate, if any; a stream's first length is unknown */
+    int32_t access;      /* default CLW_ACCESS_ANY */
+    int32_t sample_axis; /* the axis that a rate belongs to; default -1, the last */
+    /* Default 0. Where the file has `keep_integers`, a format may give integers of at most 16 bits
+     * in place of floating values. The device then computes (x - zero) / full_scale. */
+    double full_scale;
+    double zero;
+    /* Each element is two such integers, a complex value's parts, with the real in the low half. */
+    int32_t is_paired;
+} clw_contents;
+
+enum { CLW_FORMAT_STREAMS = 1 /* reads pipes too */ };
+
+/* Calls on one state never overlap, and its close always comes last. A format that only reads, or
+ * only writes, leaves the other callbacks null. */
+typedef struct clw_format {
+    size_t struct_size;
+    const char* name; /* the value of the `format` option */
+    /* Lists of words with spaces between. Extensions are in lower case, without the dot. An option
+     * that is not listed is refused, except `path`, `format`, and `read`'s `rate` and `centre`. */
+    const char* extensions;
+    const char* read_options;
+    const char* write_options;
+    uint32_t flags;
+
+    /* Describes the file, and refuses one that is cut off. It may be called many times. */
+    clw_status (*probe)(const clw_file*, clw_contents*);
+    /* Describes the file too, as it may have changed since `probe`. It should be cheap: with
+     * CLW_ACCESS_ANY, several states may be open on one file, each in use on its own thread. */
+    clw_status (*open_reader)(const clw_file*, clw_contents*, void** state);
+    /* As in clw_source. */
+    clw_status (*read_region)(void* state, const clw_region*, void* data, int64_t* rows);
+    void (*close_reader)(void* state);
+
+    /* Refuses inputs that the format cannot hold. A length may be unknown, and `path` is null. */
+    clw_status (*check_writer)(const clw_file*);
+    /* `path` is an empty regular file. Write into it; never rename, replace or remove it. */
+    clw_status (*open_writer)(const clw_file*, void** state, int32_t* access);
+    /* As in clw_sink. */
+    clw_status (*write_region)(void* state, const clw_region* const*, const void* const* data);
+    /* Leaves the file complete. Not called when the run fails. */
+    clw_status (*finish_writer)(void* state);
+    void (*close_writer)(void* state);
+} clw_format;
+
+#endif

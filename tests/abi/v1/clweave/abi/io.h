@@ -1,0 +1,49 @@
+/* Sources and sinks: operations that run on the host and exchange regions of arrays. */
+#ifndef CLWEAVE_ABI_IO_H
+#define CLWEAVE_ABI_IO_H
+
+#include <clweave/abi/types.h>
+
+#define CLW_EXTENSION_SOURCE "clweave.source/1"
+#define CLW_EXTENSION_SINK "clweave.sink/1"
+
+/* A box within an array. Its data is packed in row-major order. */
+typedef struct clw_region {
+    size_t struct_size;
+    int32_t rank;
+    int64_t start[CLW_MAX_RANK];
+    int64_t shape[CLW_MAX_RANK];
+} clw_region;
+
+enum {
+    CLW_ACCESS_ANY,     /* any boxes in any order; a sink gets each element once */
+    CLW_ACCESS_ORDERED, /* each region is contiguous and starts where the last one ended */
+    CLW_ACCESS_WHOLE    /* one region: everything */
+};
+
+/* Calls on one state never overlap. After a successful `open`, `close` always comes last. */
+typedef struct clw_source {
+    size_t struct_size;
+    clw_status (*open)(const clw_stage*, void** state, int32_t* access);
+    /* Fills `data`. A stream, whose first axis is unknown, is read in order and lowers `*rows` from
+     * region->shape[0] when it ends; other sources leave it. */
+    clw_status (*read_region)(void* state, const clw_region*, void* data, int64_t* rows);
+    void (*close)(void* state);
+} clw_source;
+
+/* Calls on one state never overlap. No sink commits until all have finished. */
+typedef struct clw_sink {
+    size_t struct_size;
+    clw_status (*open)(const clw_stage*, void** state, int32_t* access);
+    /* One region and one pointer for each input. Inputs of one shape share their regions; inputs of
+     * unlike shapes come whole. An empty array gets one call. */
+    clw_status (*write_region)(void* state, const clw_region* const*, const void* const* data);
+    /* Does all that can still fail, such as flushing or judging, and shows nothing yet. */
+    clw_status (*finish)(void* state);
+    /* Makes the result visible. Sinks commit in the pipeline's order. */
+    clw_status (*commit)(void* state);
+    /* Frees the state. Without a commit before it, this aborts: it leaves no trace. */
+    void (*close)(void* state);
+} clw_sink;
+
+#endif
