@@ -118,6 +118,18 @@ def test_the_count_of_devices_and_the_cap_may_change(job):
     assert json.loads((job.folder / "report.json").read_text())["chunks_resumed"] > 0
 
 
+def test_one_long_factorial_resumes(clweave):
+    """p is a prime, so (p - 1)! + 1 is a multiple of it."""
+    p = 2**31 - 1
+    stages = [f"op: constant, values: [{p}], dtype: uint64", "op: wprime, method: direct, id: test"]
+    job = clweave.pipeline([*stages, "op: write, in: test.residue, path: residue.npy"])
+    prefix = faults(clweave, kind="kill", after=20)
+    clweave("run", job, *FLAGS[2:], prefix=prefix, status=-signals.SIGKILL)
+    clweave("run", job, *FLAGS[2:])
+    assert np.load(clweave.folder / "residue.npy").tolist() == [0]
+    assert json.loads((clweave.folder / "report.json").read_text())["chunks_resumed"] > 0
+
+
 def change_pipeline(job):
     path = job.folder / job.file
     path.write_text(path.read_text().replace("op: window", "op: window, kind: hamming"))

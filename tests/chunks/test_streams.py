@@ -36,6 +36,13 @@ def test_a_filter_has_its_halos_and_both_ends(clweave):
     assert relative_error(y, scipy.signal.convolve(x.astype(float), taps, method="direct")) < 1e-6
 
 
+def test_a_product_follows_the_streams_rows(clweave):
+    x, weights = signal(LONG).reshape(-1, 8), np.arange(16.0).reshape(8, 2) - 5
+    stages = [READ + ", shape: [-1, 8]", f"op: constant, values: {weights.tolist()}, id: w"]
+    (y,) = piped(clweave, x, [*stages, "op: matmul, in: [x, w], id: y"], ["y"])
+    assert relative_error(y, x @ weights) < 1e-6
+
+
 @pytest.mark.parametrize(
     ("stages", "meaning"),
     [
