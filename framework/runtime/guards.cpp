@@ -1,5 +1,7 @@
 #include "runtime/guards.hpp"
 
+#include "core/store.hpp"
+
 namespace clweave {
 namespace {
 
@@ -10,6 +12,16 @@ std::string bytes_in(Lane& lane, const MemorySpan& span) {
     std::string bytes(span.bytes, 0);
     lane.transfers.read(span, bytes.data());
     return bytes;
+}
+
+// Each buffer has its own, so that a kernel which copies one margin over another is caught too.
+std::string margin_of(cl_mem buffer) {
+    const std::string word = digest(cat(reinterpret_cast<uintptr_t>(buffer)));
+    std::string margin;
+    while (std::ssize(margin) < margin_bytes) {
+        margin += word;
+    }
+    return margin;
 }
 
 void check_written(Lane& lane, cl_mem buffer, const ArrayType& type) {
@@ -34,6 +46,7 @@ Memory acquire_guarded(Lane& lane, int64_t bytes) {
     check_cl(clEnqueueFillBuffer(lane.queue(), memory.get(), &guard_byte, 1, 0,
                                  bytes + margin_bytes, 0, nullptr, nullptr),
              "clEnqueueFillBuffer");
+    lane.transfers.write({memory.get(), bytes, margin_bytes}, margin_of(memory.get()).data());
     return memory;
 }
 
@@ -43,8 +56,11 @@ void check_guards(const StepQueue& queue, const Graph& graph) {
         const std::string margin =
             bytes_in(queue.lane, {queue.buffers[k].get(), buffer.bytes, margin_bytes});
         const bool is_array = buffer.kind == StepBuffer::array;
-        if (const size_t last = margin.find_last_not_of(guard_byte); last != std::string::npos) {
-            throw failure("a kernel wrote up to ", last + 1, " bytes past the end of ",
+        const std::string untouched = margin_of(queue.buffers[k].get());
+        if (margin != untouched) {
+            const auto last =
+                std::mismatch(margin.rbegin(), margin.rend(), untouched.rbegin()).first;
+            throw failure("a kernel wrote up to ", margin.rend() - last, " bytes past the end of ",
                           is_array ? to_string(graph.arrays[buffer.id])
                                    : cat("a buffer of ", buffer.bytes, " bytes"));
         }

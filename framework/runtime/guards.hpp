@@ -5,7 +5,7 @@
 
 namespace clweave {
 
-/// A buffer with a margin after it, all filled with a pattern.
+/// A buffer filled with a pattern, and a margin after it filled with another.
 Memory acquire_guarded(Lane& lane, int64_t bytes);
 
 /// After a step whose buffers came from acquire_guarded. An unwritten element shows only in a type

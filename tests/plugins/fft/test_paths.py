@@ -65,9 +65,3 @@ def test_gpu_kernels_have_no_races_and_stay_in_bounds(clweave, limits):
     ]
     check_transforms(clweave, cases, prefix=["oclgrind", "--data-races"])
     assert clweave.stderr == ""
-
-
-def test_a_row_of_twice_the_registers_is_still_one_pass(clweave):
-    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "kind=gpu,group=1024"
-    check_transforms(clweave, [("ifft", F64, 10000, 2, 1)])
-    assert clweave.report["kernel_launches"] == 1

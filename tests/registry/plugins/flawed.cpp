@@ -46,7 +46,7 @@ Enqueue prepare_twice(const Stage& stage, Builder& builder) {
     const Shape view{stage.input().count()};
     const Kernel kernel = builder.kernel({"twice",
                                           "CLW_KERNEL void twice(CLW_PARAMS) { "
-                                          "store0(get_group_id(0), 2 * load0(get_group_id(0))); }",
+                                          "store0(get_group_id(0), load0(get_group_id(0))); }",
                                           {1},
                                           {load_hook(0, view), store_hook(0, view)}});
     return [=](Queue& queue) { queue.launch(kernel, {view[0]}); };
