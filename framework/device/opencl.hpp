@@ -51,6 +51,7 @@ T query_cl(Function function, Arguments... arguments) {
             value.resize(std::min(value.find('\0'), size));
         }
     } else {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a property may be a handle
         function(arguments..., sizeof value, &value, nullptr);
     }
     return value;

@@ -7,12 +7,12 @@ namespace {
 
 ArrayType type_of_input(const Stage& stage) { return stage.input(); }
 
-// y[k] = 2 * x[k] + x[k - 1] within a row, by way of scratch. One program serves every fault.
+// y[k] = x[k] + x[k - 1] within a row, by way of scratch. One program serves every fault.
 Enqueue prepare_pairs(const Stage& stage, Builder& builder) {
     const char* source = R"(
 CLW_KERNEL void pairs(CLW_PARAMS, global const float* x, global float* y, long length) {
     const long k = get_group_id(0);
-    y[k] = 2 * x[k] + (k % length > 0 ? x[k - 1] : 0);
+    y[k] = x[k] + (k % length > 0 ? x[k - 1] : 0);
 })";
     const std::string& fault = stage.text("fault");
     const int64_t count = stage.input().count();
@@ -46,7 +46,7 @@ Enqueue prepare_twice(const Stage& stage, Builder& builder) {
     const Shape view{stage.input().count()};
     const Kernel kernel = builder.kernel({"twice",
                                           "CLW_KERNEL void twice(CLW_PARAMS) { "
-                                          "store0(get_group_id(0), load0(get_group_id(0))); }",
+                                          "store0(get_group_id(0), 2 * load0(get_group_id(0))); }",
                                           {1},
                                           {load_hook(0, view), store_hook(0, view)}});
     return [=](Queue& queue) { queue.launch(kernel, {view[0]}); };
