@@ -107,7 +107,8 @@ class JournalReader {
             const auto block = [&](int64_t first, int64_t bytes) {
                 return text(at_ + first, bytes);
             };
-            if (piece.bytes < 0 || data_digest(piece.bytes, block) != entry.at("digest")) {
+            if (piece.bytes < 0 ||
+                data_digest(piece.bytes, block) != entry.at("digest").get<std::string>()) {
                 throw failure("a piece's checksum is wrong");
             }
             at_ += piece.bytes;
