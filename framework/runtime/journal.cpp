@@ -72,8 +72,10 @@ class JournalReader {
         if (whole.substr(start, space - start) != digest(whole.substr(0, start) + json)) {
             throw failure("a line's checksum is wrong");
         }
-        return nlohmann::json::parse(json, [](int depth, auto, auto&) {
-            return depth < 8 ? true : throw failure("a line is nested too deeply");
+        // The format has only integers, and converting a huge real to one is undefined.
+        return nlohmann::json::parse(json, [](int depth, auto, const nlohmann::json& value) {
+            return depth < 8 && !value.is_number_float() ? true
+                                                         : throw failure("a line is malformed");
         });
     }
 

@@ -107,6 +107,16 @@ def test_a_damaged_file_falls_back_to_those_before(job, where):
     assert "damaged" in job.stderr
 
 
+def test_a_real_number_with_a_right_checksum_is_damage(job):
+    header = json.dumps({"identity": {}, "settings": {"lanes": 5e60}})
+    start = "clweave checkpoint 1 "
+    (job.folder / "saved").mkdir()
+    (job.folder / "saved" / "000001.chunks").write_text(
+        f"{start}{digest(start + header)} {header}\n"
+    )
+    assert job.resume() == 0 and "damaged" in job.stderr
+
+
 def test_the_count_of_devices_and_the_cap_may_change(job):
     job.clweave("run", job.file, *cpu_devices(job.clweave, 1))
     job.uncut = job.take_outputs()
