@@ -34,5 +34,7 @@ export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1 suppressio
 export ASAN_OPTIONS="detect_leaks=0 verify_asan_link_order=0 allocator_may_return_null=1 protect_shadow_gap=0"
 export CLWEAVE_BUILD_DIR=$build_dir
 "$build_dir/bin/clweave_tests"
-# A sanitizer's own memory is neither small nor flat.
-exec /usr/bin/python3 -m pytest -q "${tests[@]}" -k "not memory_is_flat and not more_memory" "$@"
+# A sanitizer's own memory is neither small nor flat, and under ASan an exception from a plugin's
+# static constructor aborts.
+skipped="memory_is_flat or more_memory or through_the_dynamic_loader"
+exec /usr/bin/python3 -m pytest -q "${tests[@]}" -k "not ($skipped)" "$@"

@@ -19,6 +19,12 @@ struct Runner {
     double ms = 0;       ///< for a task; 0 until it has finished one
     double first_ms = 0; ///< for its first, with opening and building
     bool failed = false;
+    std::multiset<double> starts; ///< of the tasks that it is in
+
+    /// A device that has stalled is as slow as its oldest task is old.
+    [[nodiscard]] double present_ms() const {
+        return starts.empty() ? ms : std::max(ms, now_ms() - *starts.begin());
+    }
 
     [[nodiscard]] bool is_alive() const { return hand.lanes > 0 && !failed; }
     [[nodiscard]] double strength() const { return hand.worker->model.strength(); }
@@ -72,8 +78,9 @@ struct Dispatcher::Board {
                                       static_cast<double>(other.hand.lanes));
             }
             if (other.ms > 0) {
-                rate += static_cast<double>(other.hand.lanes) / other.ms;
-                quickest = std::min(quickest, other.ms);
+                const double present = other.present_ms();
+                rate += static_cast<double>(other.hand.lanes) / present;
+                quickest = std::min(quickest, present);
             }
         }
         return ms > static_cast<double>(waiting.size()) / rate + quickest;
@@ -189,6 +196,7 @@ struct Dispatcher::Board {
         Runner& own = runners[seat.runner];
         const double start = now_ms();
         running[task].push_back({seat.runner, start});
+        own.starts.insert(start);
         seat.in_task = true;
         for_lanes.notify_all();
         lock.unlock();
@@ -207,6 +215,7 @@ struct Dispatcher::Board {
         }
         lock.lock();
         seat.in_task = false;
+        own.starts.erase(own.starts.find(start));
         if (!outcome) {
             return fail(task, seat.runner, failed.value());
         }

@@ -3,6 +3,7 @@
  *   FAULT_CONTEXT=K   only the K-th context of the process, from 0; all if unset
  *   FAULT_AFTER=N     its first N launches are sound
  *   FAULT=fail        later ones fail;  slow: take FAULT_MS each;  kill, interrupt: raise a signal
+ *   FAULT_OTHERS_MS=N each launch of the other contexts takes so long
  *   FAULT_BYTES=N     no buffer of more than N bytes can be made
  */
 #define _GNU_SOURCE
@@ -68,6 +69,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         if (late >= 0) {
             usleep((useconds_t)(1000 * number("FAULT_MS", 0)));
         }
+    } else {
+        usleep((useconds_t)(1000 * number("FAULT_OTHERS_MS", 0)));
     }
     return NEXT(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, waits, events,
                                         event);

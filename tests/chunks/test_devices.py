@@ -95,6 +95,14 @@ def test_a_device_that_hangs_does_not_hold_up_the_end(clweave, alone, context, a
     assert shares(clweave)[context] <= after
 
 
+def test_a_slow_device_takes_over_from_a_fast_one_that_hangs(clweave, alone):
+    """While the fast one seems sound, the slow one is right to take no chunk."""
+    prefix = faults(clweave, kind="slow", ms=3_600_000, context=1, after=6, others_ms=150)
+    got = clweave.run(SPECTRUM, flags=cpu_devices(clweave, 2), prefix=prefix, x=signal(LARGE))
+    assert same_bits(got, alone)
+    assert shares(clweave)[1] <= 6
+
+
 def test_progress_shows_on_a_terminal_and_not_in_a_pipe(clweave):
     job = clweave.pipeline([*SPECTRUM, "op: write, path: y.npy"], x=signal())
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = "chunks=8,lanes=1"
