@@ -22,6 +22,8 @@ bool parses_as(std::string_view text, Dtype dtype);
 /// Whether the text is a 64-bit integer that float64 cannot hold exactly.
 bool is_wide_integer(std::string_view text);
 
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 

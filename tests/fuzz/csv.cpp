@@ -92,15 +92,17 @@ void fuzz::try_input(std::string_view input) {
         // Tiny blocks end within every kind of cell, character and line end.
         TextLines again(File::for_reading(path, "input"), false, 3);
         CsvTable forward(again, survey, long_way);
-        std::vector<std::vector<std::byte>> rows;
-        for (int64_t k = 0; k < survey.rows; ++k) {
-            rows.push_back(forward.row(k));
-        }
+        const size_t row_bytes = survey.layout.chosen.size() * size_of(options.dtype);
+        std::vector<std::byte> want(survey.rows * row_bytes);
+        forward.read(0, survey.rows, want.data());
         TextLines text(File::for_reading(path, "input"), false, 64);
         CsvTable backward(text, survey, options);
-        for (int64_t k = survey.rows; k-- > 0;) {
-            require(backward.row(k) == rows[k], "a row is the same however it is reached");
+        std::vector<std::byte> got(want.size());
+        for (int64_t end = survey.rows, count = 0; end > 0; end -= count) {
+            count = std::min(count % 3 + 1, end);
+            backward.read(end - count, count, &got[(end - count) * row_bytes]);
         }
+        require(got == want, "a row is the same however it is reached");
     } catch (const Error&) {
         require(false, "what the survey accepts can be read");
     }

@@ -7,7 +7,6 @@ namespace {
 
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Just after the quote that closes the one at `opening`, or null.
 const char* after_quotes(const char* opening, const char* end) {

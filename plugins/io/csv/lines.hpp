@@ -30,6 +30,7 @@ class TextLines {
     };
 
     static constexpr size_t longest_cell = 1 << 20;
+    static constexpr size_t padding = 64;
 
     /// Starts after any byte order mark. It reads `block` bytes at a time, or more for a long line.
     TextLines(File file, bool is_stream, int64_t block = 1 << 16);
@@ -42,7 +43,7 @@ class TextLines {
     void seek(Position position);
 
     /// The lines in memory from the position on, each with its line end; none at the end of the
-    /// file.
+    /// file. At least `padding` more bytes may be loaded after them.
     std::string_view lines() {
         if (at_ == whole_) {
             extend();

@@ -1,95 +1,115 @@
 #include "plain.hpp"
 
-#include <cmath>
-#include <cstring>
-#include <limits>
+#include "decimal.hpp"
+
 #include <span>
 
 namespace clweave::io {
+namespace {
 
-/// A number that is digits * 10^exponent.
-struct PlainRows::Decimal {
-    std::string_view text;
-    uint64_t digits = 0; ///< wrapped, where there are more than 19
-    ptrdiff_t count = 0;
-    ptrdiff_t exponent = 0;
-    char mark = 0;
-    bool is_integer = true;
+/// Finds where cells may end, 64 bytes at a time, so that one cell need not wait for the last.
+class CellEnds {
+  public:
+    CellEnds(char delimiter, const char* start) : delimiter_(delimiter), start_(start) {}
 
-    const char* add_digits(const char* at) {
-        const char* first = at;
-        uint64_t sum = digits;
-        for (uint8_t digit = 0; (digit = static_cast<uint8_t>(*at - '0')) < 10; ++at) {
-            sum = 10 * sum + digit;
+    /// The first byte from `at` on that is the delimiter, a quote, # or a control character.
+    [[gnu::always_inline]] const char* next(const char* at) {
+        if (const ptrdiff_t passed = at - start_; passed < 64 && flags_ >> passed != 0) {
+            return at + std::countr_zero(flags_ >> passed);
         }
-        digits = sum;
-        count += at - first;
-        return at;
+        for (start_ = at; (flags_ = flags_at(start_)) == 0;) {
+            start_ += 64;
+        }
+        return start_ + std::countr_zero(flags_);
     }
 
-    /// Leaves `count` 0 if no such number starts there.
-    [[gnu::always_inline]] Decimal(const char* start, char point, char comma) {
-        const char* at = add_digits(start + (*start == '-' ? 1 : 0));
-        if ((*at == point || *at == comma) && static_cast<uint8_t>(at[1] - '0') < 10) {
-            mark = *at;
-            const char* first = at + 1;
-            at = add_digits(first);
-            exponent = first - at;
-            is_integer = false;
+  private:
+    [[nodiscard]] uint64_t flags_at(const char* at) const {
+        using Bytes [[gnu::vector_size(16)]] = uint8_t;
+        // The product gathers bit k of byte k in the top byte.
+        const auto gather = [](uint64_t word) {
+            return (word & 0x8040201008040201) * each_byte(1) >> 56;
+        };
+        uint64_t flags = 0;
+#pragma GCC unroll 4
+        for (int k = 0; k < 64; k += 16) {
+            Bytes bytes;
+            std::memcpy(&bytes, at + k, sizeof bytes);
+            const auto words = std::bit_cast<std::array<uint64_t, 2>>(
+                (bytes < ' ') | ((bytes | 1) == '#') | (bytes == delimiter_));
+            flags |= (gather(words[0]) | gather(words[1]) << 8) << k;
         }
-        if ((*at | 0x20) == 'e') {
-            const bool is_down = at[1] == '-';
-            const char* first = at += is_down || at[1] == '+' ? 2 : 1;
-            ptrdiff_t power = 0;
-            for (; static_cast<uint8_t>(*at - '0') < 10 && at < first + 3; ++at) {
-                power = 10 * power + (*at - '0');
-            }
-            exponent += is_down ? -power : power;
-            count = at == first ? 0 : count;
-            is_integer = false;
-        }
-        text = {start, at};
+        return flags;
     }
 
-    /// Where the digits and the power of ten are both exact, one operation rounds correctly.
-    template <class T> [[nodiscard]] bool store(std::byte* to) const {
-        static constexpr std::array powers{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                           1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                           1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-        constexpr ptrdiff_t exact_powers = sizeof(T) == sizeof(double) ? 22 : 10;
-        T value = 0;
-        if (count <= 19 && digits >> std::numeric_limits<T>::digits == 0 &&
-            std::abs(exponent) <= exact_powers) {
-            const auto whole = static_cast<T>(static_cast<int64_t>(digits));
-            const auto power = static_cast<T>(powers[std::abs(exponent)]);
-            value = exponent < 0 ? whole / power : whole * power;
-            value *= static_cast<T>(1 - 2 * int{text[0] == '-'});
-        } else if (!convert(value)) {
-            return false;
-        }
-        std::memcpy(to, &value, sizeof value);
-        return true;
-    }
+    uint8_t delimiter_;
+    const char* start_;
+    uint64_t flags_ = 0;
+};
 
-    template <class T> bool convert(T& value) const {
-        if (mark != ',') {
-            return std::from_chars(text.begin(), text.end(), value).ec == std::errc{};
+/// To the end of a cell that is not chosen, or null where the long way must look at it.
+[[gnu::always_inline]] inline const char* pass_text(const char* start, CellEnds& ends) {
+    const char* at = start;
+    const bool has_quotes = *at == '"';
+    if (has_quotes) {
+        at += 1 + std::strcspn(at + 1, "\"\r\n");
+        if (*at++ != '"') {
+            return nullptr;
         }
-        std::array<char, 64> copy{};
-        return text.size() <= copy.size() &&
-               std::from_chars(copy.begin(),
-                               std::ranges::replace_copy(text, copy.begin(), ',', '.').out, value)
-                       .ec == std::errc{};
+    } else {
+        at = ends.next(at);
+    }
+    const bool is_word = *start >= 'A' || has_quotes;
+    return is_word && is_total_label(trim({start, at})) ? nullptr : at;
+}
+
+// What becomes of a chosen number. Each returns false for one that the long way must look at.
+
+/// A survey need not round a real number to know that it fits.
+struct CheckReal {
+    ptrdiff_t most_digits;
+
+    bool operator()(const Decimal& number, int64_t /*index*/) const {
+        return number.count + number.exponent <= most_digits;
     }
 };
 
-PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, DecimalMarks* marks,
-                     bool converts)
-    : slots_(layout.width, unchosen), dtype_(options.dtype), delimiter_(layout.delimiter),
-      point_(options.style.decimal == ',' ? ',' : '.'),
+template <class T> struct StoreReal {
+    std::byte* values;
+
+    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t index) const {
+        T value = 0;
+        const bool fits = number.round_to(value);
+        std::memcpy(values + index * sizeof value, &value, sizeof value);
+        return fits;
+    }
+};
+
+struct StoreInteger {
+    std::byte* values; ///< null only to check
+    int64_t bytes;
+    bool has_sign;
+
+    bool operator()(const Decimal& number, int64_t index) const {
+        const uint64_t most = UINT64_MAX >> (64 - 8 * bytes + (has_sign ? 1 : 0));
+        const uint64_t bits = number.is_negative() ? ~number.digits + 1 : number.digits;
+        if (values != nullptr) {
+            std::memcpy(values + index * bytes, &bits, bytes);
+        }
+        return number.is_integer && number.count <= 19 && number.digits <= most &&
+               (has_sign || !number.is_negative());
+    }
+};
+
+} // namespace
+
+PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, DecimalMarks* marks)
+    : slots_(layout.width, unchosen), chosen_(std::ssize(layout.chosen)), dtype_(options.dtype),
+      delimiter_(layout.delimiter), point_(options.style.decimal == ',' ? ',' : '.'),
       comma_(options.style.decimal == 0 && delimiter_ != ',' ? ',' : point_),
-      marks_(options.style.decimal == 0 ? marks : nullptr), converts_(converts),
-      takes_wide_integers_(marks == nullptr || options.is_dtype_given) {
+      marks_(options.style.decimal == 0 ? marks : nullptr),
+      // Beyond 15 digits, the default float64 may round an integer, which draws a warning.
+      longest_integer_(marks == nullptr || options.is_dtype_given ? PTRDIFF_MAX : 15) {
     bool applies =
         options.takes_short_way && (is_real(dtype_) || is_integer(dtype_)) && point_ != delimiter_;
     for (size_t k = 0; k < layout.chosen.size(); ++k) {
@@ -99,102 +119,82 @@ PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, Decimal
     if (!applies) {
         slots_.clear();
     }
-    for (const char c : {'\n', '\r', '#', '"', delimiter_, delimiter_ == ' ' ? '\t' : delimiter_}) {
-        stops_[static_cast<uint8_t>(c)] = true;
-    }
 }
 
-/// To the end of a cell that is not chosen, or null where the long way must look at it.
-inline const char* PlainRows::pass_text(const char* at) const {
-    const char* start = at;
-    const bool has_quotes = *at == '"';
-    if (has_quotes) {
-        at += 1 + std::strcspn(at + 1, "\"\r\n");
-        if (*at++ != '"') {
-            return nullptr;
-        }
-    } else {
-        while (!stops_[static_cast<uint8_t>(*at)]) {
-            ++at;
-        }
-    }
-    const bool is_word = *start >= 'A' || has_quotes;
-    return (is_word && is_total_label(trim({start, at}))) || (delimiter_ == ' ' && at == start)
-               ? nullptr
-               : at;
-}
-
-[[gnu::always_inline]] inline bool PlainRows::store(const Decimal& number, std::byte* value) const {
-    constexpr ptrdiff_t always_exact = 15;
-    if (number.is_integer && number.count > 0 && number.count <= always_exact &&
-        dtype_ == Dtype::float64) {
-        const double whole = static_cast<double>(static_cast<int64_t>(number.digits)) *
-                             (1 - 2 * int{number.text[0] == '-'});
-        std::memcpy(value, &whole, sizeof whole);
-        return true;
-    }
-    if (number.count == 0 ||
-        (number.is_integer && number.count > always_exact && !takes_wide_integers_)) {
-        return false;
-    }
-    if (is_real(dtype_)) {
-        const bool is_wide = dtype_ == Dtype::float64;
-        const bool is_in_range = number.count + number.exponent <= (is_wide ? 308 : 38);
-        return (!converts_ && is_in_range) ||
-               (is_wide ? number.store<double>(value) : number.store<float>(value));
-    }
-    const bool is_negative = number.text[0] == '-';
-    const int64_t bits = 8 * size_of(dtype_) - (is_signed(dtype_) ? 1 : 0);
-    if (!number.is_integer || number.count > 19 || (bits < 64 && number.digits >> bits != 0) ||
-        (is_negative && is_unsigned(dtype_))) {
-        return false;
-    }
-    const uint64_t pattern = is_negative ? ~number.digits + 1 : number.digits;
-    std::memcpy(value, &pattern, size_of(dtype_));
-    return true;
-}
-
-size_t PlainRows::read(std::string_view lines, int64_t line, std::byte* values) const {
-    if (slots_.empty() || lines.empty() || (slots_[0] == unchosen && comment_mark(lines) > 0)) {
-        return 0;
-    }
+template <class Store>
+int64_t PlainRows::read_with(TextLines& text, int64_t most, Store store) const {
     // Copies, since a store of bytes could otherwise change any member.
     const std::span<const int32_t> slots = slots_;
     const char delimiter = delimiter_;
+    const char point = point_;
+    const char comma = comma_;
     const auto after_blanks = [tab = delimiter == '\t' ? ' ' : '\t'](const char* at) {
-        while (*at <= ' ' && (*at == ' ' || *at == tab)) {
+        while (*at <= ' ' && (*at == ' ' || *at == tab))
+            [[unlikely]] { ++at; }
+        return at;
+    };
+    const std::string_view lines = text.lines();
+    CellEnds ends(delimiter, lines.data());
+    int64_t rows = 0;
+    const auto pass_number = [&](const char* at, size_t column) -> const char* {
+        const bool has_quotes = *at == '"';
+        if (has_quotes) [[unlikely]] {
             ++at;
+        }
+        const Decimal number(at, point, comma);
+        // No number holds such a byte, so it fills its cell unless it ends sooner.
+        at = ends.next(at);
+        if (number.count == 0 || number.text.end() < at ||
+            (number.is_integer && number.count > longest_integer_) ||
+            !store(number, rows * chosen_ + slots[column]) || (has_quotes && *at++ != '"')) {
+            return nullptr;
+        }
+        if (number.mark != 0 && marks_ != nullptr && !marks_->is_sure(number.mark)) [[unlikely]] {
+            marks_->note(number.text, text.line() + rows, column + 1);
         }
         return at;
     };
-    const int64_t item = size_of(dtype_);
-    const char* at = after_blanks(lines.data());
-    for (size_t column = 0; column < slots.size(); ++column) {
-        if (slots[column] == unchosen) {
-            if (at = pass_text(at); at == nullptr) {
-                return 0;
+    const auto line_end = [&](const char* at) -> const char* {
+        at = after_blanks(at);
+        for (size_t column = 0; column < slots.size(); ++column) {
+            const char* start = at;
+            at = slots[column] == unchosen ? pass_text(at, ends) : pass_number(at, column);
+            if (at == nullptr || (delimiter == ' ' && at == start)) {
+                return nullptr;
             }
-        } else {
-            const int quotes = *at == '"' ? 1 : 0;
-            const Decimal number(at + quotes, point_, comma_);
-            at = number.text.end() + quotes;
-            if (!store(number, values + slots[column] * item) || (quotes > 0 && at[-1] != '"')) {
-                return 0;
-            }
-            if (number.mark != 0 && marks_ != nullptr && !marks_->is_sure(number.mark)) {
-                marks_->note(number.text, line, column + 1);
+            if (*at == delimiter || (delimiter == ' ' && *at == '\t')) {
+                at = after_blanks(at + 1);
+            } else if (column + 1 < slots.size()) {
+                return nullptr;
             }
         }
-        if (*at == delimiter || (delimiter == ' ' && *at == '\t')) {
-            at = after_blanks(at + 1);
-        } else if (column + 1 < slots.size()) {
-            return 0;
+        return *at == '\n' || *at == '\r' ? at : nullptr;
+    };
+    const char* at = lines.data();
+    for (; rows < most && at < lines.end(); ++rows) {
+        const bool is_comment =
+            slots[0] == unchosen && !is_digit(*at) && comment_mark({at, lines.end()}) > 0;
+        const char* end = is_comment ? nullptr : line_end(at);
+        if (end == nullptr) {
+            break;
         }
+        at = end + (*end == '\r' && end + 1 < lines.end() && end[1] == '\n' ? 2 : 1);
     }
-    if (*at != '\n' && *at != '\r') {
+    text.pass(at - lines.data(), rows);
+    return rows;
+}
+
+int64_t PlainRows::read(TextLines& text, int64_t most, std::byte* values) const {
+    if (slots_.empty()) {
         return 0;
     }
-    return at - lines.data() + (*at == '\r' && at + 1 < lines.end() && at[1] == '\n' ? 2 : 1);
+    if (is_real(dtype_)) {
+        const bool is_wide = dtype_ == Dtype::float64;
+        return values == nullptr ? read_with(text, most, CheckReal{is_wide ? 308 : 38})
+               : is_wide         ? read_with(text, most, StoreReal<double>{values})
+                                 : read_with(text, most, StoreReal<float>{values});
+    }
+    return read_with(text, most, StoreInteger{values, size_of(dtype_), is_signed(dtype_)});
 }
 
 } // namespace clweave::io

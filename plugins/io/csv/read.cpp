@@ -132,11 +132,13 @@ class CsvReader {
         if (source_.is_stream) {
             return read_stream(region.shape[0], data);
         }
-        const int64_t item = size_of(options_.dtype);
-        const int64_t first = region.shape.size() == 1 ? 0 : region.start[1] * item;
-        const int64_t bytes = element_count(region.shape, 1) * item;
-        for (int64_t k = 0; k < region.shape[0] && bytes > 0; ++k) {
-            std::memcpy(data + k * bytes, &table_->row(region.start[0] + k)[first], bytes);
+        if (region.count() == 0) {
+            return std::nullopt;
+        }
+        if (element_count(region.shape, 1) == std::ssize(survey_->layout.chosen)) {
+            table_->read(region.start[0], region.shape[0], data);
+        } else {
+            read_columns(region, data);
         }
         return std::nullopt;
     }
@@ -160,20 +162,30 @@ class CsvReader {
         warn(survey_->warnings);
     }
 
+    /// Keeps the last row, since a very wide one comes in several regions.
+    void read_columns(const Region& region, std::byte* data) {
+        const int64_t item = size_of(options_.dtype);
+        const int64_t bytes = region.shape[1] * item;
+        row_.resize(survey_->layout.chosen.size() * item);
+        for (int64_t k = 0; k < region.shape[0]; ++k) {
+            if (const int64_t row = region.start[0] + k; std::exchange(held_, row) != row) {
+                table_->read(row, 1, row_.data());
+            }
+            std::memcpy(data + k * bytes, &row_[region.start[1] * item], bytes);
+        }
+    }
+
     int64_t read_stream(int64_t rows, std::byte* data) {
         if (!stream_) {
             text_.emplace(File::for_reading(source_.path, source_.name), true);
             stream_layout_ = read_csv_layout(*text_, options_);
-            stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::stream);
+            stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::judge);
         }
-        for (int64_t k = 0; k < rows; ++k) {
-            if (!stream_->next()) {
-                warn(stream_->judge());
-                return k;
-            }
-            data = std::ranges::copy(stream_->values(), data).out;
+        const int64_t count = stream_->read(rows, data);
+        if (count < rows) {
+            warn(stream_->judge());
         }
-        return rows;
+        return count;
     }
 
     void warn(const std::vector<std::string>& warnings) const {
@@ -187,6 +199,8 @@ class CsvReader {
     std::optional<TextLines> text_;
     std::shared_ptr<const CsvSurvey> survey_;
     std::optional<CsvTable> table_;
+    std::vector<std::byte> row_;
+    int64_t held_ = -1; ///< the row in `row_`
     CsvLayout stream_layout_;
     std::optional<CsvRows> stream_;
 };

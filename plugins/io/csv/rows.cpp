@@ -39,35 +39,46 @@ std::string explain_bad_cell(std::string_view cell, const CsvOptions& options) {
 
 CsvRows::CsvRows(TextLines& text, const CsvLayout& layout, const CsvOptions& options,
                  Purpose purpose)
-    : text_(text), layout_(layout), options_(options), is_judge_(purpose != Purpose::values),
-      plain_rows_(layout, options, is_judge_ ? &marks_ : nullptr, purpose != Purpose::survey),
-      splitter_(layout.delimiter), values_(layout.chosen.size() * size_of(options.dtype)) {}
+    : text_(text), layout_(layout), options_(options), is_judge_(purpose == Purpose::judge),
+      plain_rows_(layout, options, is_judge_ ? &marks_ : nullptr), splitter_(layout.delimiter),
+      values_(layout.chosen.size() * size_of(options.dtype)) {}
 
 void CsvRows::seek(TextLines::Position position) {
     text_.seek(position);
     empty_rows_ = 0;
 }
 
-bool CsvRows::next() {
-    if (is_judge_ && count_ == options_.rows) {
-        return false;
+int64_t CsvRows::read_some(int64_t most, std::byte* values) {
+    if (is_judge_ && options_.rows) {
+        most = std::min(most, *options_.rows - count_);
     }
-    if (const size_t bytes =
-            empty_rows_ > 0 ? 0 : plain_rows_.read(text_.lines(), text_.line(), values_.data());
-        bytes > 0) {
-        text_.pass(bytes, 1);
-        ++count_;
-        return true;
+    int64_t rows = most == 0 || empty_rows_ > 0 ? 0 : plain_rows_.read(text_, most, values);
+    if (most > 0 && rows == 0 && read_long_way()) {
+        rows = 1;
+        if (values != nullptr) {
+            std::ranges::copy(values_, values);
+        }
     }
+    count_ += rows;
+    return rows;
+}
+
+int64_t CsvRows::read(int64_t most, std::byte* values) {
+    int64_t done = 0;
+    for (int64_t rows = 1; rows > 0 && done < most; done += rows) {
+        rows = read_some(most - done, values == nullptr ? nullptr : values + done * values_.size());
+    }
+    return done;
+}
+
+bool CsvRows::read_long_way() {
     while (find_row()) {
         if (empty_rows_ > 0 && take_empty_row()) {
-            ++count_;
             return true;
         }
         const bool is_kept = parse_row();
         text_.pass(row_.bytes, row_.lines);
         if (is_kept) {
-            ++count_;
             return true;
         }
     }

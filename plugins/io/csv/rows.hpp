@@ -7,17 +7,18 @@ namespace clweave::io {
 
 class CsvRows {
   public:
-    /// A survey and a stream go from the first row to the last, and note what is doubtful. A survey
-    /// has no use for the values.
-    enum class Purpose { survey, stream, values };
+    /// A judge goes from the first row to the last, and notes what is doubtful.
+    enum class Purpose { judge, values };
 
     CsvRows(TextLines& text, const CsvLayout& layout, const CsvOptions& options, Purpose purpose);
     CsvRows(const CsvRows&) = delete;
     CsvRows& operator=(const CsvRows&) = delete;
 
-    /// Fills `values`, or returns false after the last row.
-    bool next();
-    [[nodiscard]] const std::vector<std::byte>& values() const { return values_; }
+    /// Reads from one to `most` rows and returns how many, or 0 after the last. With no `values`,
+    /// it only checks them.
+    int64_t read_some(int64_t most, std::byte* values);
+    /// As many rows as there are, up to `most`.
+    int64_t read(int64_t most, std::byte* values);
 
     /// Whether reading could start again at the text's position.
     [[nodiscard]] bool is_resumable() const { return empty_rows_ == 0; }
@@ -27,6 +28,7 @@ class CsvRows {
     [[nodiscard]] std::vector<std::string> judge() const;
 
   private:
+    bool read_long_way();
     bool find_row();
     bool pass_comment(std::string_view lines);
     void split_row();
@@ -46,7 +48,7 @@ class CsvRows {
     CellSplitter splitter_;
     CsvRow row_;
     std::string plain_;
-    std::vector<std::byte> values_;
+    std::vector<std::byte> values_; ///< of the last row that went the long way
     int64_t count_ = 0;
     int64_t empty_rows_ = 0; ///< that stand for missing values, if a row follows them
     int64_t empty_line_ = 0;

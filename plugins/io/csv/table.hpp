@@ -18,8 +18,8 @@ struct CsvSurvey {
     std::vector<std::string> warnings;
 };
 
-/// Notes a stop about once in `spacing` bytes.
-CsvSurvey survey_csv(TextLines& text, const CsvOptions& options, int64_t spacing = 1 << 16);
+/// Notes a stop at most once in `spacing` bytes.
+CsvSurvey survey_csv(TextLines& text, const CsvOptions& options, int64_t spacing = 1 << 15);
 
 class CsvTable {
   public:
@@ -28,14 +28,14 @@ class CsvTable {
         : name_(text.name()), survey_(survey),
           rows_(text, survey.layout, options, CsvRows::Purpose::values) {}
 
-    /// The row's chosen values, until the next call.
-    const std::vector<std::byte>& row(int64_t index);
+    /// The chosen values of `count` rows, which is at least 1.
+    void read(int64_t first, int64_t count, std::byte* values);
 
   private:
     std::string name_;
     const CsvSurvey& survey_;
     CsvRows rows_;
-    int64_t held_ = INT64_MAX; ///< the row whose values `rows_` has
+    int64_t next_ = INT64_MAX; ///< the row that `rows_` comes to next
 };
 
 } // namespace clweave::io
