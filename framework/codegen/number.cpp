@@ -111,6 +111,9 @@ std::optional<Number> fold_reals(std::string_view op, double a, double b) {
         const double quotient = b == 0 ? a / b : std::round((a - r) / b) - (below ? 1 : 0);
         return Number::of(op == "//" ? quotient : r + (below ? b : 0));
     }
+    if (op == "atan2" || op == "complex") {
+        return op == "atan2" ? Number::of(std::atan2(a, b)) : Number::of(std::complex(a, b));
+    }
     if (op == "min" || op == "max") {
         return Number::of(std::isnan(a) || (op == "min" ? a < b : a > b) ? a : b);
     }
@@ -138,6 +141,40 @@ std::optional<Int128> integer_operation(std::string_view op, Int128 a, Int128 b)
         {"&", a & b}, {"|", a | b}, {"^", a ^ b}, {"min", std::min(a, b)}, {"max", std::max(a, b)}};
     const auto found = results.find(op);
     return found != results.end() ? std::optional(found->second) : std::nullopt;
+}
+
+using Complex = std::complex<double>;
+
+// A small whole exponent goes by products, so that 2j**2 is exactly -4.
+Complex complex_power(Complex base, const Number& exponent) {
+    const Int128 n = exponent.whole.value_or(integer_limit);
+    if (exponent.kind == Number::complex || n < -100 || n > 100) {
+        return std::pow(base, exponent.value);
+    }
+    Complex result = 1;
+    for (Int128 k = n < 0 ? -n : n; k > 0; --k) {
+        result *= base;
+    }
+    return n < 0 ? 1.0 / result : result;
+}
+
+std::optional<Number> complex_function(std::string_view name, Complex z) {
+    const std::map<std::string_view, Complex> complexes{
+        {"sqrt", std::sqrt(z)},   {"exp", std::exp(z)},
+        {"log", std::log(z)},     {"log2", std::log(z) / std::log(2.0)},
+        {"log10", std::log10(z)}, {"sin", std::sin(z)},
+        {"cos", std::cos(z)},     {"tan", std::tan(z)},
+        {"tanh", std::tanh(z)},   {"conj", std::conj(z)}};
+    const std::map<std::string_view, double> reals{{"abs", std::abs(z)},
+                                                   {"abs2", std::norm(z)},
+                                                   {"angle", std::arg(z)},
+                                                   {"real", z.real()},
+                                                   {"imag", z.imag()}};
+    if (const auto found = complexes.find(name); found != complexes.end()) {
+        return Number::of(found->second);
+    }
+    const auto found = reals.find(name);
+    return found != reals.end() ? std::optional(Number::of(found->second)) : std::nullopt;
 }
 
 } // namespace
@@ -192,9 +229,19 @@ std::optional<Number> parse_number(std::string_view written) {
 std::optional<Number> fold_constants(std::string_view operation, const Number& a) {
     using Function = double (*)(double);
     static const std::map<std::string_view, Function> functions{
-        {"sqrt", std::sqrt},   {"exp", std::exp},     {"log", std::log},   {"log2", std::log2},
-        {"log10", std::log10}, {"sin", std::sin},     {"cos", std::cos},   {"tan", std::tan},
-        {"tanh", std::tanh},   {"floor", std::floor}, {"ceil", std::ceil}, {"round", std::rint}};
+        {"sqrt", std::sqrt},
+        {"exp", std::exp},
+        {"log", std::log},
+        {"log2", std::log2},
+        {"log10", std::log10},
+        {"sin", std::sin},
+        {"cos", std::cos},
+        {"tan", std::tan},
+        {"tanh", std::tanh},
+        {"floor", std::floor},
+        {"ceil", std::ceil},
+        {"round", std::rint},
+        {"abs2", [](double x) { return x * x; }}};
     if (a.kind == Number::boolean) {
         return std::nullopt;
     }
@@ -210,8 +257,11 @@ std::optional<Number> fold_constants(std::string_view operation, const Number& a
     if (operation == "~" && a.kind == Number::integer) {
         return Number::of(~a.whole.value_or(0));
     }
+    if (a.kind == Number::complex) {
+        return complex_function(operation, a.value);
+    }
     const auto function = functions.find(operation);
-    if (function == functions.end() || a.kind == Number::complex) {
+    if (function == functions.end()) {
         return std::nullopt;
     }
     return Number::of(function->second(a.value.real()));
@@ -221,6 +271,9 @@ std::optional<Number> fold_constants(std::string_view operation, const Number& a
     const auto kind = std::max(a.kind, b.kind);
     if (kind == Number::boolean) {
         return std::nullopt;
+    }
+    if (kind == Number::complex && operation == "**") {
+        return Number::of(complex_power(a.value, b));
     }
     if (kind == Number::complex) {
         const auto result =
