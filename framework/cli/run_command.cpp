@@ -5,6 +5,7 @@
 #include "core/messages.hpp"
 #include "core/store.hpp"
 #include "core/system.hpp"
+#include "pipeline/output_files.hpp"
 #include "runtime/verify.hpp"
 
 #include <cerrno>
@@ -25,6 +26,26 @@ void check_writable(const char* flag, const std::string& path) {
     }
 }
 
+// The stage that replaces each file.
+using OutputFiles = std::map<std::string, std::shared_ptr<const Origin>>;
+
+OutputFiles output_files(const Graph& graph, const Arguments& arguments) {
+    OutputFiles files;
+    for (const Node& node : graph.nodes) {
+        if (const auto file = replaced_file(node)) {
+            files[*file] = node.origin;
+        }
+    }
+    for (const auto& [flag, path] :
+         {std::pair{"--report", arguments.report}, {"--trace", arguments.trace}}) {
+        if (const auto stage = files.find(replaced_file(path).value_or("")); stage != files.end()) {
+            throw stage->second->locate(
+                invalid(flag, " would replace its file; choose another path").at("path"));
+        }
+    }
+    return files;
+}
+
 // The jobs of one `run`, which share their devices. Devices are found once a pipeline is valid.
 class Runner {
   public:
@@ -32,6 +53,7 @@ class Runner {
 
     void run(const std::vector<Setting>& more) {
         Graph graph = load_job(arguments_, more);
+        const OutputFiles outputs = output_files(graph, arguments_);
         if (arguments_.verify) {
             hold_streams(graph);
             graph.wanted = sink_inputs(graph);
@@ -55,6 +77,7 @@ class Runner {
         // Before the commit, since an output may replace an input.
         const auto findings = arguments_.verify ? verify_job(graph, result.arrays, verifier()) : "";
         result.commit();
+        warn_of_replaced(outputs, more);
         if (options.checkpoint != arguments_.checkpoint) {
             rmdir(options.checkpoint.c_str());
         }
@@ -80,6 +103,18 @@ class Runner {
     }
 
   private:
+    void warn_of_replaced(const OutputFiles& outputs, const std::vector<Setting>& each) {
+        for (const auto& [file, stage] : outputs) {
+            if (!written_.insert(file).second) {
+                warn(cat(stage->title(), ": --each wrote ", file,
+                         " more than once, and only the last is kept; give each its own path, as "
+                         "with ${",
+                         each.at(0).name, ".stem}"),
+                     stage->place);
+            }
+        }
+    }
+
     const std::shared_ptr<Worker>& verifier() {
         if (!verifier_) {
             const auto devices = discover_devices();
@@ -96,6 +131,7 @@ class Runner {
     bool has_devices_ = false;
     std::shared_ptr<Worker> verifier_;
     Measurements total_;
+    std::set<std::string> written_;
 };
 
 int run_each(Runner& runner, const Setting& each) {
@@ -135,6 +171,10 @@ int run_command(const Arguments& arguments) {
     }
     check_writable("--report", arguments.report);
     check_writable("--trace", arguments.trace);
+    if (const auto file = replaced_file(arguments.trace);
+        file && file == replaced_file(arguments.report)) {
+        throw invalid("--report and --trace both write ", arguments.trace, "; choose two paths");
+    }
     Runner runner(arguments, team);
     int status = CLW_OK;
     if (arguments.each) {

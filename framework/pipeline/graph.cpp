@@ -4,24 +4,17 @@
 #include "core/system.hpp"
 #include "registry/options.hpp"
 
+#include <bit>
+
 namespace clweave {
 namespace {
-
-std::string ports_text(const std::vector<Port>& ports) {
-    std::vector<std::string> names;
-    for (const Port& port : ports) {
-        names.push_back(cat(port.name, port.presence == CLW_PORT_OPTIONAL ? " (optional)" : "",
-                            port.presence == CLW_PORT_REPEATED ? ", ..." : ""));
-    }
-    return cat("in: [", join(names), ']');
-}
 
 void check_input_count(const Node& node) {
     const auto& ports = node.operation->inputs;
     const size_t least =
         ports.size() - std::ranges::count(ports, CLW_PORT_OPTIONAL, &Port::presence);
-    const bool named =
-        !node.input_names.empty() && (node.operation->flags & CLW_OP_NAMED_INPUTS) != 0;
+    const bool takes_names = (node.operation->flags & CLW_OP_NAMED_INPUTS) != 0;
+    const bool named = takes_names && !node.input_names.empty();
     const bool open_ended = !ports.empty() && (named || ports.back().presence == CLW_PORT_REPEATED);
     const size_t count = node.inputs.size();
     if (count > most_stage_inputs) {
@@ -31,7 +24,8 @@ void check_input_count(const Node& node) {
     if (count < least || (count > ports.size() && !open_ended)) {
         throw invalid("has ", count, count == 1 ? " input" : " inputs", "; ",
                       ports.empty() ? "it takes none, so remove 'in'"
-                                    : cat("it takes ", ports_text(ports)))
+                                    : cat("it takes ", ports_text(ports)),
+                      takes_names ? ", or any number as in: {name: id, ...}" : "")
             .at("in");
     }
 }
@@ -46,8 +40,9 @@ void check_inputs(const Graph& graph, Node& node) {
             node.input_names.push_back(port.name);
         }
         if ((port.dtypes & only(type.dtype)) == 0) {
-            throw invalid("the input '", node.input_names[k], "' is ", type.dtype,
-                          "; cast it to one of ", dtype_set_text(port.dtypes))
+            throw invalid("the input '", node.input_names[k], "' is ", type.dtype, "; cast it to ",
+                          std::has_single_bit(port.dtypes) ? "" : "one of ",
+                          dtype_set_text(port.dtypes))
                 .at("in");
         }
         for (size_t axis = 0; axis < type.rank() && (operation.flags & CLW_OP_UNKNOWN_LENGTH) == 0;

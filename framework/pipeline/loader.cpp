@@ -1,6 +1,7 @@
 #include "pipeline/loader.hpp"
 
 #include "core/system.hpp"
+#include "pipeline/output_files.hpp"
 #include "pipeline/parameters.hpp"
 #include "registry/options.hpp"
 
@@ -32,6 +33,7 @@ class Loader {
             add_stage(stage);
         }
         check_settings_were_used(settings);
+        check_output_files(graph_);
         return std::move(graph_);
     }
 
@@ -117,7 +119,9 @@ class Loader {
         }
     }
 
-    std::string text(const YamlNode& node, const char* what, const Origin* stage = nullptr) {
+    // One text, or if `may_be_list` any number of them.
+    std::vector<std::string> texts(const YamlNode& node, const char* what, const Origin* stage,
+                                   bool may_be_list) {
         const auto title = stage != nullptr ? stage->title() + ": " : "";
         Value value;
         try {
@@ -125,10 +129,19 @@ class Loader {
         } catch (const Error& failed) {
             throw error(node, title, failed.what());
         }
-        if (!value.is_text()) {
-            throw error(node, title, what, " must be plain text, not a list or a mapping");
+        std::vector<std::string> result;
+        for (const Value& item :
+             may_be_list&& value.is_list() ? value.items : std::vector(1, value)) {
+            if (!item.is_text()) {
+                throw error(node, title, what, " must be plain text, not a list or a mapping");
+            }
+            result.push_back(item.text);
         }
-        return value.text;
+        return result;
+    }
+
+    std::string text(const YamlNode& node, const char* what, const Origin* stage = nullptr) {
+        return texts(node, what, stage, false)[0];
     }
 
     void load_plugins(Registry& registry) {
@@ -196,8 +209,7 @@ class Loader {
         }
     }
 
-    ArrayId find_array(const Node& node, const YamlNode& reference) {
-        const auto id = text(reference, "an input", node.origin.get());
+    ArrayId find_array(const Node& node, const YamlNode& reference, const std::string& id) {
         if (const auto found = graph_.ids.find(id); found != graph_.ids.end()) {
             return found->second;
         }
@@ -245,9 +257,11 @@ class Loader {
             }
             node.input_names.push_back(key.text);
         }
-        for (const YamlNode& reference :
-             in->kind == YamlNode::scalar ? std::vector{*in} : in->items) {
-            node.inputs.push_back(find_array(node, reference));
+        const bool alone = in->kind == YamlNode::scalar;
+        for (const YamlNode& reference : alone ? std::vector{*in} : in->items) {
+            for (const auto& id : texts(reference, "an input", node.origin.get(), alone)) {
+                node.inputs.push_back(find_array(node, reference, id));
+            }
         }
     }
 

@@ -116,6 +116,11 @@ Value text(const Option& option, const Value& given) {
 
 Value word(const Option& option, const Value& given, const std::vector<std::string>& words) {
     Value value = text(option, given);
+    // YAML also spells these True and TRUE.
+    if (const auto named = named_constant(value.text); named && named->kind == Number::boolean) {
+        const std::string plain = named->whole != 0 ? "true" : "false";
+        value.text = std::ranges::count(words, plain) != 0 ? plain : value.text;
+    }
     if (std::ranges::count(words, value.text) == 0) {
         throw invalid("unknown ", option.name, " '", value.text, "'", suggest(value.text, words));
     }
@@ -198,6 +203,12 @@ const Option& find_option(const Description& operation, const std::string& name)
         }
         names.push_back(option.name);
     }
+    const auto& ports = operation.inputs;
+    if (!ports.empty() &&
+        (name.starts_with("input") || std::ranges::count(ports, name, &Port::name) != 0)) {
+        throw invalid("unknown option '", name, "'; inputs are the ids of earlier stages, as ",
+                      ports_text(ports));
+    }
     throw invalid("unknown option '", name, "'",
                   names.empty() ? cat("; ", operation.name, " has none") : suggest(name, names));
 }
@@ -246,6 +257,15 @@ std::string type_text(const Option& option) {
     }
     return cat(names.at(option.type), option.range ? ", " + range_text(*option.range) : "",
                option.words.empty() ? "" : " or " + join(option.words, " or "));
+}
+
+std::string ports_text(const std::vector<Port>& ports) {
+    std::vector<std::string> names;
+    for (const Port& port : ports) {
+        names.push_back(cat(port.name, port.presence == CLW_PORT_OPTIONAL ? " (optional)" : "",
+                            port.presence == CLW_PORT_REPEATED ? ", ..." : ""));
+    }
+    return cat("in: [", join(names), ']');
 }
 
 std::string dtype_set_text(DtypeSet dtypes) {

@@ -24,4 +24,7 @@ std::string type_text(const Option& option);
 /// "float32, float64", or "any"
 std::string dtype_set_text(DtypeSet dtypes);
 
+/// "in: [signal, taps]"
+std::string ports_text(const std::vector<Port>& ports);
+
 } // namespace clweave

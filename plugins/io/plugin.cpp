@@ -45,7 +45,7 @@ Operation& define_read(Operation& operation, bool keep_integers) {
 
 void define_write(Plugin& plugin) {
     plugin.operation("write", "Writes a file, which appears whole or not at all.")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .flags(CLW_OP_UNKNOWN_LENGTH | CLW_OP_WRITES_PATH)
         .input("x", all_types,
                "The array; for CSV, several 1-D columns; for HDF5, several datasets",
                CLW_PORT_REPEATED)

@@ -96,7 +96,7 @@ void define_plot(Plugin& plugin) {
     plugin
         .operation("plot", "Draws lines or a heat map, with axes in the array's units. Complex "
                            "values are drawn as magnitudes. The file appears whole or not at all.")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .flags(CLW_OP_UNKNOWN_LENGTH | CLW_OP_WRITES_PATH)
         .input("x", all_types, "At most two axes longer than 1; several inputs are lines",
                CLW_PORT_REPEATED)
         .required<std::string>("path", "The file, or - for standard output")

@@ -97,6 +97,14 @@ def test_each_runs_every_file_in_one_process_and_goes_past_a_bad_one(clweave):
     assert (report["kernel_launches"], report["programs_built"]) == (2, 1)
 
 
+def test_each_warns_once_where_its_files_share_an_output(clweave):
+    job = clweave.pipeline(["op: read, path: $file", "op: write, path: out.npy"], a=X, b=X, c=-X)
+    message = clweave("run", job, "--each", "file=in_*.npy").stderr
+    assert message.count("out.npy more than once") == 1
+    assert "${file.stem}" in message
+    assert_same(np.load(clweave.folder / "out.npy"), -X)
+
+
 def test_quiet_keeps_results_and_drops_the_rest(clweave):
     job = clweave.pipeline(["op: print, label: answer"], x=np.array(42))
     assert "42" in clweave("run", job, "--quiet").stdout
@@ -116,6 +124,8 @@ def test_quiet_keeps_results_and_drops_the_rest(clweave):
         (["--repeat", "0"], "--repeat takes a count"),
         (["--repeat", "2", "--repeat", "3"], "more than once"),
         (["--report", "absent/report.json"], "--report: cannot write"),
+        (["--report", "./out.npy"], "(write): --report would replace its file"),
+        (["--report", "a.json", "--trace", "a.json"], "both write a.json"),
         (["--trace", "."], "--trace: . is a folder"),
     ],
 )

@@ -31,6 +31,7 @@ def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
         (True, "{op: map, in: {a: ramp}, expr: 1}"),
         (True, "{op: reshape, shape: [2, -1]}"),
         (True, "{op: matmul, in: [ramp, ramp], transpose_a: false}"),
+        (True, "{op: matmul, in: [ramp, ramp], transpose_a: False}"),
         (True, "{op: constant, values: [[1, 2j], [true, 0.5]], dtype: complex64}"),
         (True, "{op: softclip, level: 0.5}"),
         (True, "{op: kernel, source: 'kernel void k(T* x, T* y) {}', defines: {T: float}}"),

@@ -16,6 +16,15 @@ def test_numeric_options_take_exact_arithmetic(clweave):
     assert shapes(clweave, text) == [f"[{n}]" for n in (2**20, 2**56 + 1, 10**17 + 1, 3, 1, 7)]
 
 
+def test_numeric_options_take_complex_arithmetic(clweave):
+    forms = ["2j**2", "(1+1j)**-3", "2**0.5j", "exp(2j*pi/8)", "sqrt(3-4j)", "conj(1+2j)"]
+    forms += ["abs(3+4j)", "angle(-1j)", "log2(1j)", "complex(1, 2)", "atan2(1, -2)"]
+    got = clweave.run([{"op": "constant", "values": forms, "dtype": "complex128"}])
+    want = [eval(form, vars(np) | {"atan2": np.arctan2, "complex": complex}) for form in forms]
+    np.testing.assert_allclose(got, want, rtol=1e-15)
+    assert got[0] == -4
+
+
 def test_a_parameter_goes_in_as_a_value(clweave):
     text = "params: {twice: $n * 2, n: 1 + 2}\n" + generate("[$n * 2, '${twice} ** 2', $n]")
     assert shapes(clweave, text) == ["[6, 36, 3]"]
@@ -28,6 +37,13 @@ def test_a_parameter_may_be_a_list_a_word_or_an_operation(clweave):
     assert shapes(clweave, text) == ["[2, 3]", "[]"]
     assert shapes(clweave, text, "--set", "size=[4, 5]", "--set", "axis=0") == ["[4, 5]", "[5]"]
     assert shapes(clweave, text, "--set", "size=6") == ["[6]", "[]"]
+
+
+def test_a_parameter_may_list_the_inputs(clweave):
+    text = "params: {ids: [a, a]}\n"
+    text += stages("{op: random, shape: 3, id: a}", "{op: concat, in: $ids}")
+    assert shapes(clweave, text) == ["[3]", "[6]"]
+    assert shapes(clweave, text, "--set", "ids=[a, a, a]") == ["[3]", "[9]"]
 
 
 def test_a_parameter_needs_no_default_if_it_is_set(clweave):
@@ -75,6 +91,10 @@ def test_branches_part_and_join_and_a_sink_passes_its_input_on(clweave):
         ("{op: »windw}", "(windw): unknown operation 'windw'; did you mean 'window'?"),
         ("{op: window, »knid: hann}", "(window): unknown option 'knid'; did you mean 'kind'?"),
         ("{op: cast, dtype: »float}", "(cast): unknown dtype 'float'; did you mean 'float32'?"),
+        ("{op: window, kind: »hanning}", "(window): unknown kind 'hanning'; did you mean 'hann'?"),
+        ("{op: reduce, fn: »std}", "(reduce): unknown fn 'std'; choose from sum, mean"),
+        ("{op: take, »indices: ramp}", "(take): unknown option 'indices'; inputs are the ids"),
+        ("{op: print, »input: ramp}", "(print): unknown option 'input'; inputs are the ids"),
         ("{op: »frame}", "(frame): needs the option 'size'"),
         ("{op: frame, size: »0}", "(frame): 'size' must be"),
         ("{op: frame, size: »3 / 2}", "(frame): 'size' must be an integer, not 1.5; use round"),
@@ -91,10 +111,14 @@ def test_branches_part_and_join_and_a_sink_passes_its_input_on(clweave):
         ("{op: print, in: »rmap}", "(print): no earlier stage gives 'rmap'; did you mean 'ramp'?"),
         ("{op: print, in: »later}", "(print): 'later' comes from stage 3"),
         ("{op: print, in: »ramp.uot}", "(print): no earlier stage gives 'ramp.uot'; did you mean"),
-        ("{op: print, in: »$list}", "(print): an input must be plain text"),
+        ("{op: print, in: [»$list]}", "(print): an input must be plain text"),
         ("{op: print, id: »ramp}", "(print): the id 'ramp' is already used on line 3"),
         ("{op: print, id: »a.b}", "(print): 'a.b' cannot be an id"),
         ("{op: window, in: »[ramp, ramp]}", "(window): has 2 inputs; it takes in: [x]"),
+        (
+            "{op: map, in: »[], expr: 1}",
+            "(map): has 0 inputs; it takes in: [x, y (optional), z (optional)], or",
+        ),
         ("{op: window, in: »{x: ramp}}", "(window): its inputs have no names"),
         ("{op: constant, values: 1, in: »ramp}", "(constant): has 1 input; it takes none"),
         ("{op: take, in: »[ramp, ramp]}", "(take): the input 'indices' is float32; cast it"),
@@ -165,3 +189,27 @@ def test_a_failed_job_touches_no_output(clweave, last, status):
 
 def test_a_pipeline_with_no_sink_gets_a_warning(clweave):
     assert "warning: no stage keeps or shows a result" in submit(clweave, stages(RAMP)).stderr
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "write, path: »a.png",
+        "write, path: »sub/../a.png",
+        "write, path: »link.png",
+        "plot, path: »./a.png",
+    ],
+)
+def test_two_stages_cannot_write_one_file(clweave, second):
+    (clweave.folder / "sub").mkdir()
+    (clweave.folder / "link.png").symlink_to("a.png")
+    image = "{op: generate, shape: [2, 2], expr: i, dtype: uint8}"
+    text = stages(image, "{op: write, path: a.png}", f"{{op: {second}}}")
+    assert_refused(clweave, text, "is written by another stage too, stage 2 (write) on line 3")
+
+
+def test_stages_may_share_streams_and_devices(clweave):
+    paths = ["'-'", "/dev/stdout", "/dev/null"] * 2
+    job = clweave.pipeline([f"op: write, path: {p}, format: csv" for p in paths], x=np.array([7]))
+    clweave("run", job, prefix=["sh", "-c", '"$0" "$@" > shown.txt'])
+    assert (clweave.folder / "shown.txt").read_text() == "7\n" * 4

@@ -28,15 +28,24 @@ inline size_t edit_distance(std::string_view a, std::string_view b) {
     return d[a.size()][b.size()];
 }
 
+/// In halves of an edit. A word that starts the other, as hann does hanning, is 3 away at most.
+inline size_t word_distance(std::string_view a, std::string_view b) {
+    const size_t shorter = std::min(a.size(), b.size());
+    const size_t edits = 2 * edit_distance(a, b);
+    return shorter >= 3 && a.substr(0, shorter) == b.substr(0, shorter) ? std::min<size_t>(edits, 3)
+                                                                        : edits;
+}
+
 /// The end of a message about an unknown word: "; did you mean 'x'?", or else the choices.
 inline std::string suggest(std::string_view word, const std::vector<std::string>& choices) {
     constexpr size_t longest_word = 64;
     constexpr size_t most_listed = 40;
     const std::string* best = nullptr;
-    size_t least = std::min<size_t>(word.size() / 3 + 2, word.size());
+    // One edit for each three letters: with more, any short word resembles any other.
+    size_t least = word.size() < 2 ? 1 : 2 * std::max<size_t>(word.size() / 3, 1) + 2;
     for (const auto& choice : choices) {
         if (word.size() <= longest_word && choice.size() <= longest_word) {
-            if (const size_t distance = edit_distance(word, choice); distance < least) {
+            if (const size_t distance = word_distance(word, choice); distance < least) {
                 least = distance;
                 best = &choice;
             }

@@ -25,7 +25,7 @@ enum {
     CLW_OPTION_DTYPE,        /* text: a dtype's name */
     CLW_OPTION_EXPRESSION,   /* text, for clw_host.compile_expression */
     CLW_OPTION_INTEGER_LIST, /* a list, also where the user wrote one number */
-    CLW_OPTION_TEXTS,        /* a text or a list of texts, as written */
+    CLW_OPTION_TEXTS,        /* a text or a list of them; also a map, if the default is one */
     CLW_OPTION_NUMBERS       /* a number or bool, or nested lists of them */
 };
 
@@ -43,9 +43,10 @@ typedef struct clw_option {
 } clw_option;
 
 enum {
-    CLW_OP_PRIVATE = 1,       /* for expansions only */
-    CLW_OP_NAMED_INPUTS = 2,  /* `in` may map any names to arrays */
-    CLW_OP_UNKNOWN_LENGTH = 4 /* `infer` copes with inputs that have an unknown length */
+    CLW_OP_PRIVATE = 1,        /* for expansions only */
+    CLW_OP_NAMED_INPUTS = 2,   /* `in` may map any names to arrays */
+    CLW_OP_UNKNOWN_LENGTH = 4, /* `infer` copes with inputs that have an unknown length */
+    CLW_OP_WRITES_PATH = 8 /* it replaces the file in its text option `path`; no other stage may */
 };
 
 typedef struct clw_outputs {
