@@ -88,6 +88,7 @@ def test_the_package_depends_on_each_library_that_it_needs_and_on_a_driver(insta
         found = re.findall(rf"^([^:]+).* /.*/{re.escape(library)}$", owners, re.MULTILINE)
         assert depends & set(found), library
     assert "opencl-icd" in depends
+    assert "fonts-dejavu-core" in output("dpkg-deb", "-f", package, "Recommends")
     assert not any(name.endswith("-dev") for name in depends)
 
 
