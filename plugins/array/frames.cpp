@@ -16,8 +16,11 @@ ArrayType infer_frame(const Stage& stage) {
     const int64_t size = stage.integer("size");
     const int64_t hop = frame_hop(stage);
     if (x.shape[axis] != unknown && x.shape[axis] < size) {
+        const bool is_table = x.rank() == 2 && x.shape[0] >= size;
         throw invalid("a frame of ", size, " is longer than the signal, whose last axis has ",
-                      x.shape[axis], " samples; use a smaller size, or pad the signal first")
+                      x.shape[axis], " samples; ",
+                      is_table ? "if the signals are columns, transpose first, or else " : "",
+                      "use a smaller size, or pad the signal first")
             .at("size");
     }
     ArrayType result = resized(x, axis, [&](int64_t length) { return (length - size) / hop + 1; });
@@ -47,9 +50,11 @@ void split_frame(const Stage& stage, Piece& piece) {
                         (frames.end(axis) - 1) * frame_hop(stage) + frames.end(axis + 1));
 }
 
+size_t window_axis(const Stage& stage) { return stage.input().axis(stage.integer("axis")); }
+
 ArrayType infer_window(const Stage& stage) {
     const ArrayType& x = stage.input();
-    const size_t axis = last_axis(x);
+    const size_t axis = window_axis(stage);
     if (stage.real("beta") != default_beta && stage.text("kind") != "kaiser") {
         stage.warn("beta has no effect on a ", stage.text("kind"), " window, only on kaiser");
     }
@@ -69,25 +74,33 @@ Point window_point(const Stage& stage, const Device& /*device*/) {
     if (stage.text("kind") == "boxcar" || x.count() == 0) {
         return Point::value(cat("return ", value, ';'));
     }
-    Point point = Point::value(cat("return ", value, " * table0[i", last_axis(x), "];"), 2);
+    const size_t axis = window_axis(stage);
+    Point point = Point::value(cat("return ", value, " * table0[i", axis, "];"), 2);
     point.tables.push_back(Table::rounded(
-        real_of(dtype), window_shape(stage, x.shape.back()).coefficients(0, x.shape.back())));
+        real_of(dtype), window_shape(stage, x.shape[axis]).coefficients(0, x.shape[axis])));
     return point;
 }
 
 /// A table cannot be cut, so a window too long for the memory is read like a file.
 void expand_window(const Stage& stage, Subgraph& graph) {
     const Dtype real = real_of(stage.output().dtype);
-    const int64_t length = stage.output().shape.back();
+    const int64_t length = stage.output().shape[window_axis(stage)];
     const int64_t most = std::min<int64_t>(graph.device().memory_bytes / 8, 256 << 20);
     if (stage.text("kind") == "boxcar" || stage.output().count() == 0 ||
         length * size_of(real) <= most) {
         return;
     }
-    Value settings = stage.options;
-    settings.set("length", length);
-    settings.set("dtype", real);
-    const Array values = graph.add("window_values", {}, settings);
+    const Value settings = options({{"kind", stage.value("kind")},
+                                    {"beta", stage.value("beta")},
+                                    {"symmetric", stage.value("symmetric")},
+                                    {"length", length},
+                                    {"dtype", real}});
+    Array values = graph.add("window_values", {}, settings);
+    Shape column(stage.output().rank() - window_axis(stage), 1);
+    column[0] = length;
+    if (column.size() > 1) {
+        values = graph.add("reshape", {values}, options({{"shape", column}}));
+    }
     graph.output(graph.add("window_apply", {Subgraph::input(), values}));
 }
 
@@ -120,7 +133,7 @@ void add_long_window(Plugin& plugin) {
             return ArrayType(stage.dtype("dtype"), {stage.integer("length")});
         })
         .source([](const Stage& stage) { return std::make_unique<WindowValues>(stage); });
-    plugin.operation("window_apply", "Multiplies the last axis by real coefficients.")
+    plugin.operation("window_apply", "Multiplies by real coefficients, which broadcast.")
         .flags(CLW_OP_PRIVATE)
         .input("x")
         .input("values")
@@ -220,7 +233,7 @@ void add_frames(Plugin& plugin) {
         .split(split_frame);
 
     plugin
-        .operation("window", "Multiplies the last axis by a window, as scipy.signal.get_window "
+        .operation("window", "Multiplies an axis by a window, as scipy.signal.get_window "
                              "gives it. Integers become floating.")
         .input("x")
         .choice("kind", window_kinds(), "Shape of the window")
@@ -229,6 +242,7 @@ void add_frames(Plugin& plugin) {
                         Range{0, largest_beta})
         .option<bool>("symmetric", false,
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
+        .option<int64_t>("axis", -1, "Axis that the window runs along")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_window)
         .expand(expand_window)

@@ -141,19 +141,42 @@ Slice resolve_slice(const Stage& stage, int64_t length) {
     return {start, step, ceil_div(distance, std::abs(step))};
 }
 
-/// Whether `axis` is the one that `rate` describes. An axis of frames is in seconds too.
-bool holds_samples(const ArrayType& x, size_t axis) {
-    for (size_t k = x.rank(); k-- > 0;) {
-        if (x.axes[k].unit == "s" && std::abs(std::abs(x.axes[k].step) * x.rate - 1) < 1e-9) {
-            return k == axis;
-        }
+ArrayType infer_index(const Stage& stage, size_t axis) {
+    ArrayType x = stage.input();
+    const int64_t index = stage.integer("index");
+    const int64_t length = x.shape[axis];
+    if (stage.has("start") || stage.has("stop") || stage.integer("step") != 1) {
+        throw invalid("'index' picks one position; remove 'start', 'stop' and 'step'").at("index");
     }
-    return false;
+    if (length != unknown && (index < -length || index >= length)) {
+        throw invalid("index ", index, " is out of range for axis ", axis, " of ",
+                      shape_text(x.shape),
+                      length != 0 ? cat("; use ", -length, " to ", length - 1) : ", which is empty")
+            .at("index");
+    }
+    erase_axis(x, axis);
+    return x;
+}
+
+/// x[k] is x[k:k + 1] without that axis.
+void expand_index(const Stage& stage, Subgraph& graph) {
+    if (!stage.has("index")) {
+        return;
+    }
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    const int64_t index = stage.integer("index");
+    const int64_t start = index < 0 ? index + stage.input().shape[axis] : index;
+    const Array kept = graph.add("slice", {Subgraph::input()},
+                                 options({{"axis", axis}, {"start", start}, {"stop", start + 1}}));
+    graph.output(graph.add("reshape", {kept}, options({{"shape", stage.output().shape}})));
 }
 
 ArrayType infer_slice(const Stage& stage) {
     ArrayType x = stage.input();
     const size_t axis = x.axis(stage.integer("axis"));
+    if (stage.has("index")) {
+        return infer_index(stage, axis);
+    }
     const bool known = x.shape[axis] != unknown;
     const Slice slice = resolve_slice(stage, known ? x.shape[axis] : x.bound);
     if (known) {
@@ -252,8 +275,11 @@ void add_layout(Plugin& plugin) {
         .optional<int64_t>("start", "First position; if absent, the end that `step` leaves from")
         .optional<int64_t>("stop", "Position to stop before; if absent, runs to the far end")
         .option<int64_t>("step", 1, "Distance between kept elements; a negative one goes backward")
+        .optional<int64_t>(
+            "index", "In place of a range: keeps this position and drops the axis, as x[index]")
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_slice)
+        .expand(expand_index)
         .point(slice_point)
         .split(split_slice);
 

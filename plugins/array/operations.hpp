@@ -8,6 +8,7 @@ namespace clweave::arrays {
 void add_constant(Plugin& plugin);
 void add_elementwise(Plugin& plugin);
 void add_layout(Plugin& plugin);
+void add_units(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);
 void add_frames(Plugin& plugin);
@@ -46,6 +47,16 @@ inline void erase_axis(ArrayType& x, size_t at) {
     x.shape.erase(x.shape.begin() + static_cast<ptrdiff_t>(at));
     x.axes.erase(x.axes.begin() + static_cast<ptrdiff_t>(at));
     x.bound = x.known() ? 0 : x.bound;
+}
+
+/// Whether `axis` is the one that `rate` describes. An axis of frames is in seconds too.
+inline bool holds_samples(const ArrayType& x, size_t axis) {
+    for (size_t k = x.rank(); k-- > 0;) {
+        if (x.axes[k].unit == "s" && std::abs(std::abs(x.axes[k].step) * x.rate - 1) < 1e-9) {
+            return k == axis;
+        }
+    }
+    return false;
 }
 
 /// The most elements that `x` can have, or 0 for a stream.

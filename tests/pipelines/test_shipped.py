@@ -115,6 +115,16 @@ def test_matched_filter_finds_a_chirp_in_noise(clweave):
     assert peaks(clweave) == pytest.approx([123 + 47], abs=0.1)
 
 
+def test_time_delay_finds_the_lag_between_two_channels(clweave):
+    first = random_array(210)
+    second = np.roll(first, -7) + np.float32(0.1)
+    wavfile.write(clweave.folder / "in.wav", 8000, np.stack([first, second], 1))
+    got, printed = run(clweave, "time_delay", input="in.wav", most=20, picture="out.svg")
+    assert relative_error(got, signal.correlate(second, first, "full", "direct")[189:230]) < 1e-5
+    assert numbers(printed) == pytest.approx([-7 / 8000])
+    assert peaks(clweave) == pytest.approx([-7e6 / 8000], abs=1)  # in microseconds
+
+
 def test_channeliser_matches_mixing_filtering_and_decimating(clweave):
     x = random_array(600, "complex64")
     got, _ = run(clweave, "channeliser", x, channels=16, taps=4)

@@ -36,6 +36,13 @@ def test_window_multiplies_the_last_axis(clweave, dtype, result):
     assert relative_error(got, x * signal.get_window(("kaiser", 40), 20)) < 1e-7
 
 
+@pytest.mark.parametrize("flags", [[], ["--memory", "64KiB"]], ids=["table", "too long for one"])
+def test_window_runs_along_any_axis(clweave, flags):
+    x = random_array((2, 3000, 3))
+    got = clweave.run(["op: window, axis: 1"], flags=flags, x=x)
+    assert relative_error(got, x * signal.get_window("hann", 3000)[:, None]) < 1e-7
+
+
 @pytest.mark.parametrize(
     ("dtype", "frames", "hop"),
     [("complex64", 5, 2), ("int8", 5, 3), ("bool", 5, 1), ("float64", 3, 9), ("uint32", 1, 2**50)],
@@ -53,7 +60,8 @@ def test_overlap_add_sums_the_frames(clweave, dtype, frames, hop):
     [
         (["op: frame, size: 11"], "longer than the signal"),
         (["op: reduce", "op: frame, size: 1"], "a scalar has none"),
-        (["op: reduce", "op: window"], "a scalar has none"),
+        (["op: reduce", "op: window"], "reshape the scalar"),
+        (["op: reshape, shape: [5, 2]", "op: frame, size: 4"], "are columns, transpose first"),
         (["op: overlap_add, hop: 2"], "needs frames"),
         (["op: frame, size: 2", "op: overlap_add, hop: 2**57"], "smaller hop"),
         (["op: map, expr: x > 0, id: m", "op: select, in: [x, m]", "op: window"], "unknown until"),
@@ -79,6 +87,14 @@ def test_bad_frames_are_refused(clweave, stages, message):
             np.arange(4, 24),
             100,
         ),
+        (["op: slice, start: 20", "op: units, rate: 50"], np.arange(40, 48, 2), 50),
+        (["op: units, start: -0.12"], np.arange(-12, 12), 100),
+        (["op: units, origin: 12"], np.arange(-12, 12), 100),
+        (
+            ["op: reshape, shape: [4, 6]", "op: units, axis: 0, rate: 2", "op: transpose"],
+            [0, 50, 100, 150],
+            100,
+        ),
     ],
 )
 def test_time_axes_follow_the_samples(clweave, stages, samples, rate):
@@ -88,3 +104,34 @@ def test_time_axes_follow_the_samples(clweave, stages, samples, rate):
     want = np.broadcast_to(np.divide(samples, 100), got.shape)
     np.testing.assert_allclose(got.real, want, rtol=0, atol=1e-15)
     np.testing.assert_allclose(got.imag, rate, rtol=1e-15)
+
+
+def test_units_give_a_plain_array_a_rate_and_scale_a_spectrum(clweave):
+    hertz, speed = clweave.run(
+        [
+            "op: units, rate: 360",
+            "op: fft, id: spectrum",
+            "op: map, expr: coord, id: hertz",
+            "op: units, in: spectrum, unit: m/s, step: 0.5",
+            "op: map, expr: coord, id: speed",
+        ],
+        ["hertz", "speed"],
+        x=np.zeros(8),
+    )
+    np.testing.assert_allclose(hertz, np.fft.fftfreq(8, 1 / 360), rtol=1e-15)
+    np.testing.assert_allclose(speed, np.fft.fftfreq(8) * 4, rtol=1e-15)
+    assert "step 0.5 m/s" in clweave("check", "job.yaml").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("rate: 8, unit: m", "remove 'unit'"),
+        ("start: 0, origin: 0", "remove one"),
+        ("step: 0", "the step is 0"),
+        ("start: nan", "must be finite"),
+        ("unit: metres per second", "use its symbol"),
+    ],
+)
+def test_bad_units_are_refused(clweave, options, message):
+    assert message in clweave.refusal([f"op: units, {options}"], x=np.ones(10))

@@ -19,6 +19,7 @@ X = random_array((3, 4, 7), "int16")
         ("op: slice, start: 100, stop: -100, step: -3", X[..., 100:-100:-3]),
         ("op: slice, axis: 0, start: -2, step: 9223372036854775807", X[-2:-1]),
         ("op: slice, start: 5, stop: 2", X[..., 5:2]),
+        ("op: slice, axis: 1, index: -1", X[:, -1]),
         ("op: pad, axis: -2, before: 2, after: 1", np.pad(X, [(0, 0), (2, 1), (0, 0)])),
         ("op: pad, before: 3", np.pad(X, [(0, 0), (0, 0), (3, 0)])),
     ],
@@ -26,6 +27,14 @@ X = random_array((3, 4, 7), "int16")
 )
 def test_rearranging_matches_numpy(clweave, stage, want):
     assert_same(clweave.run([stage], x=X), want)
+
+
+def test_an_index_picks_a_channel_of_a_pipe_in_chunks(clweave):
+    x = random_array((20_000, 2), "int16")
+    read = "op: read, path: '-', dtype: int16, shape: [-1, 2]"
+    job = clweave.pipeline([read, "op: slice, index: 1", "op: write, path: out.npy"])
+    clweave("run", job, "--memory", "64KiB", stdin=x.tobytes())
+    assert_same(np.load(clweave.folder / "out.npy"), x[:, 1])
 
 
 def test_transpose_of_eight_axes(clweave):
@@ -116,6 +125,8 @@ def test_take_fails_the_run_on_an_index_out_of_range(clweave, length, index):
         ("op: transpose, axes: [0, 1, -2]", "each axis"),
         ("op: slice, axis: 3", "use -3 to 2"),
         ("op: slice, step: 0", "the step is 0"),
+        ("op: slice, index: 7", "use -7 to 6"),
+        ("op: slice, index: 1, stop: 3", "picks one position"),
         ("op: pad, before: 2**57, after: 2**57", "2^58"),
         ("op: concat, in: [x, row]", "must be equal"),
         ("op: concat, in: [big, row]", "uint64"),
