@@ -153,6 +153,14 @@ Value texts(const Option& option, const Value& given) {
     return given.is_list() ? each(option, given, text) : text(option, given);
 }
 
+Value integer_list(const Option& option, const Value& given) {
+    const std::string_view inside = trim(given.text, "() ");
+    if (inside.find(',') < inside.find('(')) {
+        throw invalid("'", option.name, "' takes a list in square brackets; write [", inside, ']');
+    }
+    return each(option, given.is_list() ? given : Value(std::vector<Value>(1, given)), numeric);
+}
+
 Value nested(const Option& option, const Value& given) {
     return given.is_list() ? each(option, given, nested) : numeric(option, given);
 }
@@ -174,7 +182,7 @@ Value convert(const Option& option, const Value& given) {
     case CLW_OPTION_TEXTS:
         return texts(option, given);
     case CLW_OPTION_INTEGER_LIST:
-        return each(option, given.is_list() ? given : Value(std::vector<Value>(1, given)), numeric);
+        return integer_list(option, given);
     case CLW_OPTION_NUMBERS:
         return nested(option, given);
     default:

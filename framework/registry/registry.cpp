@@ -149,6 +149,12 @@ const LoadedOperation& Registry::find(const std::string& name, bool also_private
     std::vector<std::string> names;
     for (const LoadedOperation* operation : operations()) {
         names.push_back(operation->name);
+        for (const Option& option : operation->options) {
+            if (option.type == CLW_OPTION_CHOICE && std::ranges::count(option.words, name) != 0) {
+                throw invalid("unknown operation '", name, "'; did you mean {op: ", operation->name,
+                              ", ", option.name, ": ", name, "}?");
+            }
+        }
     }
     const auto hint = suggest(name, names);
     throw invalid("unknown operation '", name, "'",

@@ -55,6 +55,7 @@ Point random_point(const Stage& stage, const Device& /*device*/) {
 }
 
 ArrayType infer_map(const Stage& stage) {
+    warn_of_mixed_rates(stage);
     const ArrayType type = bounded_by(broadcast(stage.inputs, stage.input().dtype), stage.inputs);
     return type.with(compile_expression(stage, "expr", type).dtype);
 }

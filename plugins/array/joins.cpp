@@ -49,6 +49,7 @@ std::string return_element(const Stage& stage, size_t port, const std::vector<st
 }
 
 ArrayType infer_concat(const Stage& stage) {
+    warn_of_mixed_rates(stage);
     const size_t axis = stage.input().axis(stage.integer("axis"));
     ArrayType result = common_type(stage.inputs, axis);
     int64_t most = 0;
@@ -108,6 +109,7 @@ size_t stacked_axis(const Stage& stage) {
 }
 
 ArrayType infer_stack(const Stage& stage) {
+    warn_of_mixed_rates(stage);
     ArrayType result = bounded_by(common_type(stage.inputs, std::nullopt), stage.inputs);
     insert_axis(result, stacked_axis(stage), std::ssize(stage.inputs));
     return result;

@@ -59,6 +59,22 @@ inline bool holds_samples(const ArrayType& x, size_t axis) {
     return false;
 }
 
+/// The result takes the first signal's rate, which would hide that another has its own.
+inline void warn_of_mixed_rates(const Stage& stage) {
+    double first = 0;
+    for (const ArrayType& x : stage.inputs) {
+        if (x.rank() == 0 || x.shape.back() == 1 || !holds_samples(x, x.rank() - 1)) {
+            continue;
+        }
+        first = first != 0 ? first : x.rate;
+        if (std::abs(x.rate / first - 1) > 1e-9) {
+            stage.warn("the inputs have ", first, " and ", x.rate,
+                       " samples a second; resample one, or set its rate with a units stage");
+            return;
+        }
+    }
+}
+
 /// The most elements that `x` can have, or 0 for a stream.
 inline int64_t most_elements(const ArrayType& x) {
     Shape shape = x.shape;

@@ -12,8 +12,9 @@ def generate(shape):
 
 def test_numeric_options_take_exact_arithmetic(clweave):
     forms = ["2**20", "(2**57 + 2) / 2", "1e17 + 1", "7 // 2", "1 / 49 * 49", "round(0.07 * 100)"]
+    forms += ["(max(2, 5))"]
     text = stages(*(f"{{op: generate, shape: '{form}', expr: 0}}" for form in forms))
-    assert shapes(clweave, text) == [f"[{n}]" for n in (2**20, 2**56 + 1, 10**17 + 1, 3, 1, 7)]
+    assert shapes(clweave, text) == [f"[{n}]" for n in (2**20, 2**56 + 1, 10**17 + 1, 3, 1, 7, 5)]
 
 
 def test_numeric_options_take_complex_arithmetic(clweave):
@@ -95,6 +96,8 @@ def test_branches_part_and_join_and_a_sink_passes_its_input_on(clweave):
         ("{op: reduce, fn: »std}", "(reduce): unknown fn 'std'; choose from sum, mean"),
         ("{op: take, »indices: ramp}", "(take): unknown option 'indices'; inputs are the ids"),
         ("{op: print, »input: ramp}", "(print): unknown option 'input'; inputs are the ids"),
+        ("{op: »max}", "(max): unknown operation 'max'; did you mean {op: reduce, fn: max}?"),
+        ("{op: reshape, shape: »'2,2'}", "(reshape): 'shape' takes a list in square brackets"),
         ("{op: »frame}", "(frame): needs the option 'size'"),
         ("{op: frame, size: »0}", "(frame): 'size' must be"),
         ("{op: frame, size: »3 / 2}", "(frame): 'size' must be an integer, not 1.5; use round"),
