@@ -12,6 +12,7 @@ void add_units(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);
 void add_frames(Plugin& plugin);
+void add_window(Plugin& plugin);
 void add_reduce(Plugin& plugin);
 void add_scans(Plugin& plugin);
 void add_check(Plugin& plugin);

@@ -9,6 +9,7 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_joins(plugin);
     add_take(plugin);
     add_frames(plugin);
+    add_window(plugin);
     add_reduce(plugin);
     add_scans(plugin);
     add_check(plugin);

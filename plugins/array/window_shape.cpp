@@ -1,4 +1,4 @@
-#include "windows.hpp"
+#include "window_shape.hpp"
 
 #include <cmath>
 #include <map>
