@@ -161,6 +161,10 @@ class Parsed {
         if (all(name).size() > 1) {
             throw invalid("--", name, " is given more than once");
         }
+        // An unset shell variable must not pass for a flag that was left out.
+        if (has(name) && values_.at(name).at(0).empty()) {
+            throw invalid("--", name, " is empty; give it a value, or leave it out");
+        }
         return has(name) ? values_.at(name).at(0) : "";
     }
 
@@ -188,6 +192,9 @@ Arguments read_command(const Command& command, const Parsed& parsed) {
     for (const auto& text : parsed.all("set")) {
         a.settings.push_back(parse_setting("--set", text));
     }
+    if (!a.settings.empty() && a.operand.empty()) {
+        throw invalid("--set is for a pipeline's parameters; name the pipeline file");
+    }
     if (parsed.has("each")) {
         a.each = parse_setting("--each", parsed.one("each"));
     }
@@ -213,6 +220,9 @@ Arguments read_command(const Command& command, const Parsed& parsed) {
 Arguments parse_arguments(const std::vector<std::string>& words) {
     if (words.empty()) {
         throw invalid("no command given\n\n", trim(overview()));
+    }
+    if (words[0] == "help" && words.size() == 2 && words[1] != "--help") {
+        return parse_arguments({words[1], "--help"});
     }
     if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
         return {"", overview()};

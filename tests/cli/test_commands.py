@@ -95,6 +95,8 @@ def test_the_version_is_the_projects(clweave):
     ("words", "message"),
     [
         ([], "Usage: clweave COMMAND"),
+        (["tune", "--set", "n=1"], "name the pipeline file"),
+        (["help", "chek"], "did you mean 'check'?"),
         (["chek"], "did you mean 'check'?"),
         (["job.yaml"], "did you mean `clweave run job.yaml`?"),
         (["run"], "run needs a pipeline file"),

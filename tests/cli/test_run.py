@@ -121,6 +121,7 @@ def test_quiet_keeps_results_and_drops_the_rest(clweave):
         (["--each", "file=a.wav", "b.wav"], "quote a pattern"),
         (["--memory", "lots"], "--memory: 'lots' is not a size"),
         (["--memory", "0"], "--memory: '0' is not a size"),
+        (["--checkpoint", ""], "--checkpoint is empty"),
         (["--repeat", "0"], "--repeat takes a count"),
         (["--repeat", "2", "--repeat", "3"], "more than once"),
         (["--report", "absent/report.json"], "--report: cannot write"),
