@@ -1,7 +1,7 @@
 // Reading and writing HDF5 datasets by region.
 #include "format.hpp"
 
-#include "library.hpp"
+#include "conventions.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 
@@ -26,6 +26,8 @@ template <class Calls> void while_reading(const std::string& name, const Calls& 
             mentions("lock") ? "close it in the program that is writing it"
             : mentions("not registered")
                 ? "set HDF5_PLUGIN_PATH to the folder of that filter, or save it with gzip"
+            : mentions("signature") && name.ends_with(".mat")
+                ? "save it in MATLAB with -v7.3"
                 : "copy it again, or set 'format' to what it is")
             .at("path");
     }
@@ -65,9 +67,11 @@ class Reader {
             file_ = Id(H5Fopen(source.path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
             const std::string what =
                 cat("the dataset '", open_dataset(source.stage), "' of '", name_, "'");
+            require_numbers(dataset_, what);
             reading_ = reading_of(Id(H5Dget_type(dataset_)), what);
             type_ = {reading_.dtype, stored_shape(what)};
-            type_.rate = source.stage.has("rate") ? 0 : stored_rate();
+            type_.rate = source.stage.has("rate") ? 0 : stored_rate(dataset_);
+            doubt_values(source.stage, dataset_, source.path, what);
         });
     }
 
@@ -142,21 +146,6 @@ class Reader {
                 .at("path");
         }
         return {lengths.begin(), lengths.end()};
-    }
-
-    /// 0 unless an attribute of one of the usual names is a number. LIGO's files give the step.
-    [[nodiscard]] double stored_rate() const {
-        for (const std::string name : {"rate", "sample_rate", "Xspacing"}) {
-            if (checked(H5Aexists(dataset_, name.c_str())) > 0) {
-                const Id attribute(H5Aopen(dataset_, name.c_str(), H5P_DEFAULT));
-                double value = 0;
-                if (H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) == 1 &&
-                    H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0 && value > 0) {
-                    return name == "Xspacing" ? 1 / value : value;
-                }
-            }
-        }
-        return 0;
     }
 
     std::string name_;

@@ -72,7 +72,7 @@ std::vector<std::string> dataset_names(hid_t file) {
     std::vector<std::string> names;
     const auto visit = [](hid_t, const char* name, const H5O_info_t* info, void* to) noexcept {
         try {
-            if (info->type == H5O_TYPE_DATASET) {
+            if (info->type == H5O_TYPE_DATASET && !std::string_view(name).starts_with("#refs#/")) {
                 static_cast<std::vector<std::string>*>(to)->emplace_back(name);
             }
             return 0;

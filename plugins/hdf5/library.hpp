@@ -61,7 +61,8 @@ Id make_space(const Shape& shape);
 /// The dataset's space, with only `region` selected.
 Id select(hid_t dataset, const Region& region);
 
-/// The paths of a file's datasets, without the first slash.
+/// The paths of a file's datasets, without the first slash, and without the parts of MATLAB's
+/// cells.
 std::vector<std::string> dataset_names(hid_t file);
 
 /// The type of a dtype in memory. Complex numbers and bools are as h5py has them.

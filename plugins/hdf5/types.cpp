@@ -40,8 +40,8 @@ std::optional<Dtype> plain_dtype(hid_t stored) {
 
 /// The members' names are those of h5py, MATLAB, and others.
 std::optional<Reading> complex_reading(hid_t stored) {
-    constexpr std::array<std::array<const char*, 2>, 4> spellings{
-        {{"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Real", "Imag"}}};
+    constexpr std::array<std::array<const char*, 2>, 5> spellings{
+        {{"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Re", "Im"}, {"Real", "Imag"}}};
     for (const auto& [real, imaginary] : spellings) {
         if (H5Tget_nmembers(stored) == 2 && H5Tget_member_index(stored, real) >= 0 &&
             H5Tget_member_index(stored, imaginary) >= 0) {
@@ -78,6 +78,9 @@ Reading reading_of(hid_t stored, const std::string& what) {
     }
     if (kind == H5T_ENUM && H5Tequal(stored, make_bool()) > 0) {
         return {Dtype::boolean, make_bool()};
+    }
+    if (kind == H5T_ENUM) {
+        return reading_of(Id(H5Tget_super(stored)), what);
     }
     if (auto reading = kind == H5T_COMPOUND ? complex_reading(stored) : std::nullopt) {
         return std::move(*reading);

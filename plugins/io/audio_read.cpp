@@ -11,18 +11,65 @@
 namespace clweave::io {
 namespace {
 
+/// A file without the ID3 tag that some programs put first, past which libsndfile cannot seek.
+struct Untagged {
+    File file;
+    int64_t origin = 0;
+    int64_t length = 0;
+    int64_t at = 0;
+
+    explicit Untagged(File opened) : file(std::move(opened)) {
+        if (const std::string tag = file.peek(0, 10); tag.size() == 10 && tag.starts_with("ID3")) {
+            for (const char seven_bits : tag.substr(6)) {
+                origin = origin << 7 | (seven_bits & 0x7f);
+            }
+            origin += (tag[5] & 0x10) != 0 ? 20 : 10; // with a footer, or without
+        }
+        length = std::max<int64_t>(file.size() - origin, 0);
+    }
+
+    /// The result borrows this.
+    SNDFILE* open(SF_INFO& info) {
+        SF_VIRTUAL_IO io{};
+        io.get_filelen = [](void* self) { return static_cast<Untagged*>(self)->length; };
+        io.tell = [](void* self) { return static_cast<Untagged*>(self)->at; };
+        io.seek = [](sf_count_t offset, int whence, void* self) {
+            return static_cast<Untagged*>(self)->seek(offset, whence);
+        };
+        io.read = [](void* data, sf_count_t bytes, void* self) {
+            return static_cast<Untagged*>(self)->read(data, bytes);
+        };
+        return sf_open_virtual(&io, SFM_READ, &info, this);
+    }
+
+    int64_t seek(int64_t offset, int whence) {
+        const int64_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? at : length;
+        return offset < -from || offset > INT64_MAX / 2 - from ? -1 : at = from + offset;
+    }
+
+    int64_t read(void* data, int64_t bytes) noexcept {
+        try {
+            const int64_t got = file.read_some(origin + at, data, bytes);
+            at += got;
+            return got;
+        } catch (const std::exception&) {
+            return 0; // which the reader reports as damage
+        }
+    }
+};
+
 /// Where a WAV or AIFF file's samples start, and how many bytes its header says they take.
 struct SampleChunk {
     int64_t start;
     uint64_t claimed;
 };
 
-std::optional<SampleChunk> find_samples(const File& file) {
-    const std::string kind = file.peek(0, 4);
+std::optional<SampleChunk> find_samples(const File& file, int64_t origin) {
+    const std::string kind = file.peek(origin, 4);
     const auto order = kind == "RIFX" || kind == "FORM" ? std::endian::big : std::endian::little;
     std::optional<uint64_t> rf64_bytes;
     std::string chunk;
-    for (int64_t at = 12; (chunk = file.peek(at, 24)).size() >= 8;) {
+    for (int64_t at = origin + 12; (chunk = file.peek(at, 24)).size() >= 8;) {
         const uint64_t bytes = decode_unsigned(chunk.substr(4, 4), order);
         if (chunk.starts_with("data") || chunk.starts_with("SSND")) {
             return SampleChunk{at + 8, rf64_bytes.value_or(bytes)};
@@ -37,9 +84,11 @@ std::optional<SampleChunk> find_samples(const File& file) {
 
 /// What ffmpeg, SoX and arecord put for a length when they write to a pipe.
 bool is_placeholder(uint64_t bytes) {
-    constexpr uint64_t sox = 0x7ffff000;
+    constexpr uint64_t sox_wav = 0x7ffff000;
+    constexpr uint64_t sox_aiff = 0x7f000008;
     constexpr uint64_t largest_frame = 0x1000; // SoX rounds down to whole frames
-    return bytes == 0xffffffff || (bytes > sox - largest_frame && bytes <= 0x80000000);
+    return bytes == 0xffffffff || (bytes > sox_wav - largest_frame && bytes <= 0x80000000) ||
+           (bytes > sox_aiff - largest_frame && bytes <= sox_aiff);
 }
 
 bool starts_with_tag(std::string_view bytes) {
@@ -48,8 +97,9 @@ bool starts_with_tag(std::string_view bytes) {
 }
 
 /// libsndfile reads as much as both the header and the file allow, and says nothing if they differ.
-void check_sample_chunk(const FormatFile& source, const File& file, int64_t frames) {
-    const auto chunk = find_samples(file);
+void check_sample_chunk(const FormatFile& source, const Untagged& audio, int64_t frames) {
+    const File& file = audio.file;
+    const auto chunk = find_samples(file, audio.origin);
     if (!chunk) {
         throw bad_file(source.name, "is cut off or damaged before its samples; save it again");
     }
@@ -64,6 +114,13 @@ void check_sample_chunk(const FormatFile& source, const File& file, int64_t fram
         source.stage.warn("'", source.name, "' does not state its length; it is read to its end");
     } else if (used < present && (chunk->claimed > 0 || frames == 0) &&
                !starts_with_tag(file.peek(chunk->start + static_cast<int64_t>(used), 3))) {
+        if (frames == 0) {
+            throw bad_file(source.name, "was never finished: its header counts no samples, but ",
+                           present - used,
+                           " bytes follow; rewrite it with `sox --ignore-length`, or read it as "
+                           "raw with 'offset' ",
+                           chunk->start);
+        }
         source.stage.warn("'", source.name, "' has ", present - used,
                           " bytes after the samples that its header counts; they are not read");
     }
@@ -79,12 +136,13 @@ bool fits_int16(int encoding) {
 class AudioReader {
   public:
     explicit AudioReader(const FormatFile& source)
-        : file_(File::for_reading(source.path, source.name)) {
-        open(source.path);
+        : audio_(File::for_reading(source.path, source.name)) {
+        open(source.name);
         check_length(source);
         const Dtype dtype = choose_dtype(source);
         contents_.type = {dtype, info_.channels == 1 ? Shape{info_.frames}
                                                      : Shape{info_.channels, info_.frames}};
+        contents_.sample_axis = info_.channels == 1 ? 0 : 1;
         contents_.type.rate = info_.samplerate;
         contents_.full_scale = dtype == Dtype::int16 ? 32768 : 0;
     }
@@ -109,17 +167,20 @@ class AudioReader {
   private:
     [[nodiscard]] int encoding() const { return info_.format & SF_FORMAT_SUBMASK; }
 
-    void open(const std::string& path) {
+    void open(const std::string& name) {
         // libsndfile keeps the reason for a failed open in one global.
         static std::mutex mutex;
         const std::scoped_lock lock(mutex);
-        sound_.reset(sf_open(path.c_str(), SFM_READ, &info_));
+        sound_.reset(audio_.open(info_));
         if (!sound_) {
-            throw bad_file(file_.name(), "cannot be read as audio (", sf_strerror(nullptr),
-                           "); copy it again, or set 'format' to what it is");
+            const std::string_view cause = sf_strerror(nullptr);
+            throw bad_file(name, "cannot be read as audio (", cause, "); ",
+                           cause.find("unimplemented") == cause.npos
+                               ? "copy it again, or set 'format' to what it is"
+                               : "convert it to a WAV of at most 32 bits");
         }
-        if (info_.seekable == 0) {
-            throw bad_file(file_.name(), "has an encoding without random access, such as GSM; ",
+        if (info_.seekable == 0 || encoding() == SF_FORMAT_MPEG_LAYER_III) {
+            throw bad_file(name, "has an encoding without random access, such as GSM or MP3; ",
                            "convert it to PCM");
         }
     }
@@ -129,7 +190,7 @@ class AudioReader {
         constexpr std::array chunked{SF_FORMAT_WAV, SF_FORMAT_WAVEX, SF_FORMAT_RF64,
                                      SF_FORMAT_AIFF};
         if (std::ranges::count(chunked, container) > 0) {
-            check_sample_chunk(source, file_, info_.frames);
+            check_sample_chunk(source, audio_, info_.frames);
         } else if (container != SF_FORMAT_FLAC) {
             throw bad_file(source.name, "is audio, but not WAV, AIFF or FLAC; convert it to one");
         } else if (info_.frames == SF_COUNT_MAX) {
@@ -158,7 +219,7 @@ class AudioReader {
     }
 
     [[nodiscard]] Error damaged() const {
-        return bad_file(file_.name(), "is cut off or damaged: not all of the ", info_.frames,
+        return bad_file(audio_.file.name(), "is cut off or damaged: not all of the ", info_.frames,
                         " samples that its header promises can be read; copy it again");
     }
 
@@ -205,7 +266,7 @@ class AudioReader {
         }
     }
 
-    File file_;
+    Untagged audio_;
     SF_INFO info_{};
     std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
     int64_t position_ = 0;

@@ -31,10 +31,13 @@ std::vector<clw_format> offered_formats(const Stage& stage, Direction direction)
     return formats;
 }
 
+/// Without those that only another operation uses.
 std::vector<std::string> names_of(const std::vector<clw_format>& formats) {
     std::vector<std::string> names;
     for (const clw_format& format : formats) {
-        names.emplace_back(format.name);
+        if (format.name[0] != '_') {
+            names.emplace_back(format.name);
+        }
     }
     return names;
 }
@@ -50,8 +53,15 @@ clw_format by_name(const std::vector<clw_format>& formats, const std::string& na
         .at("format");
 }
 
-bool is_packed(const std::string& file) {
-    return contains(words("gz bz2 xz zst zip npz sigmf"), file.substr(file.rfind('.') + 1));
+std::string_view way_out(const std::string& extension, std::string_view verb) {
+    const auto is = [&](const char* list) { return contains(words(list), extension); };
+    if (verb == "write") {
+        return is("svg") ? "draw it with op: plot" : "rename it";
+    }
+    return is("gz bz2 xz zst zip npz sigmf") ? "unpack it"
+           : is("mat") ? "save it with -v7.3, which is hdf5 with the axes reversed"
+           : is("mp3 m4a ogg opus w64 caf jpg jpeg tif tiff xls xlsx ods") ? "convert it"
+                                                                           : "rename it";
 }
 
 clw_format by_extension(const std::vector<clw_format>& formats, const std::string& path,
@@ -69,7 +79,7 @@ clw_format by_extension(const std::vector<clw_format>& formats, const std::strin
                       ? cat("'", path, "' has no extension to tell its format")
                       : cat("cannot ", verb, " '", path, "': no format has the extension '",
                             file.substr(dot), "'"),
-                  "; ", is_packed(file) ? "unpack it" : "rename it", ", or set 'format' to one of ",
+                  "; ", way_out(file.substr(dot + 1), verb), ", or set 'format' to one of ",
                   join(names_of(formats)))
         .at("path");
 }
@@ -78,8 +88,8 @@ void check_options(const Stage& stage, const clw_format& format, Direction direc
     const bool reading = direction == Direction::read;
     const auto own = words(reading ? format.read_options : format.write_options);
     for (const std::string& key : stage.options.keys) {
-        const bool common =
-            key == "path" || key == "format" || (reading && (key == "rate" || key == "centre"));
+        const bool common = key == "path" || key == "format" ||
+                            (reading && (key == "rate" || key == "centre" || key == "sample_axis"));
         if (!common && !contains(own, key)) {
             throw invalid("the option '", key, "' does not apply to the ", format.name,
                           " format; remove it", key == "dtype" ? " and add a cast stage" : "")

@@ -11,6 +11,7 @@ template <Dtype part> class IqReader {
     explicit IqReader(const FormatFile& file)
         : elements_(file, code_.stored()), contents_(code_.contents(file, elements_.type().shape)) {
         contents_.access = elements_.access();
+        contents_.sample_axis = elements_.sample_axis();
     }
 
     [[nodiscard]] const Contents& contents() const { return contents_; }

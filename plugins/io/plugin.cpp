@@ -14,6 +14,9 @@ Operation& define_read(Operation& operation, bool keep_integers) {
                                          "cf32, png, hdf5, or a plugin's; by "
                                          "default the extension decides")
         .optional<double>("rate", "Samples a second; by default the file's own, if any", positive)
+        .optional<int64_t>("sample_axis",
+                           "The axis that the rate puts in seconds; by default the last, a table's "
+                           "rows, or the -1 of a shape such as [-1, 2]")
         .optional<double>("centre",
                           "The frequency in Hz to which complex samples were tuned; by default the "
                           "file's own, or 0",

@@ -8,7 +8,7 @@ namespace clweave::io {
 namespace {
 
 /// Walks the chunks to the last, and returns how many bytes of compressed pixels they hold.
-int64_t count_pixel_bytes(const File& file) {
+int64_t count_pixel_bytes(const File& file, const Stage& stage) {
     constexpr std::string_view signature = "\x89PNG\r\n\x1a\n";
     constexpr int64_t framing = 12; // a chunk's length, type and checksum
     if (!signature.starts_with(file.peek(0, std::ssize(signature)))) {
@@ -24,6 +24,11 @@ int64_t count_pixel_bytes(const File& file) {
         if (chunk.substr(4, 4) == "IEND") {
             return pixel_bytes;
         }
+        if (chunk.substr(4, 4) == "acTL") {
+            stage.warn("'", file.name(),
+                       "' is animated, and only its first image is read; save each frame as a "
+                       "file, and read them with a glob");
+        }
         const auto bytes =
             static_cast<int64_t>(decode_unsigned(chunk.substr(0, 4), std::endian::big));
         pixel_bytes += chunk.substr(4, 4) == "IDAT" ? bytes : 0;
@@ -35,7 +40,7 @@ class PngReader {
   public:
     explicit PngReader(const FormatFile& source)
         : file_(File::for_reading(source.path, source.name)),
-          pixel_bytes_(count_pixel_bytes(file_)) {
+          pixel_bytes_(count_pixel_bytes(file_, source.stage)) {
         start();
     }
 

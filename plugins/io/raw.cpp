@@ -21,6 +21,14 @@ Shape declared_shape(const FormatFile& file) {
     return shape;
 }
 
+/// [-1, 2] is channels side by side, where [-1, 1024] is more likely blocks of one signal.
+int32_t sample_axis_of(const Shape& shape) {
+    constexpr int64_t most_channels = 8;
+    const auto free = std::ranges::find(shape, unknown);
+    const bool has_channels = shape.end() - free == 2 && shape.back() <= most_channels;
+    return has_channels ? static_cast<int32_t>(free - shape.begin()) : -1;
+}
+
 Dtype declared_dtype(const FormatFile& file) {
     if (!file.stage.has("dtype")) {
         throw bad_file(file.name,
@@ -33,7 +41,9 @@ class RawReader {
   public:
     explicit RawReader(const FormatFile& file) : elements_(file, declared_dtype(file)) {}
 
-    [[nodiscard]] Contents contents() const { return {elements_.type(), elements_.access()}; }
+    [[nodiscard]] Contents contents() const {
+        return {elements_.type(), elements_.access(), elements_.sample_axis()};
+    }
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         return elements_.read(region, data);
     }
@@ -62,10 +72,11 @@ class RawWriter : public Sink {
 } // namespace
 
 RawElements::RawElements(const FormatFile& file, Dtype dtype)
-    : source_(file), type_(dtype, declared_shape(file)),
+    : source_(file), type_(dtype, declared_shape(file)), sample_axis_(sample_axis_of(type_.shape)),
       offset_(file.stage.has("offset") ? file.stage.integer("offset") : 0) {
     if (!file.is_stream) {
         file_ = File::for_reading(file.path, file.name);
+        doubt_header();
         fit_to_file();
     }
 }
@@ -88,6 +99,18 @@ int64_t RawElements::step_bytes() const {
     Shape shape = type_.shape;
     std::ranges::replace(shape, unknown, 1);
     return element_count(shape) * size_of(type_.dtype);
+}
+
+void RawElements::doubt_header() const {
+    const std::string head = file_.peek(0, 12);
+    const char* format = head.starts_with("\x93NUMPY") ? "npy"
+                         : head.find("WAVE") == 8      ? "wav"
+                                                       : nullptr;
+    if (format != nullptr && !source_.stage.has("offset")) {
+        source_.stage.warn("'", source_.name,
+                           "' begins with a header, which is read as samples; set 'format' to ",
+                           format, ", or 'offset' to where they start");
+    }
 }
 
 void RawElements::fit_to_file() {

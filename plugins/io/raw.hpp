@@ -16,17 +16,20 @@ class RawElements {
     [[nodiscard]] Access access() const {
         return source_.is_stream ? Access::ordered : Access::any;
     }
+    [[nodiscard]] int32_t sample_axis() const { return sample_axis_; }
     std::optional<int64_t> read(const Region& region, std::byte* data);
 
   private:
     [[nodiscard]] int64_t step_bytes() const;
     [[nodiscard]] Error offset_past_end(int64_t size) const;
     void fit_to_file();
+    void doubt_header() const;
     void open_stream();
     int64_t read_stream(int64_t rows, std::byte* data);
 
     FormatFile source_;
     ArrayType type_;
+    int32_t sample_axis_;
     int64_t offset_;
     File file_;
 };

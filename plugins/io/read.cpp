@@ -4,8 +4,6 @@
 
 #include <clweave/sdk/suggest.hpp>
 
-#include <cmath>
-
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -152,38 +150,23 @@ std::vector<Input> find_inputs(const Stage& stage, bool keep_integers) {
     return inputs;
 }
 
-ArrayType with_rate(const Stage& stage, const Contents& contents) {
-    ArrayType type = contents.type;
-    type.rate = stage.has("rate") ? stage.real("rate") : type.rate;
-    if (type.rate != 0 && !std::isnormal(type.rate)) {
-        throw invalid("the rate ", type.rate, " is not usable; give samples a second").at("rate");
-    }
-    if (type.rate != 0 && type.rank() > 0) {
-        Axis& axis = type.axes[type.axis(contents.sample_axis, "rate")];
-        axis.unit = "s";
-        axis.step = 1 / type.rate;
-        axis.centre = stage.has("centre") ? stage.real("centre") : axis.centre;
-    } else if (stage.has("centre")) {
-        throw invalid("a centre frequency needs a sample rate; set 'rate' too").at("centre");
-    }
-    return type;
-}
-
 ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
-    ArrayType type = with_rate(stage, inputs.front().contents());
+    const Contents& first = inputs.front().contents();
     if (!is_glob(stage.text("path"))) {
-        return type;
+        return timed_type(stage, first, std::nullopt);
     }
+    ArrayType type = timed_type(stage, first, std::ssize(inputs));
     for (const Input& input : inputs) {
-        const ArrayType own = with_rate(stage, input.contents());
-        if (!own.known()) {
+        const ArrayType& stored = input.contents().type;
+        if (!stored.known()) {
             throw bad_file(input.path(), "is a stream, which a glob cannot stack; read it alone");
         }
-        if (own.dtype != type.dtype || own.shape != type.shape) {
-            throw bad_file(input.path(), "holds ", own, ", but '", inputs.front().path(),
-                           "' holds ", type,
+        if (stored.dtype != first.type.dtype || stored.shape != first.type.shape) {
+            throw bad_file(input.path(), "holds ", stored, ", but '", inputs.front().path(),
+                           "' holds ", first.type,
                            "; narrow the glob, or run each file alone with --each");
         }
+        const ArrayType own = timed_type(stage, input.contents(), std::ssize(inputs));
         if (input.contents().access != inputs.front().contents().access) {
             throw bad_file(input.path(), "cannot be read in the same way as '",
                            inputs.front().path(), "'; narrow the glob to one format");
@@ -199,8 +182,6 @@ ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
                            "'; narrow the glob, or set 'centre' for all, such as 0");
         }
     }
-    type.shape.insert(type.shape.begin(), std::ssize(inputs));
-    type.axes.insert(type.axes.begin(), Axis{});
     return type;
 }
 

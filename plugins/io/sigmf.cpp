@@ -141,6 +141,7 @@ class SigmfReader {
         const double centre = read_captures(meta, source.stage);
         fit_to_file(meta);
         contents_ = code_.contents(source, packed_.shape);
+        contents_.sample_axis = packed_.shape.size() == 1 ? 0 : 1;
         contents_.type.rate = meta.number(meta.global(), "core:sample_rate", 0, 0);
         contents_.type.axes.back().centre =
             code_.is_iq && (contents_.type.rate != 0 || source.stage.has("rate")) ? centre : 0;

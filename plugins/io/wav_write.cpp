@@ -94,6 +94,11 @@ class WavWriter : public Sink {
                            "1 to ",
                            most_channels, " channels");
         }
+        if (x.axes.front().unit == "s" && x.axes.back().unit != "s") {
+            throw bad_file(file.name,
+                           "takes [channels, samples], but time runs along the first axis of ", x,
+                           "; transpose it");
+        }
         choose_encoding(file.stage);
         choose_rate(file.stage);
     }

@@ -1,5 +1,5 @@
-// `plot` expands to a `write` in the format "plot", so its file appears as any other output does.
-// `write` has no options for pictures, and carries them as the words of its `header`.
+// `plot` expands to a `write` in the unlisted format "_plot", so its file appears as any other
+// output does. `write` has no options for pictures, and carries them as the words of its `header`.
 #include "picture.hpp"
 
 #include <clweave/sdk/format.hpp>
@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
+
+#include <unistd.h>
 
 namespace clweave::plot {
 namespace {
@@ -68,9 +70,20 @@ class PictureWriter : public Sink {
 };
 
 constexpr clw_format picture_format =
-    with_writer<PictureWriter>(make_format("plot", "", "", "header"));
+    with_writer<PictureWriter>(make_format("_plot", "", "", "header"));
+
+/// `check` does not expand a stage, so `write` is not there to say it.
+void require_folder(const std::string& path) {
+    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    if (!folder.empty() && access(folder.c_str(), F_OK) != 0 && errno == ENOENT) {
+        throw invalid("'", path, "' cannot be written: the folder '", folder,
+                      "' does not exist; create it first")
+            .at("path");
+    }
+}
 
 Outputs infer_plot(const Stage& stage) {
+    require_folder(stage.text("path"));
     const View view = views_of(stage.inputs, Settings(pack_options(stage)))[0];
     for (const std::string_view name : {"legend", "zlabel", "yspan"}) {
         if (view.x.slots() > 0 && stage.has(name) && view.is_map == (name == "legend")) {

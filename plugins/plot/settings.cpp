@@ -80,7 +80,7 @@ std::string format_of(const Stage& stage) {
 Settings::Settings(const Value& words) {
     const Words given(words);
     if (given.text("format").empty()) {
-        throw invalid("the format 'plot' is not for `write`; use op: plot").at("format");
+        throw invalid("the format '_plot' is not for `write`; use op: plot").at("format");
     }
     svg = given.text("format") == "svg";
     if (given.text("scale") != "linear") {

@@ -125,7 +125,9 @@ class CsvReader {
         Shape shape = survey_ ? Shape{survey_->rows, std::ssize(survey_->layout.chosen)}
                               : Shape{unknown, std::ssize(options_.columns)};
         shape.resize((survey_ ? survey_->layout.is_flat : options_.is_one_column) ? 1 : 2);
-        return {{options_.dtype, shape}, survey_ ? Access::any : Access::ordered, 0};
+        return {{options_.dtype, shape},
+                survey_ ? Access::any : Access::ordered,
+                shape[0] == 1 ? -1 : 0};
     }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {

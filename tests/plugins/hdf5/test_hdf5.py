@@ -47,6 +47,50 @@ def test_matlabs_complex_numbers_scalars_and_empty_arrays(clweave):
         assert_same(got, want)
 
 
+def test_an_enumeration_is_its_integers(clweave):
+    x = np.int16([7, -1, 7])
+    save(clweave, {"state": x}, dtype=h5py.enum_dtype({"on": 7, "off": -1}, "i2"))
+    assert_same(clweave.run([READ]), x)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "status", "cause"),
+    [
+        ({"MATLAB_class": np.bytes_("double"), "_FillValue": np.nan}, 0, None),
+        ({"MATLAB_class": np.bytes_("char")}, 2, "MATLAB's text"),
+        ({"MATLAB_empty": np.uint8(1)}, 2, "MATLAB's empty array"),
+        ({"MATLAB_object_decode": 3}, 2, "MATLAB's object"),
+        ({"scale_factor": [0.25], "add_offset": [3.0]}, 0, "map x * 0.25 + 3"),
+        ({"_FillValue": -999}, 0, "map where(x == -999, nan, x)"),
+    ],
+)
+def test_numbers_that_stand_for_something_else(clweave, attributes, status, cause):
+    with h5py.File(clweave.folder / "a.h5", "w", userblock_size=512) as file:
+        file["#refs#/a"] = [0]
+        file.create_dataset("x", data=[3, 0]).attrs.update(attributes)
+    message = clweave("check", clweave.pipeline([READ, "op: print"]), status=status).stderr
+    assert cause in message if cause else message == ""
+
+
+def test_values_that_are_nowhere_draw_a_warning(clweave):
+    (clweave.folder / "run").mkdir()
+    part = clweave.folder / "run" / "part.h5"
+    with h5py.File(part, "w") as file:
+        file["x"] = [1.0, 2.0]
+        file.create_dataset("unwritten", (2,))
+    layout = h5py.VirtualLayout((2,), "f8")
+    layout[:] = h5py.VirtualSource("part.h5", "x", (2,))
+    with h5py.File(clweave.folder / "run" / "a.h5", "w") as file:
+        file.create_virtual_dataset("x", layout)
+    clweave.run(["op: read, path: run/part.h5, dataset: unwritten"])
+    assert "was never written" in clweave.stderr
+    assert_same(clweave.run(["op: read, path: run/a.h5"]), [1.0, 2.0])
+    assert clweave.stderr == ""
+    part.unlink()
+    clweave.run(["op: read, path: run/a.h5"])
+    assert "'part.h5', which is missing" in clweave.stderr
+
+
 def test_several_inputs_are_written_as_datasets(clweave):
     inputs = {f"x{k}": random_array((2,) * (k % 4), dtype) for k, dtype in enumerate(DTYPES)}
     inputs["empty"] = np.zeros((0, 2))

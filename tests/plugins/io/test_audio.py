@@ -107,6 +107,48 @@ def test_samples_that_the_header_does_not_count_draw_a_warning(clweave):
     assert "360 bytes after the samples" in clweave.stderr
 
 
+def test_a_wav_that_was_never_finished_is_refused(clweave):
+    wavfile.write(clweave.folder / "a.wav", 8000, np.ones(100, np.int16))
+    set_data_length(clweave.folder / "a.wav", 0)
+    assert "200 bytes follow" in clweave.refusal(READ)
+
+
+@pytest.mark.parametrize("container", ["flac", "wav"])
+def test_an_id3_tag_may_come_first(clweave, container):
+    path = clweave.folder / f"a.{container}"
+    encode(path, PCM)
+    path.write_bytes(b"ID3\3\0\0\0\0\1\2" + bytes(130) + path.read_bytes())
+    assert_same(clweave.run([f"op: read, path: {path.name}"]), scaled(PCM))
+
+
+def test_an_aiff_that_sox_piped_is_read_to_its_end(clweave):
+    path = clweave.folder / "a.aiff"
+    encode(path, PCM)
+    head, rest = path.read_bytes().split(b"SSND", 1)
+    path.write_bytes(head + b"SSND\x7f\0\0\x08" + rest[4:])
+    assert_same(clweave.run(["op: read, path: a.aiff"]), scaled(PCM))
+
+
+def test_channels_side_by_side_are_written_only_once_transposed(clweave):
+    PCM[:100].tofile(clweave.folder / "a.raw")
+    read = "op: read, path: a.raw, dtype: int16, shape: [-1, 2], rate: 8000"
+    write = "op: write, path: a.wav"
+    assert "transpose it" in clweave.refusal([read, write])
+    clweave("run", clweave.pipeline([read, "op: transpose", write]))
+    rate, got = wavfile.read(clweave.folder / "a.wav")
+    assert rate == 8000
+    assert_same(got, PCM[:100])
+
+
+def test_a_wav_that_is_read_as_bare_samples_draws_a_warning(clweave):
+    wavfile.write(clweave.folder / "a.wav", 8000, PCM)
+    read = "op: read, path: a.wav, format: raw, dtype: int16, shape: [-1, 2]"
+    clweave.run([read])
+    assert "begins with a header" in clweave.stderr
+    assert_same(clweave.run([f"{read}, offset: 44"]), PCM)
+    assert clweave.stderr == ""
+
+
 def test_damage_inside_a_flac_file_stops_the_run(clweave):
     path = clweave.folder / "a.flac"
     encode(path, np.tile(PCM, (8, 1)))

@@ -56,6 +56,14 @@ def test_palettes_and_single_bits_are_expanded(clweave, mode, expanded):
     assert_same(clweave.run(READ), np.asarray(image.convert(expanded)))
 
 
+def test_an_animation_gives_its_first_image_and_a_warning(clweave):
+    x = random_array((2, 5, 7), "uint8")
+    first, second = map(Image.fromarray, x)
+    first.save(clweave.folder / "a.png", save_all=True, append_images=[second])
+    assert_same(clweave.run(READ), x[0])
+    assert "is animated" in clweave.stderr
+
+
 def test_pillow_reads_what_is_written(clweave):
     x = random_array((5, 7, 3), "uint8")
     clweave.run(["op: write, path: a.PNG"], x=x)

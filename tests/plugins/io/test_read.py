@@ -43,13 +43,51 @@ def test_upper_case_extensions_and_the_format_option(clweave):
     assert_same(clweave.run(["op: read, path: table.npy, format: csv"]), [1.0, 2.0])
 
 
-def test_the_rate_belongs_to_the_last_axis_but_to_the_rows_of_a_table(clweave):
+def test_the_rate_gives_the_samples_their_times(clweave):
     np.save(clweave.folder / "a.npy", np.zeros((3, 2)))
-    np.savetxt(clweave.folder / "a.csv", np.zeros((3, 2)), delimiter=",")
-    seconds = "op: map, expr: x + coord + rate"
-    assert_same(clweave.run(["op: read, path: a.npy, rate: 4", seconds]), [[4, 4.25]] * 3)
-    got = clweave.run(["op: read, path: a.csv, rate: 4", "op: transpose", seconds])
-    assert_same(got, [[4, 4.25, 4.5]] * 2)
+    got = clweave.run(["op: read, path: a.npy, rate: 4", "op: map, expr: x + coord + rate"])
+    assert_same(got, [[4, 4.25]] * 3)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "axis"),
+    [
+        ((2, 3), "path: a.npy", 1),
+        ((3, 1), "path: a.npy", 0),
+        ((3, 2), "path: a.npy, sample_axis: 0", 0),
+        ((3, 2), "path: a.csv", 0),
+        ((1, 3), "path: a.csv", 1),
+        ((2, 3), "path: a.csv, sample_axis: -1", 1),
+        ((3, 2), "path: a.raw, dtype: float64, shape: [-1, 2]", 0),
+        ((2, 3), "path: a.raw, dtype: float64, shape: [2, -1]", 1),
+        ((3, 2), "path: a.raw, format: cf32, shape: [-1, 2]", 0),
+        ((3, 2), "path: '?.csv'", 1),
+        ((3, 2), "path: '?.raw', dtype: float64, shape: [-1, 2]", 1),
+        ((2,), "path: '?.npy', sample_axis: 0", 0),
+        ((), "path: '?.npy'", 0),
+    ],
+)
+def test_the_rate_belongs_to_the_axis_of_samples(clweave, shape, options, axis):
+    for name in "abc":
+        np.save(clweave.folder / f"{name}.npy", np.zeros(shape))
+        np.savetxt(clweave.folder / f"{name}.csv", np.zeros(shape or 1))
+        np.zeros(shape).tofile(clweave.folder / f"{name}.raw")
+    rank = len(shape) + ("?" in options)
+    for last in range(rank):
+        axes = [k for k in range(rank) if k != last] + [last]
+        stages = [f"op: read, rate: 4, {options}", f"op: transpose, axes: {axes}", "op: print"]
+        done = clweave("check", clweave.pipeline(stages))
+        assert ("step 0.25 s" in done.stdout.splitlines()[1]) == (last == axis)
+        assert done.stderr == ""
+
+
+@pytest.mark.parametrize("source", ["path: a.npy", "path: '-', format: cu8, shape: [-1, 16]"])
+def test_a_rate_on_a_far_shorter_axis_warns_until_it_is_confirmed(clweave, source):
+    np.save(clweave.folder / "a.npy", np.zeros((500, 2)))
+    read = f"op: read, {source}, rate: 4"
+    warning = clweave("check", clweave.pipeline([read, "op: print"])).stderr
+    assert warning.count("set 'sample_axis' to 0, or to 1") == 1
+    assert clweave("check", clweave.pipeline([f"{read}, sample_axis: 1", "op: print"])).stderr == ""
 
 
 @pytest.mark.parametrize(
@@ -60,6 +98,8 @@ def test_the_rate_belongs_to_the_last_axis_but_to_the_rows_of_a_table(clweave):
         ("path: ~/absent/a.npy", "only a shell expands ~"),
         ("path: \u201cin_x.npy\u201d", "curly quotes"),
         ("path: in_x.npy, centre: 1e6", "set 'rate' too"),
+        ("path: in_x.npy, sample_axis: 0", "set 'rate' too"),
+        ("path: in_x.npy, rate: 1, sample_axis: 1", "axis 1 is out of range"),
         ("path: '*.csv'", "matches no file"),
         ("path: .", "is a folder"),
         ("path: job.yaml", "no format has the extension '.yaml'"),

@@ -1,4 +1,4 @@
-/* The format "shuffled" hands a matrix of bytes to the format "plot" in tiles, last first. */
+/* The format "shuffled" hands a matrix of bytes to the format "_plot" in tiles, last first. */
 #include <clweave/abi/format.h>
 #include <clweave/plugin.h>
 
@@ -13,7 +13,7 @@ static clw_status check_writer(const clw_file* file) {
     size_t index = 0;
     do {
         plot = host->find_service(file->stage, CLW_SERVICE_FORMAT, index++);
-    } while (strcmp(plot->name, "plot") != 0);
+    } while (strcmp(plot->name, "_plot") != 0);
     return plot->check_writer(file);
 }
 

@@ -112,9 +112,11 @@ def test_check_refuses(clweave, options, shape, message):
 def test_unlike_units_a_missing_folder_and_the_inner_format_are_refused(clweave):
     stages = ["op: read, path: in_x.npy, rate: 5, id: t", "op: plot, in: [x, t], path: a.png"]
     assert "different units" in clweave.refusal(stages, x=X)
-    error = clweave.refusal(["op: plot, path: no/a.png"], "run", x=X)
+    error = clweave.refusal(["op: plot, path: no/a.png"], x=X)
     assert error.startswith("job.yaml:3:") and "'no/' does not exist" in error
-    assert "use op: plot" in clweave.refusal(["op: write, path: a.png, format: plot"], x=X)
+    assert "use op: plot" in clweave.refusal(["op: write, path: a.png, format: _plot"], x=X)
+    advice, formats = clweave.refusal(["op: write, path: a.svg"], x=X).split("one of")
+    assert "draw it with op: plot" in advice and "png" in formats and "plot" not in formats
 
 
 def test_an_option_with_no_effect_draws_a_warning(draw):

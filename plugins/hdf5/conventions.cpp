@@ -1,0 +1,109 @@
+#include "conventions.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+
+namespace clweave::hdf5 {
+namespace {
+
+/// False unless the attribute is one value that converts to `type`.
+bool read_attribute(hid_t dataset, const char* name, hid_t type, void* value) {
+    if (checked(H5Aexists(dataset, name)) == 0) {
+        return false;
+    }
+    const Id attribute(H5Aopen(dataset, name, H5P_DEFAULT));
+    return H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) == 1 &&
+           H5Aread(attribute, type, value) >= 0;
+}
+
+double number_attribute(hid_t dataset, const char* name, double fallback) {
+    double value = 0;
+    return read_attribute(dataset, name, H5T_NATIVE_DOUBLE, &value) ? value : fallback;
+}
+
+/// The first of a virtual dataset's files that is in none of the places where the library looks.
+std::string missing_source(hid_t creation, const std::filesystem::path& folder) {
+    size_t count = 0;
+    checked(H5Pget_virtual_count(creation, &count));
+    for (size_t k = 0; k < count && std::getenv("HDF5_VDS_PREFIX") == nullptr; ++k) {
+        std::string name(checked(H5Pget_virtual_filename(creation, k, nullptr, 0)), '\0');
+        checked(H5Pget_virtual_filename(creation, k, name.data(), name.size() + 1));
+        const std::filesystem::path given = name;
+        const auto rest = given.is_absolute() ? given.filename() : given;
+        const bool is_pattern = name.find('%') != name.npos;
+        if (std::error_code ignored; !is_pattern && !exists(given, ignored) &&
+                                     !exists(rest, ignored) && !exists(folder / rest, ignored)) {
+            return name;
+        }
+    }
+    return "";
+}
+
+void doubt_storage(const Stage& stage, hid_t dataset, const std::string& path,
+                   const std::string& what) {
+    const Id creation(H5Dget_create_plist(dataset));
+    if (H5Pget_layout(creation) == H5D_VIRTUAL) {
+        const std::string source =
+            missing_source(creation, std::filesystem::path(path).parent_path());
+        if (!source.empty()) {
+            stage.warn(what, " is partly in '", source,
+                       "', which is missing and reads as the fill value; copy that file too");
+        }
+        return;
+    }
+    H5D_space_status_t status{};
+    checked(H5Dget_space_status(dataset, &status));
+    if (status == H5D_SPACE_STATUS_NOT_ALLOCATED &&
+        H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset))) > 0) {
+        stage.warn(
+            what,
+            " was never written, and reads as its fill value; check the program that made it");
+    }
+}
+
+} // namespace
+
+double stored_rate(hid_t dataset) {
+    for (const std::string_view name : {"rate", "sample_rate", "Xspacing"}) {
+        if (const double value = number_attribute(dataset, name.data(), 0); value > 0) {
+            return name == "Xspacing" ? 1 / value : value;
+        }
+    }
+    return 0;
+}
+
+void require_numbers(hid_t dataset, const std::string& what) {
+    std::array<char, 16> kind{};
+    const Id text(H5Tcopy(H5T_C_S1));
+    checked(H5Tset_size(text, kind.size()));
+    read_attribute(dataset, "MATLAB_class", text, kind.data());
+    const bool is_empty = number_attribute(dataset, "MATLAB_empty", 0) != 0;
+    const bool is_object = number_attribute(dataset, "MATLAB_object_decode", 0) != 0;
+    if (is_empty || is_object || std::string_view(kind.data()) == "char") {
+        throw invalid(what, " holds MATLAB's ",
+                      is_empty    ? "empty array"
+                      : is_object ? "object, such as a table"
+                                  : "text",
+                      "; choose another 'dataset', or save it as plain numbers")
+            .at("dataset");
+    }
+}
+
+void doubt_values(const Stage& stage, hid_t dataset, const std::string& path,
+                  const std::string& what) {
+    const double scale = number_attribute(dataset, "scale_factor", 1);
+    const double offset = number_attribute(dataset, "add_offset", 0);
+    if (scale != 1 || offset != 0) {
+        stage.warn(what, " is packed, and is read as stored; for its values, map x * ", scale,
+                   " + ", offset);
+    }
+    if (const double gap = number_attribute(dataset, "_FillValue", NAN); !std::isnan(gap)) {
+        stage.warn(what, " may mark gaps with ", gap,
+                   ", which is read as a number; map where(x == ", gap,
+                   ", nan, x) to tell them apart");
+    }
+    doubt_storage(stage, dataset, path, what);
+}
+
+} // namespace clweave::hdf5

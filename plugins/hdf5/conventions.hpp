@@ -1,0 +1,20 @@
+// What the programs that write HDF5 mean by a dataset's attributes and storage.
+#pragma once
+
+#include "library.hpp"
+
+#include <clweave/sdk/stage.hpp>
+
+namespace clweave::hdf5 {
+
+/// 0 unless an attribute of one of the usual names is a number. LIGO's files give the step.
+double stored_rate(hid_t dataset);
+
+/// Refuses MATLAB's text and empty arrays, which pass for numbers. `what` begins the message.
+void require_numbers(hid_t dataset, const std::string& what);
+
+/// Warns where the values that the library gives may not be the ones that were meant.
+void doubt_values(const Stage& stage, hid_t dataset, const std::string& path,
+                  const std::string& what);
+
+} // namespace clweave::hdf5
