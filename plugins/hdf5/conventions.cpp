@@ -40,7 +40,7 @@ std::string missing_source(hid_t creation, const std::filesystem::path& folder) 
     return "";
 }
 
-void doubt_storage(const Stage& stage, hid_t dataset, const std::string& path,
+void check_storage(const Stage& stage, hid_t dataset, const std::string& path,
                    const std::string& what) {
     const Id creation(H5Dget_create_plist(dataset));
     if (H5Pget_layout(creation) == H5D_VIRTUAL) {
@@ -52,13 +52,21 @@ void doubt_storage(const Stage& stage, hid_t dataset, const std::string& path,
         }
         return;
     }
-    H5D_space_status_t status{};
-    checked(H5Dget_space_status(dataset, &status));
-    if (status == H5D_SPACE_STATUS_NOT_ALLOCATED &&
-        H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset))) > 0) {
+    const hssize_t count = H5Sget_simple_extent_npoints(Id(H5Dget_space(dataset)));
+    if (count <= 0 || checked(H5Pget_external_count(creation)) > 0) {
+        return;
+    }
+    // The library reads on past a dataset's end, into whatever follows.
+    const hsize_t bytes = H5Dget_storage_size(dataset);
+    if (bytes == 0) {
         stage.warn(
             what,
             " was never written, and reads as its fill value; check the program that made it");
+    } else if (H5Pget_layout(creation) != H5D_CHUNKED &&
+               bytes < H5Tget_size(Id(H5Dget_type(dataset))) * static_cast<hsize_t>(count)) {
+        throw invalid(what, " is damaged: its ", bytes, " bytes cannot hold the ", count,
+                      " elements that its header promises; copy it again")
+            .at("path");
     }
 }
 
@@ -90,7 +98,7 @@ void require_numbers(hid_t dataset, const std::string& what) {
     }
 }
 
-void doubt_values(const Stage& stage, hid_t dataset, const std::string& path,
+void check_values(const Stage& stage, hid_t dataset, const std::string& path,
                   const std::string& what) {
     const double scale = number_attribute(dataset, "scale_factor", 1);
     const double offset = number_attribute(dataset, "add_offset", 0);
@@ -103,7 +111,7 @@ void doubt_values(const Stage& stage, hid_t dataset, const std::string& path,
                    ", which is read as a number; map where(x == ", gap,
                    ", nan, x) to tell them apart");
     }
-    doubt_storage(stage, dataset, path, what);
+    check_storage(stage, dataset, path, what);
 }
 
 } // namespace clweave::hdf5

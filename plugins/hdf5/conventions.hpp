@@ -13,8 +13,9 @@ double stored_rate(hid_t dataset);
 /// Refuses MATLAB's text and empty arrays, which pass for numbers. `what` begins the message.
 void require_numbers(hid_t dataset, const std::string& what);
 
-/// Warns where the values that the library gives may not be the ones that were meant.
-void doubt_values(const Stage& stage, hid_t dataset, const std::string& path,
+/// Warns where the values that the library gives may not be the ones that were meant, and refuses a
+/// shape that is larger than what is stored.
+void check_values(const Stage& stage, hid_t dataset, const std::string& path,
                   const std::string& what);
 
 } // namespace clweave::hdf5

@@ -71,7 +71,7 @@ class Reader {
             reading_ = reading_of(Id(H5Dget_type(dataset_)), what);
             type_ = {reading_.dtype, stored_shape(what)};
             type_.rate = source.stage.has("rate") ? 0 : stored_rate(dataset_);
-            doubt_values(source.stage, dataset_, source.path, what);
+            check_values(source.stage, dataset_, source.path, what);
         });
     }
 

@@ -100,7 +100,9 @@ template <class T> bool parse(std::string_view text, Complex<T>& value) {
     text.remove_suffix(1);
     for (size_t k = 1; k < text.size(); ++k) {
         if ((text[k] == '+' || text[k] == '-') && text[k - 1] != 'e' && text[k - 1] != 'E') {
-            return parse(text.substr(0, k), value.real) && parse(text.substr(k), value.imag);
+            // Older releases of numpy.savetxt write 1-2j as 1+-2j.
+            const size_t imag = text.substr(k).starts_with("+-") ? k + 1 : k;
+            return parse(text.substr(0, k), value.real) && parse(text.substr(imag), value.imag);
         }
     }
     return parse(text, value.imag);

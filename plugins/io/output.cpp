@@ -61,8 +61,9 @@ void require_writable_folder(const Target& target) {
         return;
     }
     if (errno == ENOENT) {
-        throw bad_file(target.name, "cannot be written: the folder '", folder,
-                       "' does not exist; create it first");
+        throw bad_file(target.name, "cannot be written: the folder '", folder, "' does not exist; ",
+                       folder.starts_with("~/") ? "only a shell expands ~, so give the full path"
+                                                : "create it first");
     }
     throw bad_file(target.name, "cannot be written in the folder '", folder,
                    "': ", system_message(), "; choose another");

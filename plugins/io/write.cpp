@@ -2,52 +2,14 @@
 #include "operations.hpp"
 #include "output.hpp"
 
-#include <map>
-#include <mutex>
-
 namespace clweave::io {
 namespace {
-
-/// Two stages that each put a dataset in one file would keep only the later one.
-class PathClaim {
-  public:
-    PathClaim(const Stage& stage, const Target& target) {
-        if (target.kind != Target::Kind::file) {
-            return;
-        }
-        const std::string dataset = stage.has("dataset") ? to_string(stage.value("dataset")) : "";
-        const std::scoped_lock lock(mutex);
-        if (const auto other = claims.find(target.path);
-            other != claims.end() && other->second != dataset) {
-            throw bad_file(target.name, "is written by another stage too; give one stage all the "
-                                        "inputs, and a list for 'dataset'");
-        }
-        claim_ = claims.emplace(target.path, dataset);
-    }
-
-    PathClaim(const PathClaim&) = delete;
-    PathClaim& operator=(const PathClaim&) = delete;
-
-    ~PathClaim() {
-        if (claim_) {
-            const std::scoped_lock lock(mutex);
-            claims.erase(*claim_);
-        }
-    }
-
-  private:
-    using Claims = std::multimap<std::string, std::string>;
-
-    static inline std::mutex mutex;
-    static inline Claims claims;
-    std::optional<Claims::iterator> claim_;
-};
 
 class WriteSink : public Sink {
   public:
     WriteSink(const Stage& stage, const Target& target)
-        : format_(choose_format(stage, stage.text("path"), Direction::write)),
-          claim_(stage, target), draft_(target), state_(nullptr, format_.close_writer) {
+        : format_(choose_format(stage, stage.text("path"), Direction::write)), draft_(target),
+          state_(nullptr, format_.close_writer) {
         const clw_file file{sizeof file, stage.raw, target.name.c_str(), draft_.path().c_str()};
         void* state = nullptr;
         detail::check(format_.open_writer(&file, &state, &access_));
@@ -74,7 +36,6 @@ class WriteSink : public Sink {
 
   private:
     clw_format format_;
-    PathClaim claim_;
     Draft draft_;
     std::unique_ptr<void, void (*)(void*)> state_;
     int32_t access_ = CLW_ACCESS_ANY;

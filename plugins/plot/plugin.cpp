@@ -76,8 +76,9 @@ constexpr clw_format picture_format =
 void require_folder(const std::string& path) {
     const std::string folder = path.substr(0, path.rfind('/') + 1);
     if (!folder.empty() && access(folder.c_str(), F_OK) != 0 && errno == ENOENT) {
-        throw invalid("'", path, "' cannot be written: the folder '", folder,
-                      "' does not exist; create it first")
+        throw invalid("'", path, "' cannot be written: the folder '", folder, "' does not exist; ",
+                      folder.starts_with("~/") ? "only a shell expands ~, so give the full path"
+                                               : "create it first")
             .at("path");
     }
 }

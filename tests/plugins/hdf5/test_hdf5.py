@@ -72,6 +72,22 @@ def test_numbers_that_stand_for_something_else(clweave, attributes, status, caus
     assert cause in message if cause else message == ""
 
 
+def test_a_shape_that_is_larger_than_what_is_stored_is_refused(clweave):
+    save(clweave, {"a": np.zeros(101), "b": np.ones(500)})
+    path = clweave.folder / "a.h5"
+    path.write_bytes(path.read_bytes().replace(np.int64(101).tobytes(), np.int64(200).tobytes()))
+    assert "808 bytes cannot hold the 200 elements" in clweave.refusal([f"{READ}, dataset: a"])
+
+
+def test_values_may_lie_in_a_raw_file_beside_it(clweave):
+    x = random_array(9, "float64")
+    x.tofile(clweave.folder / "x.raw")
+    with h5py.File(clweave.folder / "a.h5", "w") as file:
+        file.create_dataset("x", x.shape, x.dtype, external=[("x.raw", 0, x.nbytes)])
+    assert_same(clweave.run([READ]), x)
+    assert clweave.stderr == ""
+
+
 def test_values_that_are_nowhere_draw_a_warning(clweave):
     (clweave.folder / "run").mkdir()
     part = clweave.folder / "run" / "part.h5"

@@ -1,5 +1,4 @@
 import ctypes
-import ctypes.util
 import warnings
 
 import numpy as np
@@ -24,7 +23,7 @@ def scaled(samples, dtype=np.float32):
 
 def encode(path, samples):
     """Writes 16-bit samples in the container that the extension names."""
-    library = ctypes.CDLL(ctypes.util.find_library("sndfile"))
+    library = ctypes.CDLL("libsndfile.so.1")
     library.sf_open.restype = ctypes.c_void_p
     info = (ctypes.c_int * 8)(0, 0, 8000, samples.shape[1], CONTAINERS[path.suffix[1:]])
     sound = ctypes.c_void_p(library.sf_open(bytes(path), 0x20, info))

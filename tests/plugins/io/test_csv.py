@@ -154,6 +154,25 @@ def test_names_stay_text_in_a_spreadsheet_and_are_found_again(clweave):
     assert_same(got, x[:, ::-1])
 
 
+def test_numpys_old_complex_numbers(clweave):
+    got = clweave.run(stage(clweave, " (1.0e+00+-2.0e-01j)\n (3+4j)\n", "dtype: complex128"))
+    assert_same(got, [1 - 0.2j, 3 + 4j])
+
+
+@pytest.mark.parametrize("dtype", ["int64", "float64"])
+def test_text_of_any_length_is_passed_over_between_the_chosen_cells(clweave, dtype):
+    rng = random.Random(1)
+    x = np.array([rng.randint(-(10**k), 10**k) for k in list(range(16)) * 250]).reshape(-1, 2)
+
+    def text():
+        letters = "x" + "".join(rng.choices("ab 1.-\u00e9", k=rng.randint(0, 150)))
+        return rng.choice([letters] * 8 + [f'"{letters},"', f"{letters}#", ""])
+
+    rows = "".join(f"{text()},{a},{text()},{text()},{b},{text()}\n" for a, b in x.tolist())
+    read = stage(clweave, "a,b,c,d,e,f\n" + rows, f"columns: [e, b], dtype: {dtype}")
+    assert_same(clweave.run(read), x[:, ::-1].astype(dtype))
+
+
 def test_a_pipe_with_named_columns(clweave):
     x = random_array((80000, 3), "int32")
     text = "a;b;c\n" + "".join(f"{a};{b};{c}\n" for a, b, c in x.tolist())

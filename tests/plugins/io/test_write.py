@@ -96,6 +96,7 @@ def test_a_named_pipe_stays_a_pipe(clweave):
     ("options", "x", "cause"),
     [
         ("path: nowhere/a.npy", X, "the folder 'nowhere/' does not exist"),
+        ("path: ~/a.npy", X, "only a shell expands ~"),
         ("path: .", X, "is a folder"),
         ("path: a.xyz", X, "no format has the extension '.xyz'"),
         ("path: a", X, "has no extension"),
