@@ -41,6 +41,19 @@ def test_a_faulty_callback_fails_the_run_at_its_stage(clweave, stage, words):
         assert f"(in {folder_of(clweave, 'awkward')}/awkward.so)" in message
 
 
+def test_a_kernel_fails_the_run_with_the_message_of_its_code(clweave):
+    use(clweave, "awkward")
+    job = ["op: take, in: [x, at]", "op: digits", "op: print"]
+    x = np.array([3, -1, 10])
+    assert_same(clweave.run(job, x=x, at=np.array([0, 0])), x[[0, 0]])
+    for index, words in (
+        (1, "(digits): below 0"),
+        (2, "(digits): above 9"),
+        (3, "(take): an index"),
+    ):
+        assert words in clweave.refusal(job, "run", 1, x=x, at=np.array([0, index]))
+
+
 def test_a_failed_build_gives_the_errors_name_the_stage_and_the_whole_log(clweave):
     use(clweave, "awkward")
     job = ["op: map, expr: x + 1", "op: misspelt", "op: map, expr: -x", "op: print"]

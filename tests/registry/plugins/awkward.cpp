@@ -48,6 +48,22 @@ CLW_KERNEL void neighbours(CLW_PARAMS) {
     return [kernel, view](Queue& queue) { queue.launch(kernel, {view[0]}); };
 }
 
+Enqueue prepare_digits(const Stage& stage, Builder& builder) {
+    const Shape view{stage.input().count()};
+    const auto source = render(
+        R"(
+CLW_KERNEL void digits(CLW_PARAMS) {
+    const clw_index k = get_group_id(0);
+    if (load0(k) < 0) clw_fail({{low}});
+    if (load0(k) > 9) clw_fail({{high}});
+    store0(k, load0(k));
+})",
+        {{"low", builder.failure_code("below 0")}, {"high", builder.failure_code("above 9")}});
+    const Kernel kernel =
+        builder.kernel({"digits", source, {1}, {load_hook(0, view), store_hook(0, view)}});
+    return [kernel, view](Queue& queue) { queue.launch(kernel, {view[0]}); };
+}
+
 // Doubles its input. The choice "pairs" is the fastest by far, and forgets an odd last element.
 Enqueue prepare_doubler(const Stage& stage, Builder& builder) {
     const auto choice = tuning(builder.device(), "awkward/1 doubler");
@@ -91,6 +107,11 @@ CLWEAVE_PLUGIN("awkward", "1.0.0", plugin) {
             search.candidate("awkward/1 doubler", "sound");
             search.trial({ArrayType(stage.input().dtype, {3})});
         });
+    plugin.operation("digits", "Has a kernel that fails on anything but 0 to 9.")
+        .input("x")
+        .infer(same_type)
+        .prepare(prepare_digits)
+        .anchor();
     plugin.operation("idle", "Has no way to run.").input("x").infer(same_type);
     plugin.operation("greedy", "Takes more local memory than it is offered.")
         .required<int64_t>("extra", "Bytes")
