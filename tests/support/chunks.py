@@ -1,7 +1,12 @@
 """What the tests of chunks, devices, ranks and checkpoints share."""
 
+import os
+
 import numpy as np
+import pytest
 import scipy.signal
+
+long_test = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long sweep")
 
 SPECTRUM = [
     "op: frame, size: 256, hop: 128",
@@ -30,6 +35,27 @@ def cut_into(clweave, chunks):
     limits = clweave.env.get("CLWEAVE_DEVICE_LIMITS", "").split(",")
     kept = [limit for limit in limits if limit and not limit.startswith("chunks=")]
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = ",".join([*kept, f"chunks={chunks}"])
+
+
+def run_cut(clweave, stages, chunks=0, memory=0, **options):
+    """Cuts the job into about so many chunks, or as a cap of so many bytes demands."""
+    before = dict(clweave.env)
+    if chunks:
+        cut_into(clweave, chunks)
+    result = clweave.run(stages, flags=["--memory", memory] if memory else [], **options)
+    clweave.env = before
+    assert clweave.report["chunks"] > 1
+    assert not memory or clweave.report["peak_device_bytes"] <= memory
+    return result
+
+
+def run_cut_and_whole(clweave, stages, chunks=0, memory=0, **inputs):
+    """Returns the result, having checked that the cut changes none of its bits."""
+    whole = clweave.run(stages, **inputs)
+    assert clweave.report["chunks"] == 1
+    cut = run_cut(clweave, stages, chunks, memory, **inputs)
+    assert same_bits(cut, whole)
+    return cut
 
 
 def cpu_devices(clweave, count):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import scipy.signal
+from chunks import long_test, run_cut, run_cut_and_whole
 from compare import assert_same, random_array, relative_error
-from cuts import long_test, run_cut, run_cut_and_whole
 from fftw import reference, tolerance
 from tunings import store_tuning
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from chunks import long_test, run_cut, run_cut_and_whole
 from compare import random_array, relative_error
-from cuts import long_test, run_cut, run_cut_and_whole
 
 KIB = 1024
 F32 = "float32"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from cuts import long_test, run_cut, run_cut_and_whole
+from chunks import long_test, run_cut, run_cut_and_whole
 
 PRIME = 2**25 - 39
 
