@@ -111,7 +111,10 @@ class Translator {
         if (output.rank() > 0) {
             known.emplace_back("coord");
         }
-        throw invalid("unknown name '", name, "'", suggest(name, known));
+        const auto choices = suggest(name, known);
+        const bool may_be_an_id = !choices.ends_with('?') && !scope_.names.empty();
+        throw invalid("unknown name '", name, "'", choices,
+                      may_be_an_id ? cat("; or name an input so, with in: {", name, ": ID}") : "");
     }
 
     [[nodiscard]] Term real(double x) const { return writer_.constant(Number::of(x)); }

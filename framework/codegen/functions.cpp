@@ -10,6 +10,7 @@ namespace {
 
 using Terms = std::vector<Term>;
 constexpr int32_t transcendental_cost = 20;
+constexpr const char* reduce_instead = "; over an axis, use a reduce stage";
 
 Term real_type(Term type) {
     type.dtype = real_of(type.dtype);
@@ -144,6 +145,27 @@ const std::map<std::string, Function>& functions() {
     return all;
 }
 
+// What to write for a function that NumPy has and the language lacks, or "".
+std::string_view way_round(const std::string& name) {
+    static const std::map<std::string_view, std::string_view> ways{
+        {"sum", reduce_instead},
+        {"mean", reduce_instead},
+        {"argmin", reduce_instead},
+        {"argmax", reduce_instead},
+        {"std", reduce_instead},
+        {"var", reduce_instead},
+        {"pow", "; a power is written **"},
+        {"clip", "; write min(max(x, low), high)"},
+        {"sign", "; write where(x < 0, -1, x > 0)"},
+        {"hypot", "; write abs(complex(x, y))"},
+        {"isfinite", "; write abs(x) < inf"},
+        {"atan", "; write atan2(x, 1)"},
+        {"asin", "; write atan2(x, sqrt((1 - x) * (1 + x)))"},
+        {"acos", "; write atan2(sqrt((1 - x) * (1 + x)), x)"}};
+    const auto found = ways.find(name);
+    return found != ways.end() ? found->second : "";
+}
+
 } // namespace
 
 Term apply_function(TermWriter& writer, const std::string& name, const Terms& operands) {
@@ -153,14 +175,15 @@ Term apply_function(TermWriter& writer, const std::string& name, const Terms& op
         for (const auto& entry : functions()) {
             names.push_back(entry.first);
         }
-        throw invalid("unknown function '", name, "'", suggest(name, names));
+        const auto way = way_round(name);
+        throw invalid("unknown function '", name, "'",
+                      way.empty() ? suggest(name, names) : std::string(way));
     }
     const auto [arity, apply] = found->second;
     if (operands.size() != arity) {
-        throw invalid(
-            name, " takes ", arity, arity == 1 ? " argument" : " arguments", ", not ",
-            operands.size(),
-            apply == extreme && operands.size() == 1 ? "; over an axis, use a reduce stage" : "");
+        throw invalid(name, " takes ", arity, arity == 1 ? " argument" : " arguments", ", not ",
+                      operands.size(),
+                      apply == extreme && operands.size() == 1 ? reduce_instead : "");
     }
     return apply(writer, name, operands);
 }

@@ -83,8 +83,9 @@ class Parser {
             {"=", "compare with =="},
             {"if", "write where(c, a, b)"},
             {"?", "write where(c, a, b)"},
+            {".", "a function stands alone, as in abs(x) or real(x)"},
             {"[", "use a slice or take stage"}};
-        const auto hint = hints.find(token_);
+        const auto hint = hints.find(token_.starts_with('.') && !at_number() ? "." : token_);
         return here(Syntax::name)
             .locate(invalid("expected ", wanted, " but found ",
                             token_.empty() ? "the end of the expression" : cat('\'', token_, '\''),

@@ -16,10 +16,13 @@ std::string types_text(const Graph& graph, const std::vector<ArrayId>& arrays) {
 }
 
 std::string axis_text(const ArrayType& type) {
-    if (type.axes.empty() || type.axes.back().unit.empty()) {
-        return "";
+    for (size_t axis = type.axes.size(); axis-- > 0;) {
+        if (const Axis& own = type.axes[axis]; !own.unit.empty()) {
+            return fmt::format(", step {:.6g} {}{}", own.step, own.unit,
+                               axis + 1 == type.axes.size() ? "" : cat(" on axis ", axis));
+        }
     }
-    return fmt::format(", step {:.6g} {}", type.axes.back().step, type.axes.back().unit);
+    return "";
 }
 
 std::string stage_numbers(const Plan& plan, const Step& step) {

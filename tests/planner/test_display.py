@@ -17,6 +17,12 @@ SPECTRUM = [
 ]
 
 
+def test_a_unit_that_is_not_on_the_last_axis_is_shown_with_its_axis(clweave):
+    (clweave.folder / "x.csv").write_text("1,2\n3,4\n5,6\n")
+    job = clweave.pipeline(["op: read, path: x.csv, rate: 4", "op: print"])
+    assert "float64[3, 2], step 0.25 s on axis 0" in clweave("check", job).stdout
+
+
 def test_groups_are_shown_by_the_users_own_stages(each_shape):
     planned = plan(each_shape, SPECTRUM)
     assert planned.titles == ["generate, frame, window, rfft, map, reduce", "reduce"]
