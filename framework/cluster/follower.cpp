@@ -1,6 +1,5 @@
 #include "cluster/ranks.hpp"
 
-#include "core/messages.hpp"
 #include "core/system.hpp"
 
 #include <list>
@@ -43,8 +42,7 @@ class Follower {
                 if (crew_.size() == 1) {
                     throw;
                 }
-                warn(cat(crew_[k]->model.title(),
-                         " is dropped, and the others go on: ", error.what()));
+                crew_[k]->model.warn_that_it_is_dropped(error);
             }
         });
         wire::Json devices = wire::Json::array();

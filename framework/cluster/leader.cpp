@@ -74,24 +74,45 @@ class RemoteSession final : public Session {
     void rest(size_t /*lane*/) override {}
 
   private:
+    std::vector<ChunkArray> loads_of(const Task& task) {
+        const Schedule& schedule = remote_->work().schedule;
+        std::vector<ChunkArray> loads;
+        if (!schedule.is_cut) {
+            for (const Node& node : schedule.graph.nodes) {
+                for (const ArrayId array : node.outputs) {
+                    loads.push_back({array, Region::whole(schedule.graph.bounded(array).shape)});
+                }
+            }
+            return loads;
+        }
+        const Phase& phase = schedule.phases[task.phase];
+        const Chunk chunk = chunker().cut(phase.targets, phase.region(task.chunk));
+        for (const ChunkNode& node : chunk.nodes) {
+            if (node.kind == ChunkNode::load) {
+                loads.push_back(chunk.arrays[node.outputs[0]]);
+            }
+        }
+        return loads;
+    }
+
+    const Chunker& chunker() {
+        std::call_once(planned_, [&] {
+            const Work& work = remote_->work();
+            chunker_ = std::make_unique<Chunker>(work.schedule.graph, limits_, work.plan.fusion);
+        });
+        return *chunker_;
+    }
+
     // The rank reads the sources itself, and gets only what waits on this host.
     wire::Json stored_inputs(const Task& task, const Stores& stores) {
-        const Schedule& schedule = remote_->work().schedule;
-        const Phase& phase = schedule.phases[task.phase];
         wire::Json pieces = wire::Json::array();
         if (stores.empty()) {
             return pieces;
         }
-        std::call_once(planned_, [&] {
-            chunker_ =
-                std::make_unique<Chunker>(schedule.graph, limits_, remote_->work().plan.fusion);
-        });
-        const Chunk chunk = chunker_->cut(phase.targets, phase.region(task.chunk));
-        for (const ChunkNode& node : chunk.nodes) {
-            const auto& [array, region, is_needed] = chunk.arrays[node.outputs[0]];
-            if (node.kind == ChunkNode::load && is_needed && stores.contains(array)) {
+        for (const auto& [array, region, is_needed] : loads_of(task)) {
+            if (is_needed && stores.contains(array)) {
                 pieces.push_back(wire::encode({array, region, stores.at(array)->view(region)},
-                                              schedule.graph.arrays[array].dtype));
+                                              remote_->work().schedule.graph.arrays[array].dtype));
             }
         }
         return pieces;

@@ -18,12 +18,18 @@ bool has_word(std::string_view text, std::string_view word) {
     return false;
 }
 
+bool mentions(const Point& point, std::string_view word) {
+    return has_word(point.declarations, word) || has_word(point.body, word);
+}
+
 bool uses_coordinate(const Point& point, size_t axis) {
-    const std::string text = cat(point.declarations, ' ', point.body);
-    return point.form == CLW_POINT_GATHER || has_word(text, "i") || has_word(text, cat('i', axis));
+    return point.form == CLW_POINT_GATHER || uses_flat_index(point) ||
+           mentions(point, cat('i', axis));
 }
 
 } // namespace
+
+bool uses_flat_index(const Point& point) { return mentions(point, "i"); }
 
 std::vector<size_t> PointSide::cut_axes() const {
     std::vector<size_t> axes;

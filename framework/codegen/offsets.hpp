@@ -5,6 +5,8 @@
 
 namespace clweave {
 
+bool uses_flat_index(const Point& point);
+
 /// In these, `side` is 0 for the result of point `k`, and 1 + port for an input.
 struct PointSide {
     const FusedGroup& group;

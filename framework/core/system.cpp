@@ -143,7 +143,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     };
     {
         std::vector<std::jthread> threads;
-        while (threads.size() + 1 < std::min<size_t>(count, std::thread::hardware_concurrency())) {
+        while (threads.size() + 1 < std::min<size_t>(count, usable_cores())) {
             threads.emplace_back(drain);
         }
         drain();

@@ -56,13 +56,14 @@ Memory BufferPool::acquire(int64_t bytes, cl_command_queue queue) {
     const Key most(queue, held_ > cap_ / 4 ? bytes : 2 * bytes);
     if (const auto fit = idle_.lower_bound({queue, bytes});
         fit != idle_.end() && fit->first <= most) {
-        auto taken = idle_.extract(fit);
+        auto taken = take(fit);
+        peak_ = std::max(peak_, held_ - unused_bytes_);
         return lease(std::move(taken.mapped()), taken.key());
     }
     make_room(bytes);
     Memory memory = lease(allocate(bytes), {queue, bytes});
     held_ += bytes;
-    peak_ = std::max(peak_, held_);
+    peak_ = std::max(peak_, held_ - unused_bytes_);
     return memory;
 }
 
@@ -73,13 +74,21 @@ int64_t BufferPool::peak_bytes() const {
 
 void BufferPool::reset_peak() {
     const std::lock_guard lock(mutex_);
-    peak_ = held_;
+    for (const auto& [key, buffer] : idle_) {
+        unused_bytes_ += unused_.insert(buffer.get()).second ? key.second : 0;
+    }
+    peak_ = held_ - unused_bytes_;
+}
+
+BufferPool::Idle::node_type BufferPool::take(Idle::iterator idle) {
+    unused_bytes_ -= unused_.erase(idle->second.get()) != 0 ? idle->first.second : 0;
+    return idle_.extract(idle);
 }
 
 void BufferPool::trim() {
     const std::lock_guard lock(mutex_);
     while (!idle_.empty()) {
-        held_ -= idle_.extract(idle_.begin()).key().second;
+        held_ -= take(idle_.begin()).key().second;
     }
 }
 
@@ -96,7 +105,7 @@ void BufferPool::make_room(int64_t bytes) {
     // Chunks of ever new sizes would otherwise leave idle buffers up to the cap.
     constexpr size_t most_idle = 256;
     while ((held_ + bytes > cap_ || idle_.size() > most_idle) && !idle_.empty()) {
-        held_ -= idle_.extract(std::prev(idle_.end())).key().second;
+        held_ -= take(std::prev(idle_.end())).key().second;
     }
     if (held_ + bytes > cap_) {
         throw no_memory("needs ", byte_text(bytes), " more device memory, with ", byte_text(held_),

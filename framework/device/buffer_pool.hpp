@@ -5,6 +5,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace clweave {
 
@@ -20,7 +21,8 @@ class BufferPool {
     /// At least `bytes`, with undefined contents. Fails with the numbers if they do not fit.
     Memory acquire(int64_t bytes, cl_command_queue queue = nullptr);
 
-    /// The most bytes held at once, idle buffers included, since reset_peak().
+    /// The most bytes held at once, idle buffers included, since reset_peak(). Those that have
+    /// been idle all that time do not count.
     [[nodiscard]] int64_t peak_bytes() const;
     void reset_peak();
 
@@ -35,8 +37,10 @@ class BufferPool {
 
   private:
     using Key = std::pair<cl_command_queue, int64_t>;
+    using Idle = std::multimap<Key, MemoryHandle>;
 
     [[nodiscard]] MemoryHandle allocate(int64_t bytes) const;
+    Idle::node_type take(Idle::iterator idle);
     void make_room(int64_t bytes);
     Memory lease(MemoryHandle buffer, Key key);
 
@@ -46,7 +50,9 @@ class BufferPool {
     bool on_host_;
     int64_t held_ = 0;
     int64_t peak_ = 0;
-    std::multimap<Key, MemoryHandle> idle_;
+    Idle idle_;
+    std::set<cl_mem> unused_; ///< idle since reset_peak()
+    int64_t unused_bytes_ = 0;
     mutable std::mutex mutex_;
 };
 

@@ -40,9 +40,9 @@ Transfers::Slot& Transfers::next_slot() {
                                     cl_mem_flags{CL_MEM_ALLOC_HOST_PTR}, piece_bytes, nullptr));
         slot.data = map({slot.buffer.get(), 0, piece_bytes}, CL_MAP_READ | CL_MAP_WRITE);
     }
-    if (cl_event event = slot.in_use.get()) {
+    const EventHandle before = std::move(slot.in_use);
+    if (cl_event event = before.get()) {
         check_cl(clWaitForEvents(1, &event), "a transfer");
-        slot.in_use.reset();
     }
     return slot;
 }

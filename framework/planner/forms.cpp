@@ -20,7 +20,7 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
     if (node.operation == nullptr) {
         return {Form::given};
     }
-    if (node.extension<clw_source>(CLW_EXTENSION_SOURCE) != nullptr) {
+    if (is_source(node)) {
         return {Form::source};
     }
     if (node.extension<clw_sink>(CLW_EXTENSION_SINK) != nullptr) {
@@ -60,6 +60,20 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
 }
 
 } // namespace
+
+bool is_source(const Node& node) {
+    return node.extension<clw_source>(CLW_EXTENSION_SOURCE) != nullptr;
+}
+
+std::set<ArrayId> sink_inputs(const Graph& graph) {
+    std::set<ArrayId> arrays;
+    for (const Node& node : graph.nodes) {
+        if (node.is_sink()) {
+            arrays.insert(node.inputs.begin(), node.inputs.end());
+        }
+    }
+    return arrays;
+}
 
 FormedGraph::FormedGraph(const Graph& expanded, const Device& target)
     : graph(expanded), device(target), producer(graph.arrays.size()),

@@ -5,6 +5,10 @@
 
 namespace clweave {
 
+bool is_source(const Node& node);
+
+std::set<ArrayId> sink_inputs(const Graph& graph);
+
 struct Form {
     enum Kind { given, source, sink, point, compute };
 

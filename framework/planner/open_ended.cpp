@@ -1,5 +1,7 @@
 #include "planner/open_ended.hpp"
 
+#include "codegen/offsets.hpp"
+
 #include <numeric>
 
 namespace clweave {
@@ -34,6 +36,11 @@ std::vector<std::string> meaning_of(const Chunker& chunker, const Phase& phase, 
             meaning.push_back(shape_text(array.region.start) + shape_text(array.region.shape));
         } else if (node.kind == ChunkNode::same && form.is(CLW_POINT_VALUE)) {
             meaning.push_back(form.as_point->body);
+            // A flat index holds every length but the first.
+            const Shape& whole = chunker.shape(array.whole);
+            if (uses_flat_index(*form.as_point) && !whole.empty()) {
+                meaning.push_back(shape_text({whole.begin() + 1, whole.end()}));
+            }
         }
     }
     meaning.push_back(shape_text(phase.region(number).value_or(Region::whole(phase.shape)).shape));
@@ -60,7 +67,7 @@ std::vector<int64_t> likely_units(const Graph& graph) {
 
 OpenEnded::OpenEnded(Graph graph, ArrayId stream, Planning planning)
     : graph_(std::move(graph)), stream_(stream), planning_(std::move(planning)) {
-    planning_.cut.streamed = true;
+    planning_.cut.streamed = planning_.cut.overlap = true;
     std::set<ArrayId> streamed{stream};
     for (Node& node : graph_.nodes) {
         node.streamed =
@@ -98,13 +105,12 @@ std::unique_ptr<OpenEnded> OpenEnded::plan(const Graph& graph, ArrayId stream,
 }
 
 bool OpenEnded::plan_with(int64_t unit, int64_t stand_in) {
-    early_ = make_schedule(typed(stand_in), planning_);
-    chunker_ = std::make_unique<Chunker>(early_.graph, planning_.models[0], planning_.plan.fusion);
+    expanded_ = typed(stand_in);
+    chunker_ = std::make_unique<Chunker>(expanded_, planning_.models[0], planning_.plan.fusion);
+    early_ = cut_schedule(*chunker_, planning_.cut);
     // The stream is not kept, so nothing may want it as it is.
-    bool is_possible = !early_.graph.wanted.contains(stream_) &&
-                       std::ranges::none_of(early_.graph.nodes, [&](const Node& node) {
-                           return node.is_sink() && std::ranges::count(node.inputs, stream_) != 0;
-                       });
+    bool is_possible =
+        !expanded_.wanted.contains(stream_) && !sink_inputs(expanded_).contains(stream_);
     std::erase_if(early_.phases, [&](Phase& phase) {
         bool reads_stream = false;
         bool reads_staged = false;
@@ -117,32 +123,65 @@ bool OpenEnded::plan_with(int64_t unit, int64_t stand_in) {
             phase.shape.empty() ? 0 : std::ranges::max_element(phase.shape) - phase.shape.begin();
         return !reads_stream;
     });
-    constexpr int64_t trial_chunks = 3;
-    std::vector<int64_t> trial;
-    int64_t needed = 0;
     for (size_t k = 0; k < early_.phases.size() && is_possible; ++k) {
         is_possible = rows_of(k, 0).second < stand_in / 1024;
     }
     if (!is_possible || early_.phases.empty()) {
         return false;
     }
-    fit_schedule(early_, planning_);
-    for (size_t k = 0; k < early_.phases.size(); ++k) {
-        trial.push_back(std::min(trial_chunks, early_.phases[k].chunks()));
-        needed = std::max(needed, rows_of(k, trial[k] - 1).second);
+    fit_schedule(early_, *chunker_, planning_.plan);
+    for (size_t k = 0; k < early_.phases.size() && is_possible; ++k) {
+        is_possible = only_advances(k);
     }
+    return is_possible && find_margin(unit);
+}
+
+// Rows are dropped once a chunk starts after them. This tries the first chunks, the last, and some
+// between; the stream's store refuses a turn that they miss.
+bool OpenEnded::only_advances(size_t phase) const {
+    constexpr int64_t samples = 32;
+    const int64_t last = early_.phases[phase].chunks() - 1;
+    std::set<int64_t> chunks{last};
+    for (int64_t k = 0; k < samples; ++k) {
+        chunks.insert({std::min(k, last), last / samples * k});
+    }
+    int64_t reached = 0;
+    for (const int64_t chunk : chunks) {
+        const auto [first, end] = rows_of(phase, chunk);
+        if (first < end && first < std::exchange(reached, first)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Phases advance at unlike rates, so each is tried with the last chunk that would run.
+std::vector<int64_t> OpenEnded::chunks_within(int64_t rows, std::vector<int64_t> done) const {
+    for (size_t k = 0; k < done.size(); ++k) {
+        while (done[k] < early_.phases[k].chunks() && rows_of(k, done[k]).second <= rows) {
+            ++done[k];
+        }
+    }
+    return done;
+}
+
+bool OpenEnded::find_margin(int64_t unit) {
+    constexpr int64_t trial_chunks = 3;
+    std::vector<int64_t> done;
+    int64_t needed = 0;
+    for (size_t k = 0; k < early_.phases.size(); ++k) {
+        done.push_back(std::min(trial_chunks, early_.phases[k].chunks()));
+        needed = std::max(needed, rows_of(k, done[k] - 1).second);
+    }
+    done = chunks_within(needed, done);
     for (int64_t extra = 0; extra <= 16 * needed; extra = std::max(2 * extra, needed / 8 + 1)) {
         const int64_t rows = (ceil_div(needed + extra, unit) + 1) * unit;
-        // Phases advance at unlike rates, so each is tried with the last chunk that would run.
-        std::vector<int64_t> done = trial;
-        for (size_t k = 0; k < done.size(); ++k) {
-            while (done[k] < early_.phases[k].chunks() && rows_of(k, done[k]).second <= needed) {
-                ++done[k];
-            }
-        }
         if (matching(rows, done)) {
             margin_ = rows - needed + needed / trial_chunks;
-            return true;
+            // It must hold further on too, as it does not for the first half of a stream.
+            const int64_t later = 16 * (needed + margin_);
+            return matching(ceil_div(later + margin_, unit) * unit, chunks_within(later, done))
+                .has_value();
         }
     }
     return false;

@@ -11,7 +11,8 @@ namespace clweave {
 class OpenEnded {
   public:
     /// `stream` is a given array whose first length is unknown. Null if the stages that read it
-    /// need its length, or all of it at once. The planning's devices must outlive this.
+    /// need its length, all of it at once, or a second pass. The planning's devices must outlive
+    /// this.
     static std::unique_ptr<OpenEnded> plan(const Graph& graph, ArrayId stream,
                                            const Planning& planning);
 
@@ -33,13 +34,17 @@ class OpenEnded {
     [[nodiscard]] Graph typed(int64_t rows) const;
     [[nodiscard]] std::optional<Schedule> matching(int64_t rows,
                                                    const std::vector<int64_t>& done) const;
+    [[nodiscard]] std::vector<int64_t> chunks_within(int64_t rows, std::vector<int64_t> done) const;
+    [[nodiscard]] bool only_advances(size_t phase) const;
     bool plan_with(int64_t unit, int64_t stand_in);
+    bool find_margin(int64_t unit);
 
     Graph graph_;
     ArrayId stream_;
     Planning planning_;
-    Schedule early_;
+    Graph expanded_; ///< with the stand-in
     std::unique_ptr<Chunker> chunker_;
+    Schedule early_;
     int64_t margin_ = 0;
 };
 

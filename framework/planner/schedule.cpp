@@ -7,12 +7,8 @@ namespace clweave {
 namespace {
 
 std::set<ArrayId> results_of(const Graph& graph) {
-    std::set<ArrayId> results = graph.wanted;
-    for (const Node& node : graph.nodes) {
-        if (node.is_sink()) {
-            results.insert(node.inputs.begin(), node.inputs.end());
-        }
-    }
+    std::set<ArrayId> results = sink_inputs(graph);
+    results.insert(graph.wanted.begin(), graph.wanted.end());
     // What is given is on the host already.
     for (const Node& node : graph.nodes) {
         if (node.operation == nullptr) {
@@ -191,8 +187,7 @@ Traffic traffic_of(const Graph& graph) {
     const auto results = results_of(graph);
     Traffic traffic;
     for (const Node& node : graph.nodes) {
-        const bool loaded = node.operation == nullptr ||
-                            node.extension<clw_source>(CLW_EXTENSION_SOURCE) != nullptr;
+        const bool loaded = node.operation == nullptr || is_source(node);
         for (const ArrayId array : node.outputs) {
             const auto bytes = static_cast<double>(graph.bounded(array).bytes());
             traffic.all += bytes;
@@ -212,6 +207,18 @@ bool fits_whole(const Graph& graph, const Planning& planning, const Traffic& tra
     options.expanded = true;
     return traffic.moved <= 2 * static_cast<double>(device.memory_bytes) &&
            !lack_of_memory(make_plan(graph, device, options), device);
+}
+
+double waiting_bytes(const Schedule& schedule) {
+    double bytes = 0;
+    for (const Phase& phase : schedule.phases) {
+        for (const ArrayId array : phase.targets.arrays) {
+            if (schedule.stages(array)) {
+                bytes += static_cast<double>(schedule.graph.bounded(array).bytes());
+            }
+        }
+    }
+    return bytes;
 }
 
 Schedule uncut(Graph graph) {
@@ -275,33 +282,8 @@ Graph expand_for(Graph graph, const Planning& planning) {
     return graph;
 }
 
-Schedule make_schedule(Graph expanded, const Planning& planning) {
-    const Device& device = planning.models[0];
-    const Traffic traffic = traffic_of(expanded);
-    CutOptions options = planning.cut;
-    // On a CPU, such a job would also take much of the host's memory.
-    options.overlap = traffic.moved > (device.kind == CLW_DEVICE_GPU ? 0x1p32 : 0x1p30) * 1.25;
-    const bool must_cut =
-        options.forced > 0 || options.streamed || !fits_whole(expanded, planning, traffic);
-    const bool alone = device.workers <= 1 && device.resumable == 0;
-    if (!must_cut && alone && !options.overlap) {
-        return uncut(std::move(expanded));
-    }
-    Schedule schedule{std::move(expanded), {}, true};
-    const Chunker chunker(schedule.graph, device, planning.plan.fusion);
-    const Stager stager(chunker, options);
-    schedule.phases = phases_of(chunker, stager);
-
-    double waiting = 0;
-    for (const ArrayId array : stager.staged) {
-        waiting += static_cast<double>(schedule.graph.bounded(array).bytes());
-    }
-    const bool gains_nothing =
-        schedule.chunks() == std::ssize(schedule.phases) || (alone && waiting > traffic.moved / 8);
-    if (!must_cut && gains_nothing) {
-        return uncut(schedule.graph);
-    }
-    return schedule;
+Schedule cut_schedule(const Chunker& chunker, const CutOptions& options) {
+    return {chunker.formed().graph, phases_of(chunker, Stager(chunker, options)), true};
 }
 
 Plan sample_plan(const Chunker& chunker, const Phase& phase, PlanOptions options) {
@@ -310,17 +292,12 @@ Plan sample_plan(const Chunker& chunker, const Phase& phase, PlanOptions options
                      chunker.formed().device, options);
 }
 
-void fit_schedule(Schedule& schedule, const Planning& planning) {
-    if (!schedule.is_cut) {
-        return;
-    }
-    const Device& device = planning.models[0];
-    const Chunker chunker(schedule.graph, device, planning.plan.fusion);
+void fit_schedule(Schedule& schedule, const Chunker& chunker, const PlanOptions& options) {
     for (Phase& phase : schedule.phases) {
         for (;;) {
-            const Plan plan = sample_plan(chunker, phase, planning.plan);
+            const Plan plan = sample_plan(chunker, phase, options);
             phase.peak_bytes = plan.peak_bytes;
-            const auto lack = lack_of_memory(plan, device);
+            const auto lack = lack_of_memory(plan, chunker.formed().device);
             if (!lack) {
                 break;
             }
@@ -336,14 +313,30 @@ void fit_schedule(Schedule& schedule, const Planning& planning) {
     }
 }
 
-Schedule fitted_schedule(const Graph& expanded, Planning planning) {
-    for (;; planning.cut.room /= 2) {
-        Schedule schedule = make_schedule(expanded, planning);
+Schedule fitted_schedule(const Graph& expanded, const Planning& planning) {
+    const Device& device = planning.models[0];
+    const Traffic traffic = traffic_of(expanded);
+    CutOptions options = planning.cut;
+    // On a CPU, such a job would also take much of the host's memory.
+    options.overlap = traffic.moved > (device.kind == CLW_DEVICE_GPU ? 0x1p32 : 0x1p30) * 1.25;
+    const bool must_cut = options.forced > 0 || !fits_whole(expanded, planning, traffic);
+    const bool alone = device.workers <= 1 && device.resumable == 0;
+    if (!must_cut && alone && !options.overlap) {
+        return uncut(expanded);
+    }
+    const Chunker chunker(expanded, device, planning.plan.fusion);
+    for (;; options.room /= 2) {
+        Schedule schedule = cut_schedule(chunker, options);
+        const bool gains_nothing = schedule.chunks() == std::ssize(schedule.phases) ||
+                                   (alone && waiting_bytes(schedule) > traffic.moved / 8);
+        if (!must_cut && gains_nothing) {
+            return uncut(expanded);
+        }
         try {
-            fit_schedule(schedule, planning);
+            fit_schedule(schedule, chunker, planning.plan);
             return schedule;
         } catch (const Error& error) {
-            if (error.cause != Error::Cause::memory || planning.cut.room <= 0.25) {
+            if (error.cause != Error::Cause::memory || options.room <= 0.25) {
                 throw;
             }
         }

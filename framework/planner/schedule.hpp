@@ -47,16 +47,17 @@ struct Planning {
 /// Expands a graph until every model can run it.
 Graph expand_for(Graph graph, const Planning& planning);
 
-/// For an expanded graph in which no input has an unknown length. Its tiles rest on estimates.
-Schedule make_schedule(Graph expanded, const Planning& planning);
+/// The chunker's graph in phases, whose tiles rest on estimates.
+Schedule cut_schedule(const Chunker& chunker, const CutOptions& options);
 
 /// The plan of a usual chunk of a phase.
 Plan sample_plan(const Chunker& chunker, const Phase& phase, PlanOptions options);
 
 /// Halves each phase's tile until its real plan fits, or fails with the numbers.
-void fit_schedule(Schedule& schedule, const Planning& planning);
+void fit_schedule(Schedule& schedule, const Chunker& chunker, const PlanOptions& options);
 
-/// Both of those. Where the estimates were too low, it tries again with more phases.
-Schedule fitted_schedule(const Graph& expanded, Planning planning);
+/// For an expanded graph in which no input has an unknown length. It is cut and fitted if it must
+/// be, or gains by it. Where the estimates were too low, it tries again with more phases.
+Schedule fitted_schedule(const Graph& expanded, const Planning& planning);
 
 } // namespace clweave

@@ -32,6 +32,8 @@ Checkpoint::Checkpoint(std::string folder, JournalHeader header)
     for (const std::string& path : paths_) {
         adopt(path);
     }
+    // Each file stays open, so a job that resumes many times must not start small ones each time.
+    saved_ = std::ssize(found_);
 }
 
 Checkpoint::~Checkpoint() {
@@ -105,15 +107,6 @@ std::vector<SavedPiece> Checkpoint::save(JournalRecord record,
         return found != record.tunings.end() ? std::optional(found->second) : std::nullopt;
     });
     const std::lock_guard lock(mutex_);
-    // A kill loses nothing that was written. Only a crash of the host loses what was not synced.
-    constexpr double sync_ms = 5000;
-    if (now_ms() > synced_at_ + sync_ms) {
-        for (const std::string& path : paths_) {
-            DataFile(path, O_RDONLY).sync();
-        }
-        lock_->sync();
-        synced_at_ = now_ms();
-    }
     // Damage costs the rest of a file, so each holds a fifth of the chunks at most.
     if (saved_++ == next_file_at_ || !writer_) {
         next_file_at_ = saved_ + std::max<int64_t>(saved_ / 4, 3);
@@ -125,6 +118,15 @@ std::vector<SavedPiece> Checkpoint::save(JournalRecord record,
     } catch (const Error&) {
         writer_.reset();
         throw;
+    }
+    // A kill loses nothing that was written. Only a crash of the host loses what was not synced.
+    constexpr double sync_ms = 5000;
+    if (now_ms() > synced_at_ + sync_ms) {
+        for (const std::string& path : paths_) {
+            DataFile(path, O_RDONLY).sync();
+        }
+        lock_->sync();
+        synced_at_ = now_ms();
     }
     return std::move(record.pieces);
 }

@@ -5,6 +5,10 @@
 
 namespace clweave {
 
+void DeviceModel::warn_that_it_is_dropped(const Error& why) const {
+    warn(cat(title(), " is dropped, and the others go on: ", why.what()), why.place);
+}
+
 Planning planning_for(Crew& crew, const RunOptions& options) {
     std::map<std::pair<double, std::string>, Device> kinds; // the strongest first
     for (auto worker = crew.begin(); worker != crew.end();) {
@@ -19,7 +23,7 @@ Planning planning_for(Crew& crew, const RunOptions& options) {
             if (crew.size() == 1) {
                 throw;
             }
-            warn(cat(model.title(), " is dropped, and the others go on: ", error.what()));
+            model.warn_that_it_is_dropped(error);
             worker = crew.erase(worker);
         }
     }

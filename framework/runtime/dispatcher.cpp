@@ -1,7 +1,7 @@
 #include "runtime/dispatcher.hpp"
 
-#include "core/messages.hpp"
 #include "core/system.hpp"
+#include "runtime/pacing.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -13,29 +13,6 @@ std::atomic<int> abandoned_lanes;
 
 } // namespace
 
-struct Runner {
-    Hand hand;
-    int64_t busy = 0;
-    double ms = 0;       ///< for a task; 0 until it has finished one
-    double first_ms = 0; ///< for its first, with opening and building
-    bool failed = false;
-    std::multiset<double> starts; ///< of the tasks that it is in
-
-    /// A device that has stalled is as slow as its oldest task is old.
-    [[nodiscard]] double present_ms() const {
-        return starts.empty() ? ms : std::max(ms, now_ms() - *starts.begin());
-    }
-
-    [[nodiscard]] bool is_alive() const { return hand.lanes > 0 && !failed; }
-    [[nodiscard]] double strength() const { return hand.worker->model.strength(); }
-};
-
-struct Attempt {
-    size_t runner;
-    double start;
-    double fraction = 0;
-};
-
 struct Seat {
     size_t runner;
     size_t lane;
@@ -43,10 +20,9 @@ struct Seat {
     bool abandoned = false;
 };
 
-struct Dispatcher::Board {
+struct Dispatcher::Board : Pacing {
     Inputs inputs;
     Deliver deliver;
-    std::vector<Runner> runners;
     std::vector<Seat> seats;
     std::deque<Task> waiting;
     std::map<Task, std::vector<Attempt>> running;
@@ -61,57 +37,13 @@ struct Dispatcher::Board {
         return waiting.size() + running.size() + delivering.size();
     }
 
-    [[nodiscard]] bool is_too_slow(const Runner& own) const {
-        double rate = 0; // of the others, in tasks a millisecond
-        double quickest = INFINITY;
-        double ms = own.ms;
-        for (const Runner& other : runners) {
-            if (&other == &own || !other.is_alive()) {
-                continue;
-            }
-            const double ratio = other.strength() / own.strength();
-            if (own.ms == 0 && ratio > peer_ratio) {
-                if (other.ms == 0) {
-                    return true;
-                }
-                ms = std::max(ms, other.ms * ratio * static_cast<double>(own.hand.lanes) /
-                                      static_cast<double>(other.hand.lanes));
-            }
-            if (other.ms > 0) {
-                const double present = other.present_ms();
-                rate += static_cast<double>(other.hand.lanes) / present;
-                quickest = std::min(quickest, present);
-            }
-        }
-        return ms > static_cast<double>(waiting.size()) / rate + quickest;
-    }
-
-    // Tasks go round the devices before any gets a second.
-    [[nodiscard]] bool is_next(const Runner& own) const {
-        return !is_too_slow(own) && std::ranges::none_of(runners, [&](const Runner& other) {
-            return other.is_alive() && other.busy < other.hand.lanes &&
-                   std::pair(other.busy, &other) < std::pair(own.busy, &own) && !is_too_slow(other);
-        });
-    }
-
-    [[nodiscard]] bool would_overtake(const Runner& own, const Attempt& attempt, double now) const {
-        const Runner& other = runners[attempt.runner];
-        const double elapsed = now - attempt.start;
-        if (&other == &own) {
-            return false;
-        }
-        if (other.ms > 0) {
-            return other.ms - elapsed > 1.5 * own.ms ||
-                   elapsed > 3 * std::max(other.ms, own.ms) + 50;
-        }
-        // A peer may still be opening or building, which its first task is worth waiting for.
-        return elapsed > (own.strength() > peer_ratio * other.strength() ? 1.5 * own.ms
-                                                                         : 3 * own.first_ms + 300);
-    }
-
     std::optional<Task> pick(const Runner& own) {
+        set_stale_ones_aside();
+        if (own.stands_aside) {
+            return std::nullopt;
+        }
         if (!waiting.empty()) {
-            if (!is_next(own)) {
+            if (!is_next(own, waiting.size())) {
                 return std::nullopt;
             }
             const Task task = waiting.front();
@@ -120,9 +52,7 @@ struct Dispatcher::Board {
         }
         const double now = now_ms();
         for (const auto& [task, attempts] : running) {
-            if (own.ms > 0 && std::ranges::all_of(attempts, [&](const Attempt& attempt) {
-                    return would_overtake(own, attempt, now);
-                })) {
+            if (would_overtake(own, attempts, now)) {
                 return task;
             }
         }
@@ -154,9 +84,7 @@ struct Dispatcher::Board {
         if (failed.cause == Error::Cause::job || std::ranges::none_of(runners, &Runner::is_alive)) {
             stop(std::make_exception_ptr(failed));
         } else if (was_alive) {
-            warn(cat(own.hand.worker->model.title(),
-                     " is dropped, and the others go on: ", failed.what()),
-                 failed.place);
+            own.hand.worker->model.warn_that_it_is_dropped(failed);
         }
         return false;
     }
@@ -167,7 +95,9 @@ struct Dispatcher::Board {
         if (stopped || entry == running.end()) {
             throw failure("the chunk is no longer needed");
         }
-        std::ranges::find(entry->second, index, &Attempt::runner)->fraction = fraction;
+        Attempt& own = *std::ranges::find(entry->second, index, &Attempt::runner);
+        own.fraction = fraction;
+        own.heard = now_ms();
     }
 
     void finish(const Task& task, Runner& own, Outcome outcome,
@@ -215,6 +145,7 @@ struct Dispatcher::Board {
         }
         lock.lock();
         seat.in_task = false;
+        own.hand.worker->stale_lanes -= seat.abandoned ? 1 : 0;
         own.starts.erase(own.starts.find(start));
         if (!outcome) {
             return fail(task, seat.runner, failed.value());
@@ -237,7 +168,7 @@ struct Dispatcher::Board {
                 --own.busy;
                 for_lanes.notify_all();
                 for_caller.notify_one();
-            } else if (running.empty() || runners.size() == 1) {
+            } else if ((running.empty() && waiting.empty()) || runners.size() == 1) {
                 for_lanes.wait(lock);
             } else {
                 for_lanes.wait_for(lock, std::chrono::milliseconds(10));
@@ -248,8 +179,9 @@ struct Dispatcher::Board {
     }
 };
 
-Dispatcher::Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver)
+Dispatcher::Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver, double patience_ms)
     : board_(std::make_shared<Board>()) {
+    board_->patience_ms = patience_ms;
     board_->inputs = std::move(inputs);
     board_->deliver = std::move(deliver);
     for (Hand& hand : hands) {
@@ -276,8 +208,9 @@ Dispatcher::~Dispatcher() {
     board_->for_lanes.notify_all();
     board_->for_caller.wait(lock, [&] { return board_->delivering.empty(); });
     for (size_t k = 0; k < threads_.size(); ++k) {
-        if (board_->seats[k].in_task) {
-            board_->seats[k].abandoned = true;
+        if (Seat& seat = board_->seats[k]; seat.in_task) {
+            seat.abandoned = true;
+            ++board_->runners[seat.runner].hand.worker->stale_lanes;
             ++abandoned_lanes;
             threads_[k].detach();
             // Registered after the drivers' own handlers, so it runs before them.

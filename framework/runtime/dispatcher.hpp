@@ -23,8 +23,9 @@ using Deliver = std::function<void(const Task&, const Hand&, Outcome&)>;
 /// that fails is dropped with a warning, and its task runs elsewhere.
 class Dispatcher {
   public:
-    /// Earlier hands are preferred.
-    Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver);
+    /// Earlier hands are preferred. Where no task's time is known, a device is taken to have hung
+    /// after `patience_ms` of silence.
+    Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver, double patience_ms);
     Dispatcher(const Dispatcher&) = delete;
     Dispatcher& operator=(const Dispatcher&) = delete;
 

@@ -30,10 +30,6 @@ int64_t OpenSource::read(const Region& region, std::byte* data) {
     return rows;
 }
 
-bool is_source(const Node& node) {
-    return node.extension<clw_source>(CLW_EXTENSION_SOURCE) != nullptr;
-}
-
 std::shared_ptr<OpenSource> Sources::open(ArrayId array) {
     std::unique_lock lock(mutex_);
     auto idle = idle_.extract(array);

@@ -1,6 +1,7 @@
 // Driving sources and sinks, region by region.
 #pragma once
 
+#include "planner/forms.hpp"
 #include "runtime/piece_store.hpp"
 
 #include <mutex>
@@ -21,8 +22,6 @@ class OpenSource {
     clw_source source_;
     std::shared_ptr<void> state_;
 };
-
-bool is_source(const Node& node);
 
 /// The sources of one run. Each thread that reads one at a time gets a state of its own.
 class Sources {

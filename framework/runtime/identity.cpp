@@ -58,6 +58,45 @@ std::string sampled_data(const Graph& graph, const Node& node, const Stores& sto
     return digests;
 }
 
+// Unlike to_string, it keeps a map's keys.
+std::string spelled(const Value& value) {
+    std::vector<std::string> items;
+    for (size_t k = 0; k < value.items.size(); ++k) {
+        items.push_back((value.keys.empty() ? "" : value.keys[k] + ": ") + spelled(value.items[k]));
+    }
+    return items.empty() ? to_string(value) : cat('[', join(items), ']');
+}
+
+// Defaults are left out, so that an operation can gain an option.
+std::string links_and_options(const Node& node, const std::map<ArrayId, std::string>& names) {
+    std::string text;
+    for (size_t port = 0; port < node.inputs.size(); ++port) {
+        text += cat(' ', node.input_names[port], '<', names.at(node.inputs[port]));
+    }
+    std::map<std::string, std::string> options;
+    for (const Option& option :
+         node.operation != nullptr ? node.operation->options : std::vector<Option>()) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (!option.fallback || spelled(*value) != spelled(*option.fallback))) {
+            options[option.name] = spelled(*value);
+        }
+    }
+    for (const auto& [name, value] : options) {
+        text += cat(' ', name, '=', digest(value));
+    }
+    return text;
+}
+
+// Expressions see these, and they may come from a file that no option names.
+std::string rate_and_axes(const ArrayType& type) {
+    std::string text = cat(' ', type.rate);
+    for (const auto& [unit, start, step, period, centre] : type.axes) {
+        text += cat(' ', unit, ' ', start, ' ', step, ' ', period, ' ', centre);
+    }
+    return text + ' ';
+}
+
 } // namespace
 
 // An expression such as `x * y` or `*` is no pattern, though it may match a file.
@@ -77,33 +116,31 @@ std::string pipeline_identity(const Graph& graph) {
     std::string text;
     std::map<ArrayId, std::string> names;
     for (const Node& node : graph.nodes) {
-        text += cat('\n', node.origin->operation);
-        for (size_t port = 0; port < node.inputs.size(); ++port) {
-            text += cat(' ', node.input_names[port], '<', names.at(node.inputs[port]));
-        }
+        text += cat('\n', node.origin->operation, links_and_options(node, names));
         for (size_t port = 0; port < node.outputs.size(); ++port) {
             names[node.outputs[port]] = cat(node.origin->number, '.', port);
         }
-        std::map<std::string, std::string> options;
-        for (const Option& option :
-             node.operation != nullptr ? node.operation->options : std::vector<Option>()) {
-            const Value* value = node.options.find(option.name);
-            if (value != nullptr &&
-                (!option.fallback || to_string(*value) != to_string(*option.fallback))) {
-                options[option.name] = to_string(*value);
-            }
-        }
-        for (const auto& [name, value] : options) {
-            text += cat(' ', name, '=', digest(value));
-        }
     }
+    const auto sunk = sink_inputs(graph);
     for (const ArrayId array : graph.wanted) {
-        const auto sinks_it = [&](const Node& node) {
-            return node.is_sink() && std::ranges::count(node.inputs, array) != 0;
-        };
-        text += std::ranges::any_of(graph.nodes, sinks_it) ? "" : "\nwanted " + names.at(array);
+        text += sunk.contains(array) ? "" : "\nwanted " + names.at(array);
     }
     return digest(text);
+}
+
+std::map<ArrayId, std::string> array_identities(const Graph& graph) {
+    std::map<ArrayId, std::string> identities;
+    for (const Node& node : graph.nodes) {
+        const auto text =
+            cat(node.origin->number, ' ', node.name(), links_and_options(node, identities));
+        for (size_t port = 0; port < node.outputs.size(); ++port) {
+            const ArrayId array = node.outputs[port];
+            // Any port of a stage may be given, as the first of a node of its own.
+            const size_t which = node.operation != nullptr ? port : array;
+            identities[array] = digest(cat(text, ' ', which, ' ', graph.arrays[array]));
+        }
+    }
+    return identities;
 }
 
 std::string input_identity(const Graph& graph, const Stores& stores) {
@@ -113,7 +150,8 @@ std::string input_identity(const Graph& graph, const Stores& stores) {
             text += named_files(node);
         }
         if (node.operation == nullptr || is_source(node)) {
-            text += cat(graph.arrays[node.outputs[0]], sampled_data(graph, node, stores), '\n');
+            const ArrayType& type = graph.arrays[node.outputs[0]];
+            text += cat(type, rate_and_axes(type), sampled_data(graph, node, stores), '\n');
         }
     }
     return digest(text);

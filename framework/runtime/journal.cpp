@@ -66,13 +66,17 @@ class JournalReader {
     }
 
     // "DIGEST JSON", where the digest also covers what stood before it on the line.
-    static nlohmann::json checked(const std::string& whole, size_t start) {
+    static std::string checked(const std::string& whole, size_t start) {
         const size_t space = whole.find(' ', start);
-        const std::string json = whole.substr(space + 1);
+        std::string json = whole.substr(space + 1);
         if (whole.substr(start, space - start) != digest(whole.substr(0, start) + json)) {
             throw failure("a line's checksum is wrong");
         }
-        // The format has only integers, and converting a huge real to one is undefined.
+        return json;
+    }
+
+    // The format has only integers, and converting a huge real to one is undefined.
+    static nlohmann::json parsed(const std::string& json) {
         return nlohmann::json::parse(json, [](int depth, auto, const nlohmann::json& value) {
             return depth < 8 && !value.is_number_float() ? true
                                                          : throw failure("a line is malformed");
@@ -84,9 +88,10 @@ class JournalReader {
         if (!first.starts_with(journal_magic)) {
             throw failure("no checkpoint");
         }
-        const auto json = checked(first, first.find(' ', journal_magic.size()) + 1);
+        const auto text = checked(first, first.find(' ', journal_magic.size()) + 1);
         contents.version = std::stoi(first.substr(journal_magic.size()));
         if (contents.version == journal_version) {
+            const auto json = parsed(text);
             JournalHeader header;
             json.at("identity").get_to(header.identity);
             json.at("settings").get_to(header.settings);
@@ -95,7 +100,7 @@ class JournalReader {
     }
 
     JournalRecord record() {
-        const auto json = checked(line(), 0);
+        const auto json = parsed(checked(line(), 0));
         JournalRecord made{json.at("key"), json.at("device"), json.at("tunings")};
         for (const auto& entry : json.at("pieces")) {
             const SavedPiece piece{entry.at("target"),

@@ -37,7 +37,7 @@ std::pair<Chunk, Graph> as_one_chunk(const Schedule& schedule) {
     }
     chunk.results = schedule.phases[0].targets.arrays;
     std::erase_if(graph.nodes, [](const Node& node) { return node.is_sink(); });
-    graph.wanted.insert(chunk.results.begin(), chunk.results.end());
+    graph.wanted = {chunk.results.begin(), chunk.results.end()};
     return {std::move(chunk), std::move(graph)};
 }
 
@@ -262,6 +262,13 @@ Context& LocalWorker::context() {
 
 std::shared_ptr<Session> LocalWorker::start(std::shared_ptr<const Work> work) {
     return std::make_shared<LocalSession>(shared_from_this(), std::move(work));
+}
+
+void LocalWorker::reset_peak() {
+    const std::lock_guard lock(mutex_);
+    if (context_) {
+        context_->pool.reset_peak();
+    }
 }
 
 Crew local_crew(const std::vector<DeviceInfo>& devices, int64_t memory_cap, int rank) {

@@ -109,6 +109,10 @@ void PieceStore::refer(const Region& region, std::shared_ptr<DataFile> file, int
 
 std::vector<PieceStore::Stored> PieceStore::touching(const Region& region) const {
     const std::shared_lock lock(mutex_);
+    if (key(region) < dropped_ && region.count() > 0) {
+        throw failure("the stream's row ", key(region), " is needed again after it was dropped; ",
+                      "save the stream to a file, and read that");
+    }
     const int64_t end = region.shape.empty() ? 1 : region.end(axis_);
     std::vector<Stored> found;
     for (auto at = pieces_.upper_bound(key(region) - longest_);
@@ -181,6 +185,7 @@ void PieceStore::drop_before(int64_t row) {
     const std::lock_guard lock(mutex_);
     while (!pieces_.empty() && pieces_.begin()->second.region.end(0) <= row) {
         const Stored piece = pieces_.extract(pieces_.begin()).mapped();
+        dropped_ = piece.region.end(0);
         const int64_t bytes = piece.region.count() * size_of(dtype_);
         if (piece.file) {
             piece.file->discard(piece.offset, bytes);

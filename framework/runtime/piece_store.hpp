@@ -34,7 +34,7 @@ class PieceStore {
     /// Moves the pieces end to end along the first axis, and returns their length.
     int64_t close_gaps();
 
-    /// Drops the pieces that end by this place on the first axis.
+    /// Drops the pieces that end by this place on the first axis. Reading them then fails.
     void drop_before(int64_t row);
 
     void clear();
@@ -57,6 +57,7 @@ class PieceStore {
     size_t axis_;
     int64_t room_;
     int64_t longest_ = 1; ///< of the pieces, on the axis
+    int64_t dropped_ = 0; ///< rows
     std::multimap<int64_t, Stored> pieces_;
     std::shared_ptr<DataFile> spill_;
     int64_t spilled_ = 0;

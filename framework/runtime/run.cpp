@@ -1,13 +1,16 @@
 #include "runtime/run.hpp"
 
 #include "core/system.hpp"
-#include "planner/regions.hpp"
+#include "runtime/identity.hpp"
 
 namespace clweave {
 namespace {
 
 // A job this small runs on the caller's thread: another thread would cost more than Ctrl-C gains.
 constexpr double most_inline_bytes = 16 << 20;
+
+// Time to open a device and build, and then the effort at 1 GB/s.
+double patience_ms(double effort) { return 30'000 + effort / 1e6; }
 
 int64_t programs_built(const Crew& crew) {
     int64_t built = 0;
@@ -74,6 +77,7 @@ Run::Run(const Crew& crew, const RunOptions& options)
     : crew_(crew), options_(options), built_before_(programs_built(crew)) {
     for (const auto& worker : crew) {
         measured_.devices.push_back({worker->model.name, worker->model.rank});
+        worker->reset_peak();
     }
     expect(0);
 }
@@ -100,7 +104,8 @@ void Run::pause(double running_tasks) {
                  static_cast<double>(measured_.bytes_to_device + measured_.bytes_from_device));
 }
 
-// The device that has done the most so far comes first, and so gets a phase of one chunk.
+// The device that has done the most so far comes first, and so gets a phase of one chunk, unless
+// it may have hung.
 std::vector<Hand> Run::hands(const Prepared& prepared, const std::vector<size_t>& phases) const {
     int64_t most = 0;
     int64_t peak = 1;
@@ -121,18 +126,21 @@ std::vector<Hand> Run::hands(const Prepared& prepared, const std::vector<size_t>
     std::ranges::stable_sort(all, std::greater(), [&](const Hand& hand) {
         return std::pair(measured_.devices[hand.place].chunks, hand.worker->model.strength());
     });
+    std::ranges::stable_partition(all,
+                                  [](const Hand& hand) { return hand.worker->stale_lanes == 0; });
     return all;
 }
 
 std::string Run::key_of(const Schedule& schedule, const Task& task) const {
     const Phase& phase = schedule.phases[task.phase];
-    std::string key = cat("part ", parts_, ", phase ", task.phase, ':');
+    std::vector<std::string> targets;
     for (const ArrayId target : phase.targets.arrays) {
-        key += cat(' ', schedule.graph.arrays[target]);
+        targets.push_back(identities_.at(target));
     }
     const auto region = phase.region(task.chunk);
-    return region ? cat(key, ", ", shape_text(region->shape), " at ", shape_text(region->start))
-                  : key;
+    return cat(join(targets, " "),
+               region ? cat(' ', shape_text(region->shape), " at ", shape_text(region->start))
+                      : "");
 }
 
 bool Run::resume(const Schedule& schedule, const Task& task, const Stores& results) {
@@ -205,12 +213,15 @@ void Run::deliver(const Schedule& schedule, const Task& task, const Hand& hand, 
 std::unique_ptr<Dispatcher> Run::dispatch(const Prepared& prepared,
                                           const std::vector<size_t>& phases, const Inputs& inputs,
                                           const Stores& results, const Sinks& direct) {
-    return std::make_unique<Dispatcher>(hands(prepared, phases), inputs,
-                                        [this, work = prepared.work, &results, direct](
-                                            const Task& task, const Hand& hand, Outcome& outcome) {
-                                            deliver(work->schedule, task, hand, outcome, results,
-                                                    direct);
-                                        });
+    double effort = 0;
+    for (const size_t number : phases) {
+        effort = std::max(effort, prepared.work->schedule.phases[number].effort);
+    }
+    const auto take = [this, work = prepared.work, &results,
+                       direct](const Task& task, const Hand& hand, Outcome& outcome) {
+        deliver(work->schedule, task, hand, outcome, results, direct);
+    };
+    return std::make_unique<Dispatcher>(hands(prepared, phases), inputs, take, patience_ms(effort));
 }
 
 void Run::wait(Dispatcher& dispatcher, size_t most) {
@@ -256,6 +267,9 @@ Stores Run::run_part(const Prepared& prepared, Stores given) {
     Inputs inputs{std::make_shared<Sources>(graph), std::move(given)};
     if (schedule.is_cut) {
         inputs.spool(graph);
+    }
+    if (checkpoint) {
+        identities_ = array_identities(graph);
     }
     double effort = 0;
     for (const Phase& phase : schedule.phases) {
@@ -309,7 +323,6 @@ Stores Run::run_part(const Prepared& prepared, Stores given) {
         }
     }
     std::ranges::move(open, std::back_inserter(sinks));
-    ++parts_;
     std::erase_if(results, [&](const auto& entry) { return !graph.wanted.contains(entry.first); });
     return results;
 }

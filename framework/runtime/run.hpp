@@ -82,7 +82,7 @@ class Run {
     const RunOptions& options_;
     std::set<size_t> dropped_;
     int64_t built_before_ = 0;
-    int parts_ = 0;
+    std::map<ArrayId, std::string> identities_; ///< in the present part, for a checkpoint
     std::optional<ProgressBar> bar_;
     double expected_ = 0;
     double task_effort_ = 0;

@@ -138,16 +138,6 @@ std::string judge(const Origin& sink, const HostArray& got, const HostArray& wan
 
 } // namespace
 
-std::set<ArrayId> sink_inputs(const Graph& graph) {
-    std::set<ArrayId> arrays;
-    for (const Node& node : graph.nodes) {
-        if (node.is_sink()) {
-            arrays.insert(node.inputs.begin(), node.inputs.end());
-        }
-    }
-    return arrays;
-}
-
 std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
                        const std::shared_ptr<Worker>& worker) {
     Widener widener(graph, worker->model.limits.has_float64 != 0);

@@ -7,10 +7,8 @@ namespace clweave {
 
 inline constexpr double verify_tolerance = 1e-4;
 
-/// What the first run must want, for `verify_job`.
-std::set<ArrayId> sink_inputs(const Graph& graph);
-
-/// Runs `graph` again with no sinks, and compares each sink's inputs with `results`.
+/// Runs `graph` again with no sinks, and compares each sink's inputs with `results`, which
+/// the first run must therefore want.
 /// Returns a line for each comparison and for each stage that stayed in single precision, and
 /// fails at the first sink whose input is off.
 std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,

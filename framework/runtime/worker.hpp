@@ -70,6 +70,8 @@ struct DeviceModel {
     [[nodiscard]] std::string title() const {
         return cat("device ", index, " (", name, ')', rank == 0 ? "" : cat(" of rank ", rank));
     }
+
+    void warn_that_it_is_dropped(const Error& why) const;
 };
 
 class Worker {
@@ -83,7 +85,11 @@ class Worker {
     /// The session keeps the device open.
     virtual std::shared_ptr<Session> start(std::shared_ptr<const Work> work) = 0;
 
+    /// Has the outcomes' peak of memory count from now.
+    virtual void reset_peak() {}
+
     const DeviceModel model;
+    std::atomic<int> stale_lanes = 0;        ///< still in a task whose result nobody needs
     std::atomic<int64_t> programs_built = 0; ///< ever
 };
 
@@ -96,6 +102,7 @@ class LocalWorker final : public Worker, public std::enable_shared_from_this<Loc
     Context& context();
     Device limits() override { return context().limits(); }
     std::shared_ptr<Session> start(std::shared_ptr<const Work> work) override;
+    void reset_peak() override;
 
   private:
     DeviceInfo device_;

@@ -3,6 +3,7 @@
  *   FAULT_CONTEXT=K   only the K-th context of the process, from 0; all if unset
  *   FAULT_AFTER=N     its first N launches are sound
  *   FAULT=fail        later ones fail;  slow: take FAULT_MS each;  kill, interrupt: raise a signal
+ *   FAULT=starve      the next one finds no memory, as where a driver allocates lazily
  *   FAULT_OTHERS_MS=N each launch of the other contexts takes so long
  *   FAULT_BYTES=N     no buffer of more than N bytes can be made
  */
@@ -62,6 +63,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         const long late = launches++ - number("FAULT_AFTER", 0);
         if (late >= 0 && fault_is("fail")) {
             return CL_OUT_OF_RESOURCES;
+        }
+        if (late == 0 && fault_is("starve")) {
+            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         }
         if (late == 0 && (fault_is("kill") || fault_is("interrupt"))) {
             kill(getpid(), fault_is("kill") ? SIGKILL : SIGINT);

@@ -6,14 +6,16 @@ import shutil
 import signal as signals
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from chunks import SPECTRUM, cpu_devices, faults, same_bits, signal, spectrum
+from chunks import SPECTRUM, cpu_devices, cut_into, faults, same_bits, signal, spectrum
 from compare import relative_error
 from tunings import digest, store_tuning
 
 STAGES = [*SPECTRUM[:3], "op: write, path: frames.npy", *SPECTRUM[3:], "op: write, path: power.npy"]
+UNWRITABLE = "op: write, path: /dev/full, format: raw"
 FLAGS = ["--memory", "2MiB", "--checkpoint", "saved", "--report", "report.json"]
 
 
@@ -87,6 +89,7 @@ def test_ctrl_c_saves_and_leaves_no_output(job):
 
 
 def test_a_full_disk_ends_the_run_and_loses_no_chunk(job):
+    cut_into(job.clweave, 32)  # One of these fits under the limit, and a fifth of them do not.
     job.resume()  # The drivers write their caches.
     done = job.run(prefix=["prlimit", f"--fsize={2**19}"], status=1)
     assert "cannot write saved/" in done.stderr
@@ -157,7 +160,7 @@ def change_tuning(job):
 
 
 def change_version(job):
-    header = json.dumps({"newer": True})
+    header = "of any other form"
     start = "clweave checkpoint 2 "
     job.files()[0].write_text(f"{start}{digest(start + header)} {header}\n")
 
@@ -179,40 +182,48 @@ def test_another_jobs_checkpoint_is_refused_and_kept(job, change, reason):
     assert [path.read_bytes() for path in job.files()] == before
 
 
+def test_a_map_with_other_keys_is_another_pipeline(clweave):
+    source = "kernel void f(global int* x, global int* y) { y[0] = A - B; }"
+
+    def job(**defines):
+        kernel = {"op": "kernel", "source": source, "defines": defines}
+        return clweave.pipeline(["op: constant, values: [0], dtype: int32", kernel, UNWRITABLE])
+
+    clweave("run", job(A=1, B=2), *FLAGS[2:], status=(1, 2))
+    assert "a different pipeline" in clweave("run", job(B=1, A=2), *FLAGS[2:], status=2).stderr
+
+
+def test_a_pipe_at_another_rate_is_another_input(clweave):
+    def run(rate):
+        read = f"op: read, path: '-', format: raw, dtype: float32, rate: {rate}"
+        job = clweave.pipeline([read, "op: map, expr: x * coord", UNWRITABLE])
+        return clweave("run", job, *FLAGS[2:], stdin=bytes(64), status=(1, 2)).stderr
+
+    assert "cannot write" in run(8000)
+    assert "a different input" in run(9000)
+
+
 def test_another_device_model_is_refused(job):
     job.kill_after(6, *cpu_devices(job.clweave, 1))
     job.clweave.env["POCL_DEVICES"] = "basic"
     assert "a different device model" in job.run("--devices", "cpu", status=2).stderr
 
 
-def test_a_checkpoint_of_format_1_opens(clweave):
-    """Written as docs/chunks.md describes it. Its chunk holds a value that no run would give."""
-    stages = ["op: generate, shape: 8, expr: i, dtype: int8", "op: write, path: y.npy"]
-    options = {"expr": "i", "shape": "[8]", "dtype": "int8"}
-    text = "\ngenerate" + "".join(f" {k}={digest(v)}" for k, v in sorted(options.items()))
-    text += f"\nwrite x<1.0 path={digest('y.npy')}"
+def test_a_checkpoint_of_format_1_resumes(clweave):
+    """A killed run left format1/saved. Never write it again: it is the promise."""
+    shutil.copytree(Path(__file__).parent / "format1", clweave.folder, dirs_exist_ok=True)
+    os.utime(clweave.folder / "letters.raw", (1e9, 1e9))
+    # Only the device in its first line becomes this machine's.
+    path = clweave.folder / "saved" / "000001.chunks"
+    line, records = path.read_text().split("\n", 1)
+    start, header = "clweave checkpoint 1 ", json.loads(line[line.index("{") :])
+    assert line.startswith(start + digest(start + line[line.index("{") :]))
     device = json.loads(clweave("devices", "--json").stdout)[0]
     model = "\n".join([device["platform"], device["name"], device["driver"]])
-    header = {
-        "identity": {
-            "pipeline": digest(text),
-            "input": digest(""),
-            "device model or driver": model,
-        },
-        "settings": {"memory": 2**20, "buffer": 2**20, "workers": 1, "lanes": 2, "chunks": 2},
-    }
-    record = {
-        "key": "part 0, phase 0: int8[8], [4] at [4]",
-        "device": model,
-        "tunings": {},
-        "pieces": [
-            {"target": 0, "start": [4], "shape": [4], "bytes": 4, "digest": digest(digest("abcd"))}
-        ],
-    }
-    lines = [("clweave checkpoint 1 ", json.dumps(header)), ("", json.dumps(record))]
-    (clweave.folder / "saved").mkdir()
-    (clweave.folder / "saved" / "000001.chunks").write_text(
-        "".join(f"{start}{digest(start + line)} {line}\n" for start, line in lines) + "abcd"
-    )
-    clweave("run", clweave.pipeline(stages), "--checkpoint", "saved")
-    assert np.load(clweave.folder / "y.npy").tobytes() == b"\0\1\2\3abcd"
+    header["identity"]["device model or driver"] = model
+    path.write_text(f"{start}{digest(start + json.dumps(header))} {json.dumps(header)}\n{records}")
+
+    assert clweave("run", "job.yaml", *FLAGS[2:]).stderr == ""
+    assert (clweave.folder / "capitals.raw").read_text() == "ABCDEFGHIJKLMNOP"
+    report = json.loads((clweave.folder / "report.json").read_text())
+    assert (report["chunks_resumed"], report["chunks"]) == (3, 4)

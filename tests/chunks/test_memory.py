@@ -42,6 +42,8 @@ def test_plan_shows_the_phases_and_chunks_that_run(clweave):
 def test_host_memory_is_flat_when_the_input_grows_tenfold(clweave, piped):
     read = f"op: read, path: {'-' if piped else 'x.raw'}, format: raw, dtype: float32"
     job = clweave.pipeline([read, "op: map, expr: x + 1", "op: write, path: y.raw"])
+    # Each lane pins memory of its own, and the small input would not reach a dozen.
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "lanes=2"
     peaks = []
     for size in (2**25, 2**25, 10 * 2**25):  # The first builds the kernels.
         with open(clweave.folder / "x.raw", "wb") as file:
@@ -55,14 +57,15 @@ def test_host_memory_is_flat_when_the_input_grows_tenfold(clweave, piped):
     assert peaks[2] - peaks[1] < 2**24
 
 
+@pytest.mark.parametrize("fault", [{"bytes": 2**21}, {"kind": "starve"}], ids=["buffer", "launch"])
 @pytest.mark.parametrize("flags", [[], ["--memory", "16MiB"]])
-def test_a_failed_allocation_shrinks_the_chunk_and_goes_on(clweave, flags):
+def test_a_failed_allocation_shrinks_the_chunk_and_goes_on(clweave, flags, fault):
     x = signal(2**22)
     whole = clweave.run(SPECTRUM, x=x)
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = "lanes=2"
-    limit = faults(clweave, bytes=2**21)
+    limit = faults(clweave, **fault)
     assert same_bits(clweave.run(SPECTRUM, flags=flags, prefix=limit, x=x), whole)
-    assert clweave.report["kernel_launches"] > 8
+    assert "kind" in fault or clweave.report["kernel_launches"] > 8
 
 
 def test_a_chunk_that_cannot_fit_is_refused_with_the_numbers(clweave):

@@ -51,6 +51,14 @@ def test_ranks_divide_the_hosts_devices_and_get_what_waits_between_phases(clweav
     assert [device["rank"] for device in clweave.report["devices"]] == [0, 0, 1, 2]
 
 
+def test_another_rank_takes_over_a_small_job_that_selects_nothing(clweave, flags):
+    stages = ["op: map, expr: x > 9, id: mask", "op: select, in: [x, mask], id: none"]
+    stages += ["op: concat, in: [none, x]"]
+    prefix, x = on_rank(0, faults(clweave, kind="fail")), np.arange(5)
+    assert np.array_equal(clweave.run(stages, flags=flags, prefix=prefix, x=x), x)
+    assert shares(clweave)[0] == 0 and "is dropped" in clweave.stderr
+
+
 def test_a_bad_pipeline_is_reported_once(clweave, flags):
     job = clweave.pipeline(["op: nonsense"])
     assert clweave("run", job, *flags, prefix=THREE, status=2).stderr.count("nonsense'") == 1
@@ -67,7 +75,7 @@ def test_a_rank_that_cannot_read_ends_all_with_the_cause(clweave, flags):
 def test_a_rank_without_a_device_ends_all_with_the_cause(clweave, flags):
     job = clweave.pipeline([*SPECTRUM, "op: print"], x=signal(5000))
     (clweave.folder / "none").mkdir()
-    prefix = on_rank(1, ["env", "OCL_ICD_VENDORS=none/"])
+    prefix = on_rank(1, ["env", "-u", "OCL_ICD_FILENAMES", "OCL_ICD_VENDORS=none/"])
     done = clweave("run", job, *flags, prefix=prefix, status=1)
     assert "no OpenCL platform" in done.stderr and "(on rank 1)" in done.stderr
 

@@ -7,6 +7,7 @@ from chunks import SPECTRUM, signal, spectrum
 from compare import relative_error
 
 READ = "op: read, path: '-', format: raw, dtype: float32, id: x"
+PAIRS = "op: reshape, shape: [-1, 2]"
 LONG = 9 * 2**20 + 600
 
 
@@ -59,8 +60,25 @@ def test_a_product_follows_the_streams_rows(clweave):
             lambda x: x[x == x.max()],
         ),
         (["op: map, expr: x > 990, id: m", "op: select, in: [x, m], id: y"], lambda x: x[x > 990]),
+        (
+            ["op: slice, stop: 9, id: head", "op: concat, in: [x, head], id: y"],
+            lambda x: np.r_[x, x[:9]],
+        ),
+        (
+            [PAIRS, "op: transpose", "op: reshape, shape: -1, id: y"],
+            lambda x: np.r_[x[::2], x[1::2]],
+        ),
+        (
+            [PAIRS, "op: transpose", "op: map, expr: x + i, id: y"],
+            lambda x: x.reshape(-1, 2).T + np.arange(LONG).reshape(2, -1),
+        ),
+        (
+            ["op: reshape, shape: [2, -1]", "op: slice, axis: 0, stop: 1, id: y"],
+            lambda x: x.reshape(2, -1)[:1],
+        ),
     ],
-    ids=["all but the end", "the end", "its length", "rows of three", "twice", "select"],
+    ids=["all but the end", "the end", "its length", "rows of three", "twice", "select"]
+    + ["the start again", "evens then odds", "a flat index", "the first half"],
 )
 def test_what_depends_on_the_end_of_a_stream_is_right(clweave, stages, meaning):
     x = np.random.default_rng(2).integers(1, 1000, LONG, np.int32)

@@ -1,6 +1,7 @@
 #include "device/discovery.hpp"
 #include "pipeline/loader.hpp"
 #include "planner/regions.hpp"
+#include "runtime/identity.hpp"
 #include "runtime/job.hpp"
 
 #include "catch.hpp"
@@ -73,6 +74,42 @@ TEST_CASE("a job runs within the peak memory of its plan, however often it repea
     CHECK(std::equal(values, values + array_bytes / 4, again));
     CHECK(cut.measurements.chunks > 1);
     CHECK(cut.measurements.peak_device_bytes < peak);
+}
+
+TEST_CASE("a job's peak of memory owes nothing to the job before it on the device") {
+    const auto peak_of = [](const char* id, const Crew& crew) {
+        Graph graph = chain_with_a_branch();
+        graph.wanted = {graph.ids.at(id)};
+        return run_job(graph, crew, {unfused}).measurements.peak_device_bytes;
+    };
+    const Crew crew = local_crew({discover_devices()[0]});
+    CHECK(peak_of("result", crew) / array_bytes == 3);
+    CHECK(peak_of("first", crew) / array_bytes == 1);
+    CHECK(peak_of("result", crew) / array_bytes == 3);
+}
+
+TEST_CASE("a checkpoint tells apart arrays of one type, and all that follow from a change") {
+    Graph graph = chain_with_a_branch();
+    const auto before = array_identities(graph);
+    std::set<std::string> distinct;
+    for (const auto& entry : before) {
+        distinct.insert(entry.second);
+    }
+    CHECK(distinct.size() == graph.arrays.size());
+    graph.nodes[1].options.set("expr", "x + 2");
+    const auto after = array_identities(graph);
+    CHECK(after.at(graph.ids.at("first")) == before.at(graph.ids.at("first")));
+    CHECK(after.at(graph.ids.at("result")) != before.at(graph.ids.at("result")));
+}
+
+TEST_CASE("a stream's rows cannot be read once they are dropped") {
+    PieceStore store(Dtype::uint8);
+    std::array<std::byte, 4> data{};
+    store.add({{0}, {4}}, data.data());
+    store.add({{4}, {4}}, data.data());
+    store.drop_before(6);
+    CHECK_NOTHROW(store.read({{4}, {4}}, data.data()));
+    CHECK_THROWS_WITH(store.read({{3}, {4}}, data.data()), has_text("row 3 is needed again"));
 }
 
 TEST_CASE("regions cover an array once, in order, contiguously and within the limit") {
