@@ -73,23 +73,9 @@ class NpyReader {
     Packed packed_;
 };
 
-class NpyWriter : public Sink {
-  public:
-    static void check(const FormatFile& file) { require_one_input(file); }
-
-    explicit NpyWriter(const FormatFile& file) : file_(File::for_writing(file.path, file.name)) {
-        const ArrayType& type = file.stage.input();
-        const std::string header = make_npy_header(type);
-        file_.write(0, header);
-        packed_ = {std::ssize(header), type.shape, size_of(type.dtype)};
-    }
-
-    void write(const std::vector<Block>& inputs) override { packed_.write(file_, inputs[0]); }
-    void finish() override { file_.close(); }
-
-  private:
-    File file_;
-    Packed packed_;
+struct NpyWriter : PackedWriter {
+    explicit NpyWriter(const FormatFile& file)
+        : PackedWriter(file, make_npy_header(file.stage.input())) {}
 };
 
 } // namespace

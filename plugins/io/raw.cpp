@@ -52,23 +52,6 @@ class RawReader {
     RawElements elements_;
 };
 
-class RawWriter : public Sink {
-  public:
-    static void check(const FormatFile& file) { require_one_input(file); }
-
-    explicit RawWriter(const FormatFile& file)
-        : file_(File::for_writing(file.path, file.name)), packed_{
-                                                              0, file.stage.input().shape,
-                                                              size_of(file.stage.input().dtype)} {}
-
-    void write(const std::vector<Block>& inputs) override { packed_.write(file_, inputs[0]); }
-    void finish() override { file_.close(); }
-
-  private:
-    File file_;
-    Packed packed_;
-};
-
 } // namespace
 
 RawElements::RawElements(const FormatFile& file, Dtype dtype)
@@ -170,7 +153,7 @@ int64_t RawElements::read_stream(int64_t rows, std::byte* data) {
     return bytes / step;
 }
 
-const clw_format raw_format = with_writer<RawWriter>(with_reader<RawReader>(
+const clw_format raw_format = with_writer<PackedWriter>(with_reader<RawReader>(
     make_format("raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS)));
 
 } // namespace clweave::io

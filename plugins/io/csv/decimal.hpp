@@ -14,8 +14,6 @@
 
 namespace clweave::io {
 
-constexpr uint64_t each_byte(uint8_t value) { return value * uint64_t{0x0101010101010101}; }
-
 /// A number that is digits * 10^exponent.
 class Decimal {
   public:
@@ -72,6 +70,8 @@ class Decimal {
     }
 
   private:
+    static constexpr uint64_t each_byte(uint64_t value) { return value * 0x0101010101010101; }
+
     /// Takes eight bytes at a time, the first in a word's lowest byte.
     [[gnu::always_inline]] const char* add_digits(const char* at) {
         static constexpr std::array<uint64_t, 9> powers{1,      10,      100,      1000,     10000,

@@ -1,51 +1,12 @@
 #include "plain.hpp"
 
+#include "cell_ends.hpp"
 #include "decimal.hpp"
 
 #include <span>
 
 namespace clweave::io {
 namespace {
-
-/// Finds where cells may end, 64 bytes at a time, so that one cell need not wait for the last.
-class CellEnds {
-  public:
-    CellEnds(char delimiter, const char* start) : delimiter_(delimiter), start_(start) {}
-
-    /// The first byte from `at` on that is the delimiter, a quote, # or a control character.
-    [[gnu::always_inline]] const char* next(const char* at) {
-        if (const ptrdiff_t passed = at - start_; passed < 64 && flags_ >> passed != 0) {
-            return at + std::countr_zero(flags_ >> passed);
-        }
-        for (start_ = at; (flags_ = flags_at(start_)) == 0;) {
-            start_ += 64;
-        }
-        return start_ + std::countr_zero(flags_);
-    }
-
-  private:
-    [[nodiscard]] uint64_t flags_at(const char* at) const {
-        using Bytes [[gnu::vector_size(16)]] = uint8_t;
-        // The product gathers bit k of byte k in the top byte.
-        const auto gather = [](uint64_t word) {
-            return (word & 0x8040201008040201) * each_byte(1) >> 56;
-        };
-        uint64_t flags = 0;
-#pragma GCC unroll 4
-        for (int k = 0; k < 64; k += 16) {
-            Bytes bytes;
-            std::memcpy(&bytes, at + k, sizeof bytes);
-            const auto words = std::bit_cast<std::array<uint64_t, 2>>(
-                (bytes < ' ') | ((bytes | 1) == '#') | (bytes == delimiter_));
-            flags |= (gather(words[0]) | gather(words[1]) << 8) << k;
-        }
-        return flags;
-    }
-
-    uint8_t delimiter_;
-    const char* start_;
-    uint64_t flags_ = 0;
-};
 
 /// To the end of a cell that is not chosen, or null where the long way must look at it.
 [[gnu::always_inline]] inline const char* pass_text(const char* start, CellEnds& ends) {
@@ -121,80 +82,102 @@ PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, Decimal
     }
 }
 
-template <class Store>
-int64_t PlainRows::read_with(TextLines& text, int64_t most, Store store) const {
-    // Copies, since a store of bytes could otherwise change any member.
-    const std::span<const int32_t> slots = slots_;
-    const char delimiter = delimiter_;
-    const char point = point_;
-    const char comma = comma_;
-    const auto after_blanks = [tab = delimiter == '\t' ? ' ' : '\t'](const char* at) {
-        while (*at <= ' ' && (*at == ' ' || *at == tab))
-            [[unlikely]] { ++at; }
-        return at;
-    };
-    const std::string_view lines = text.lines();
-    CellEnds ends(delimiter, lines.data());
-    int64_t rows = 0;
-    const auto pass_number = [&](const char* at, size_t column) -> const char* {
-        const bool has_quotes = *at == '"';
-        if (has_quotes) [[unlikely]] {
+/// One pass over the lines in memory. It copies what it needs for every cell, since a store of
+/// bytes could otherwise change any of it.
+template <class Store> class PlainRows::Sweep {
+  public:
+    Sweep(const PlainRows& table, TextLines& text, Store store)
+        : table_(table), text_(text), store_(store), slots_(table.slots_),
+          delimiter_(table.delimiter_), point_(table.point_), comma_(table.comma_),
+          ends_(delimiter_, text.lines().data()) {}
+
+    [[gnu::always_inline]] int64_t run(int64_t most) {
+        const std::string_view lines = text_.lines();
+        const char* at = lines.data();
+        for (; rows_ < most && at < lines.end(); ++rows_) {
+            const bool is_comment =
+                slots_[0] == unchosen && !is_digit(*at) && comment_mark({at, lines.end()}) > 0;
+            const char* end = is_comment ? nullptr : pass_row(after_blanks(at));
+            if (end == nullptr) {
+                break;
+            }
+            at = end + (*end == '\r' && end + 1 < lines.end() && end[1] == '\n' ? 2 : 1);
+        }
+        text_.pass(at - lines.data(), rows_);
+        return rows_;
+    }
+
+  private:
+    [[gnu::always_inline]] const char* after_blanks(const char* at) const {
+        while (*at <= ' ' && (*at == ' ' || (*at == '\t' && delimiter_ != '\t'))) {
             ++at;
         }
-        const Decimal number(at, point, comma);
-        // No number holds such a byte, so it fills its cell unless it ends sooner.
-        at = ends.next(at);
-        if (number.count == 0 || number.text.end() < at ||
-            (number.is_integer && number.count > longest_integer_) ||
-            !store(number, rows * chosen_ + slots[column]) || (has_quotes && *at++ != '"')) {
-            return nullptr;
-        }
-        if (number.mark != 0 && marks_ != nullptr && !marks_->is_sure(number.mark)) [[unlikely]] {
-            marks_->note(number.text, text.line() + rows, column + 1);
-        }
         return at;
-    };
-    const auto line_end = [&](const char* at) -> const char* {
-        at = after_blanks(at);
-        for (size_t column = 0; column < slots.size(); ++column) {
+    }
+
+    /// To the line's end, or null where the long way must look at it.
+    [[gnu::always_inline]] const char* pass_row(const char* at) {
+        for (size_t column = 0; column < slots_.size(); ++column) {
             const char* start = at;
-            at = slots[column] == unchosen ? pass_text(at, ends) : pass_number(at, column);
-            if (at == nullptr || (delimiter == ' ' && at == start)) {
+            at = slots_[column] == unchosen ? pass_text(at, ends_) : pass_number(at, column);
+            if (at == nullptr || (delimiter_ == ' ' && at == start)) {
                 return nullptr;
             }
-            if (*at == delimiter || (delimiter == ' ' && *at == '\t')) {
+            if (*at == delimiter_ || (delimiter_ == ' ' && *at == '\t')) {
                 at = after_blanks(at + 1);
-            } else if (column + 1 < slots.size()) {
+            } else if (column + 1 < slots_.size()) {
                 return nullptr;
             }
         }
         return *at == '\n' || *at == '\r' ? at : nullptr;
-    };
-    const char* at = lines.data();
-    for (; rows < most && at < lines.end(); ++rows) {
-        const bool is_comment =
-            slots[0] == unchosen && !is_digit(*at) && comment_mark({at, lines.end()}) > 0;
-        const char* end = is_comment ? nullptr : line_end(at);
-        if (end == nullptr) {
-            break;
-        }
-        at = end + (*end == '\r' && end + 1 < lines.end() && end[1] == '\n' ? 2 : 1);
     }
-    text.pass(at - lines.data(), rows);
-    return rows;
-}
+
+    [[gnu::always_inline]] const char* pass_number(const char* at, size_t column) {
+        const bool has_quotes = *at == '"';
+        if (has_quotes) [[unlikely]] {
+            ++at;
+        }
+        const Decimal number(at, point_, comma_);
+        // No number holds such a byte, so it fills its cell unless it ends sooner.
+        at = ends_.next(at);
+        if (number.count == 0 || number.text.end() < at ||
+            (number.is_integer && number.count > table_.longest_integer_) ||
+            !store_(number, rows_ * table_.chosen_ + slots_[column]) ||
+            (has_quotes && *at++ != '"')) {
+            return nullptr;
+        }
+        if (number.mark != 0 && table_.marks_ != nullptr && !table_.marks_->is_sure(number.mark))
+            [[unlikely]] {
+            table_.marks_->note(number.text, text_.line() + rows_, column + 1);
+        }
+        return at;
+    }
+
+    const PlainRows& table_;
+    TextLines& text_;
+    Store store_;
+    std::span<const int32_t> slots_;
+    char delimiter_;
+    char point_;
+    char comma_;
+    CellEnds ends_;
+    int64_t rows_ = 0;
+};
 
 int64_t PlainRows::read(TextLines& text, int64_t most, std::byte* values) const {
     if (slots_.empty()) {
         return 0;
     }
+    const auto sweep = [&]<class Store>(Store store) {
+        return Sweep<Store>(*this, text, store).run(most);
+    };
     if (is_real(dtype_)) {
         const bool is_wide = dtype_ == Dtype::float64;
-        return values == nullptr ? read_with(text, most, CheckReal{is_wide ? 308 : 38})
-               : is_wide         ? read_with(text, most, StoreReal<double>{values})
-                                 : read_with(text, most, StoreReal<float>{values});
+        return values == nullptr ? sweep(CheckReal{is_wide ? 308 : 38})
+               : is_wide         ? sweep(StoreReal<double>{values})
+                                 : sweep(StoreReal<float>{values});
     }
-    return read_with(text, most, StoreInteger{values, size_of(dtype_), is_signed(dtype_)});
+    return sweep(StoreInteger{values, size_of(dtype_), is_signed(dtype_)});
 }
 
 } // namespace clweave::io

@@ -16,7 +16,7 @@ class PlainRows {
     int64_t read(TextLines& text, int64_t most, std::byte* values) const;
 
   private:
-    template <class Store> int64_t read_with(TextLines& text, int64_t most, Store store) const;
+    template <class Store> class Sweep;
 
     static constexpr int32_t unchosen = -1;
 
