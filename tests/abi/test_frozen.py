@@ -19,6 +19,8 @@ INCLUDES = "".join(f"#include <{header}>\n" for header in HEADERS)
 
 @functools.cache
 def clang(folder, *flags):
+    if not shutil.which("clang"):
+        pytest.skip("clang is not installed")
     command = ["clang", "-x", "c", "-std=c99", "-pedantic-errors", "-I", folder, *flags, "-"]
     return subprocess.check_output(command, input=INCLUDES, text=True)
 

@@ -1,6 +1,7 @@
 """The plugins of examples/, each built once, out of tree, against the moved install."""
 
 import os
+import shutil
 import subprocess
 
 import numpy as np
@@ -19,6 +20,8 @@ def build_example(prefix):
             strict = "-O0 -Wall -Wextra -Wno-missing-field-initializers -Werror"
             settings = [f"-DCMAKE_CXX_FLAGS={strict}"]
             if name == "mulaw":
+                if not shutil.which("clang"):
+                    pytest.skip("clang is not installed")
                 settings = [
                     "-DCMAKE_C_COMPILER=clang",
                     f"-DCMAKE_C_FLAGS={strict} -std=c99 -pedantic",

@@ -30,7 +30,9 @@ def test_every_command_of_the_tutorial_does_what_the_page_shows(installed):
                 )
                 printed = done.stdout + done.stderr
                 assert done.returncode == (2 if "error:" in shown else 0), command + "\n" + printed
-                assert set(shown.splitlines()) <= set(printed.splitlines()), printed
+                for line in shown.splitlines():
+                    pattern = ".+".join(map(re.escape, line.split(" ... ")))
+                    assert re.search(f"^{pattern}$", printed, re.MULTILINE), printed
                 assert "clweave: warning" not in printed
     assert commands == page.count("\n$ ") > 10
 
