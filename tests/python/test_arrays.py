@@ -106,11 +106,11 @@ def test_parameters_of_each_kind(package, tmp_path):
         {
             "op": "constant",
             "values": [1e-7, -np.inf, 1 - 2j, "$z"],
-            "dtype": "complex128",
+            "dtype": np.complex128,
             "id": "d",
         },
     ]
-    params = {"values": values, "dtype": "uint64", "path": path, "z": np.float32(0.1)}
+    params = {"values": values, "dtype": values.dtype, "path": path, "z": np.float32(0.1)}
     got = package.run({"stages": stages}, params, outputs=["c", "d"])
     for array in (got["c"], np.load(path), np.load(path.with_suffix(".2.npy"))):
         assert array.tolist() == values.tolist()

@@ -60,6 +60,11 @@ def test_a_wrong_request_is_refused(package, arguments, message):
     assert caught.value.status == 2
 
 
+def test_a_bare_list_of_stages_is_refused(package):
+    with pytest.raises(TypeError, match='write {"stages"'):
+        package.run(COPY["stages"])
+
+
 def test_plugin_paths(package, clweave):
     job = {"stages": [COPY["stages"][0], {"op": "softclip"}]}
     with pytest.raises(package.Error, match="unknown operation"):
@@ -96,6 +101,8 @@ print(np.array_equal(pipeline({"x": x})["y"], 2 * x), glob.glob("saved/*"))
 
 def test_a_forked_child_gets_an_error_and_does_not_hang(script):
     text = """
+import warnings
+warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)  # from Python 3.12
 pipeline({"x": x}, ["x"])
 if os.fork() == 0:
     try:

@@ -77,6 +77,8 @@ class Pipeline:
         checkpoint: _Path | None = None,
         plugin_paths: Iterable[_Path] = (),
     ) -> None:
+        if isinstance(source, list | tuple):
+            raise TypeError('a pipeline is a path or a dict; write {"stages": [...]}')
         self._outputs = _several("outputs", outputs)
         self._loaded = _core.load(
             "<dict>" if isinstance(source, Mapping) else os.fsdecode(source),

@@ -17,7 +17,11 @@ def _scalar(value: object) -> str:
         return repr(value)
     if isinstance(value, str):
         return value
-    raise TypeError(f"{value!r} cannot be a value here; use a number, text, a path or a list")
+    if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
+        return np.dtype(value).name
+    raise TypeError(
+        f"{value!r} cannot be a value here; use a number, text, a path, a dtype or a list"
+    )
 
 
 def _plain(value: Any) -> object:
