@@ -7,7 +7,8 @@ from outside_plugins import folder_of
 
 # The faults of registry/plugins/flawed.cpp: the check that must fail, and its words.
 FAULTS = {
-    "pairs, example 2": ("writes", "4 bytes past the end of float32[5, 16]"),
+    # This one copies from another margin, whose last bytes may by chance equal those it covers.
+    "pairs, example 2": ("writes", " bytes past the end of float32[5, 16]"),
     "pairs, example 3": ("writes", "4 bytes past the end of a buffer of 316 bytes"),
     "pairs, example 4": ("writes", "element 79 of its result float32[5, 16] unwritten"),
     "pairs, example 5": ("writes", "element 40 of its result float64[5, 16] unwritten"),
