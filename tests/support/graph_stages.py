@@ -202,6 +202,10 @@ def reshape(g, x):
     return g.add("reshape", [x], x.dtype, lambda v: v.reshape(shape), shape=shape)
 
 
+def units(g, x):
+    return g.add("units", [x], x.dtype, np.asarray, axis=any_axis(g, x), unit="m", step=0.5)
+
+
 def transpose(g, x):
     require(len(x.shape) > 1)
     axes = g.rng.permutation(len(x.shape)).tolist()
@@ -430,6 +434,6 @@ STAGES = [
     *[unary_map, binary_map] * 6,
     *[transform, reduce] * 4,
     *[cast, reshape, transpose, cut, frame, normalised_rows, filtered, averaged_spectrum] * 2,
-    *[where, pad, join, take, select, overlap_add, window, cumsum, shift, convolve, check],
+    *[where, pad, join, take, select, overlap_add, window, cumsum, shift, convolve, check, units],
 ]
 BY_PLUGIN = {"matmul": [matmul] * 2, "wprime": [number_theory, number_theory, wilson_quotients]}
