@@ -93,12 +93,14 @@ bool Context::probe(const Probe& probe) {
     if (const auto known = store.get(key)) {
         return *known == "yes";
     }
-    const bool works = run_probe(probe);
-    store.put(key, works ? "yes" : "no");
-    return works;
+    const auto works = run_probe(probe);
+    if (works) {
+        store.put(key, *works ? "yes" : "no");
+    }
+    return works.value_or(false);
 }
 
-bool Context::run_probe(const Probe& probe) {
+std::optional<bool> Context::run_probe(const Probe& probe) {
     Lane& own = lane(own_lane);
     const std::lock_guard lock(own.mutex);
     const Memory memory = own.acquire(256);
@@ -114,8 +116,8 @@ bool Context::run_probe(const Probe& probe) {
                                         &probe.group_size, 0, nullptr, nullptr),
                  "clEnqueueNDRangeKernel");
         own.transfers.read({buffer, 0, sizeof result}, &result);
-    } catch (const Error&) {
-        return false;
+    } catch (const Error& error) {
+        return error.cause == Error::Cause::memory ? std::nullopt : std::optional(false);
     }
     return result == 1;
 }

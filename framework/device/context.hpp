@@ -60,7 +60,8 @@ class Context {
     double measure_bandwidth();
 
   private:
-    bool run_probe(const Probe& probe);
+    /// Absent where the device was short of memory, which says nothing of its abilities.
+    std::optional<bool> run_probe(const Probe& probe);
     void probe_local_memory();
 
     DeviceInfo device_;
