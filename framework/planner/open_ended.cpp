@@ -47,6 +47,17 @@ std::vector<std::string> meaning_of(const Chunker& chunker, const Phase& phase, 
     return meaning;
 }
 
+// The first of so many chunks, the last, and some between.
+std::set<int64_t> some_of(int64_t chunks) {
+    constexpr int64_t samples = 32;
+    std::set<int64_t> some{chunks - 1};
+    for (int64_t k = 0; k < std::min(samples, chunks); ++k) {
+        some.insert({k, chunks / samples * k});
+    }
+    some.erase(-1);
+    return some;
+}
+
 // A reshape may need a length that some number divides.
 std::vector<int64_t> likely_units(const Graph& graph) {
     constexpr int64_t largest = 1 << 24;
@@ -136,17 +147,11 @@ bool OpenEnded::plan_with(int64_t unit, int64_t stand_in) {
     return is_possible && find_margin(unit);
 }
 
-// Rows are dropped once a chunk starts after them. This tries the first chunks, the last, and some
-// between; the stream's store refuses a turn that they miss.
+// Rows are dropped once a chunk starts after them. The stream's store refuses a turn back that
+// this misses.
 bool OpenEnded::only_advances(size_t phase) const {
-    constexpr int64_t samples = 32;
-    const int64_t last = early_.phases[phase].chunks() - 1;
-    std::set<int64_t> chunks{last};
-    for (int64_t k = 0; k < samples; ++k) {
-        chunks.insert({std::min(k, last), last / samples * k});
-    }
     int64_t reached = 0;
-    for (const int64_t chunk : chunks) {
+    for (const int64_t chunk : some_of(early_.phases[phase].chunks())) {
         const auto [first, end] = rows_of(phase, chunk);
         if (first < end && first < std::exchange(reached, first)) {
             return false;
@@ -225,9 +230,11 @@ std::optional<Schedule> OpenEnded::matching(int64_t rows, const std::vector<int6
                 return std::nullopt;
             }
         }
-        if (done[k] > 0 && (done[k] > phase.chunks() ||
-                            meaning_of(chunker, phase, done[k] - 1, stream_) !=
-                                meaning_of(*chunker_, early_.phases[k], done[k] - 1, stream_))) {
+        const auto differs = [&](int64_t chunk) {
+            return meaning_of(chunker, phase, chunk, stream_) !=
+                   meaning_of(*chunker_, early_.phases[k], chunk, stream_);
+        };
+        if (done[k] > phase.chunks() || std::ranges::any_of(some_of(done[k]), differs)) {
             return std::nullopt;
         }
     }

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import scipy.signal
-from chunks import SPECTRUM, cut_into, faults, same_bits, signal, spectrum
+from chunks import SPECTRUM, cut_into, faults, long_test, run_cut, same_bits, signal, spectrum
 from compare import relative_error
 
 # Starts a command and prints its peak resident memory. A child of the tests' own large process
@@ -95,6 +95,18 @@ def test_axes_too_long_for_the_memory(clweave):
     assert [np.array_equal(a, b) for a, b in zip(got, want, strict=True)] == [True] * 5
     assert relative_error(faded, x * scipy.signal.get_window("hamming", 50_001)) < 1e-15
     assert clweave.report["peak_device_bytes"] <= 2**17
+
+
+@long_test
+def test_a_transform_of_a_gibibyte_runs_in_a_quarter_of_one(clweave):
+    n, tone = 2**27, 12_345_677
+    stages = [
+        f"op: generate, shape: {n}, dtype: complex64, expr: exp(2j * pi * (i * {tone} % n0) / n0)",
+        "op: fft, norm: forward",
+        f"op: map, expr: abs(x - (i == {tone}))",
+        "op: reduce, fn: max",
+    ]
+    assert run_cut(clweave, stages, memory=2**28) < 1e-6
 
 
 def test_an_index_out_of_range_fails_though_no_result_needs_it(clweave):

@@ -65,6 +65,11 @@ def test_a_product_follows_the_streams_rows(clweave):
             lambda x: np.r_[x, x[:9]],
         ),
         (
+            ["op: map, expr: x + n0 // 2**20", "op: slice, stop: 9, id: head"]
+            + ["op: concat, in: [head, x], id: y"],
+            lambda x: np.r_[x[:9] + LONG // 2**20, x],
+        ),
+        (
             [PAIRS, "op: transpose", "op: reshape, shape: -1, id: y"],
             lambda x: np.r_[x[::2], x[1::2]],
         ),
@@ -78,7 +83,13 @@ def test_a_product_follows_the_streams_rows(clweave):
         ),
     ],
     ids=["all but the end", "the end", "its length", "rows of three", "twice", "select"]
-    + ["the start again", "evens then odds", "a flat index", "the first half"],
+    + [
+        "the start again",
+        "its length at the start",
+        "evens then odds",
+        "a flat index",
+        "the first half",
+    ],
 )
 def test_what_depends_on_the_end_of_a_stream_is_right(clweave, stages, meaning):
     x = np.random.default_rng(2).integers(1, 1000, LONG, np.int32)
