@@ -1,6 +1,7 @@
 #include "device/program_cache.hpp"
 
 #include "core/system.hpp"
+#include "device/build_log.hpp"
 
 namespace clweave {
 namespace {
@@ -105,7 +106,8 @@ ProgramHandle ProgramCache::from_source(const std::string& source, const std::st
         const auto path = cat(store_.folder(), "/failed-", digest(source).substr(0, 8), ".cl");
         const bool saved = make_folders(store_.folder()) && replace_file(path, source);
         throw failure("clBuildProgram failed with ", opencl_error_name(code), " on ", device_.name,
-                      saved ? cat("; the source is in ", path) : "", "\nbuild log:\n", trim(log));
+                      saved ? cat("; the source is in ", path) : "", "\nbuild log:\n",
+                      trim(with_marked_places(log, source)));
     }
     ++built_;
     return program;
