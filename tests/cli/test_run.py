@@ -86,6 +86,7 @@ def test_each_runs_every_file_in_one_process_and_goes_past_a_bad_one(clweave):
     (clweave.folder / "in" / "b.npy").write_text("not an array")
     stages = ["op: read, path: $file", *TWO_MAPS, "op: write, path: 'out/${file.stem}.npy'"]
     clweave.env["CLWEAVE_CACHE_DIR"] = str(clweave.folder / "cache")
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "ptx=0"  # NVIDIA's probe would count as a program.
     flags = ["--each", "file=in/*.npy", "--report", "report.json"]
     message = clweave("run", clweave.pipeline(stages), *flags, status=2).stderr
     assert "(with file=in/b.npy)" in message

@@ -10,6 +10,12 @@ X = np.arange(8, dtype="int32")
 STAGES = ["op: map, expr: x * x"]
 
 
+@pytest.fixture(autouse=True)
+def no_probes(clweave):
+    """A probe of NVIDIA's local memory is a program too."""
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = "ptx=0"
+
+
 @pytest.fixture
 def cache(clweave):
     clweave.env["CLWEAVE_CACHE_DIR"] = str(clweave.folder / "cache")

@@ -23,7 +23,9 @@ def test_windows_match_scipy(clweave, length, symmetric):
         {"op": "window", "in": "x", "kind": k, "symmetric": symmetric, "id": k} for k in KINDS
     ]
     for kind, got in zip(KINDS, clweave.run(stages, KINDS, x=np.ones(length)), strict=True):
-        want = signal.get_window((kind, 8.6) if kind == "kaiser" else kind, length, not symmetric)
+        # Newer versions of get_window refuse a length of 0.
+        beta = [8.6] if kind == "kaiser" else []
+        want = getattr(signal.windows, kind)(length, *beta, sym=symmetric)
         assert got.shape == want.shape
         np.testing.assert_allclose(got, want, rtol=0, atol=2e-15, err_msg=kind)
 

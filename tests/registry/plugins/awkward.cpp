@@ -71,8 +71,9 @@ Enqueue prepare_doubler(const Stage& stage, Builder& builder) {
     const auto source = render(R"(
 CLW_KERNEL void doubler(CLW_PARAMS) {
     const clw_index k = get_group_id(0);
-    for (volatile int wait = 0; wait < {{delay}}; ++wait) {}
-    store0(k, k < {{done}} ? 2 * load0(k) : 0);
+    uint odd = 2 * k + 1; // A compiler would drop a loop that computes nothing.
+    for (int wait = 0; wait < {{delay}}; ++wait) odd = odd * odd + 2;
+    store0(k, k < {{done}} && odd != 0 ? 2 * load0(k) : 0);
 })",
                                {{"delay", choice.empty()      ? 4000000
                                           : choice == "pairs" ? 0
