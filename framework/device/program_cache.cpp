@@ -60,7 +60,10 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
             entry.program = from_binary(*binary, all_options);
         }
         if (!entry.program) {
-            ProgramHandle program = from_source(source, all_options);
+            // A program to be patched gives only its PTX, which the option does not change.
+            const bool is_draft = !patches.empty() && device_.limits.nvidia_capability != 0;
+            ProgramHandle program =
+                from_source(source, cat(all_options, is_draft ? " -cl-nv-opt-level=0" : ""));
             const auto binary = patched(binary_of(program.get()), patches);
             entry.program = patches.empty() ? std::move(program) : from_binary(binary, all_options);
             if (!entry.program) {
