@@ -21,9 +21,14 @@ def random_array(shape, dtype="float32", seed=0):
 def relative_error(got, want):
     """The relative L2 error, for arrays of one shape."""
     assert np.shape(got) == np.shape(want)
-    wide = np.clongdouble
-    error = np.sqrt(np.sum(np.abs(np.asarray(got, wide) - np.asarray(want, wide)) ** 2))
-    return float(error and error / np.sqrt(np.sum(np.abs(np.asarray(want, wide)) ** 2)))
+    got, want, block = np.ravel(got), np.ravel(want), 2**16
+    error = size = np.longdouble(0)
+    for start in range(0, len(got), block):
+        a, b = (np.asarray(x[start : start + block], np.clongdouble) for x in (got, want))
+        difference = a - b
+        error += np.sum(difference.real**2 + difference.imag**2)
+        size += np.sum(b.real**2 + b.imag**2)
+    return float(error and np.sqrt(error / size))
 
 
 def assert_same(got, want):

@@ -1,7 +1,6 @@
 """Transforms by FFTW in a higher precision than the product's: the oracle of the fft tests."""
 
 import ctypes
-import ctypes.util
 
 import numpy as np
 
@@ -11,7 +10,9 @@ def _transform(x, sign, single):
     prefix, name, dtype = (
         ("fftw", "fftw3", np.cdouble) if single else ("fftwl", "fftw3l", np.clongdouble)
     )
-    library = ctypes.CDLL(ctypes.util.find_library(name) or f"lib{name}.so.3")
+    library = ctypes.CDLL(f"lib{name}_threads.so.3")
+    getattr(library, f"{prefix}_init_threads")()
+    getattr(library, f"{prefix}_plan_with_nthreads")(8 if x.size >= 2**26 else 1)
     plan_many, execute, destroy = (
         getattr(library, f"{prefix}_{function}")
         for function in ("plan_many_dft", "execute", "destroy_plan")
