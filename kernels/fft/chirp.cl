@@ -1,6 +1,6 @@
 // exp(-pi i k^2 / n), where k is the distance from either end of a longer array; 0 from k = n on.
 {{root}}
-const ulong k = {{total}} > {{length}} && i >= {{length}} ? {{total}} - i : i;
+const ulong k = i >= {{length}} ? {{total}} - i : i;
 if (k >= {{length}}) return (clw_out)(0);
 // Past 2^32, k^2 is reduced 16 bits at a time so that no product overflows.
 const ulong turn = 2UL * {{length}};

@@ -2,7 +2,7 @@
 #pragma unroll
 for (int i = 0; i < {{turns}}; ++i) {
     if ({{span}} > 1) {
-        const int phase = (uint)(lane_{{map}} + i * {{lanes}}) % {{span}};
+        const int phase = (uint)(lane_{{map}} + i * {{lanes}}) / {{step}} % {{span}};
         cplx w[{{radix}}];
 #pragma unroll
         for (int q = 1; q < {{radix}}; ++q) {

@@ -1,9 +1,7 @@
 // fft_axis: one transform along one axis. What does not fit its kernels expands into smaller ones.
 #include "operations.hpp"
 
-#include "kernels.hpp"
 #include "passes.hpp"
-#include "roots.hpp"
 
 namespace fft {
 namespace {
@@ -33,7 +31,7 @@ class AxisExpansion {
         const Array x = Subgraph::input();
         if (t_.signal.kind == Kind::complex) {
             return is_smooth(t_.signal.length) ? four_step(graph_, x, axis_, t_)
-                                               : bluestein(x, t_.signal.length);
+                                               : bluestein(graph_, x, axis_, t_);
         }
         // The tangle joins the two ends of a line, so it cannot work on a part of one.
         if (t_.signal.is_paired() && line_fits) {
@@ -64,37 +62,6 @@ class AxisExpansion {
                           : whole(rearranged(x, "pair"), t_.signal.points());
     }
 
-    // With c[k] = exp(-pi i k^2 / n), the transform is c times the convolution of x c with conj(c).
-    Array bluestein(Array x, int64_t n) {
-        const int64_t padded = long_chirp_length(n);
-        const auto chirp_over = [&](int64_t length) {
-            Shape shape(stage_.input().rank() - axis_, 1);
-            shape[0] = length;
-            return graph_.add("fft_chirp", {},
-                              options({{"shape", shape},
-                                       {"length", n},
-                                       {"inverse", t_.inverse},
-                                       {"dtype", t_.real}}));
-        };
-        const auto transform = [&](Array of, size_t axis, bool inverse, double scale) {
-            Value settings = axis_options(axis, {Kind::complex, padded}, inverse, scale, t_.real);
-            settings.set("reuses_inputs", true);
-            return graph_.add("fft_axis", {of}, settings);
-        };
-        const auto map = [&](const std::vector<Array>& inputs, const char* expr) {
-            return graph_.add("map", inputs, options({{"expr", expr}}));
-        };
-        const Array short_chirp = chirp_over(n);
-        const Array filter = transform(map({chirp_over(padded)}, "conj(x)"), 0, false,
-                                       t_.scale / static_cast<double>(padded));
-        const Array spectrum = transform(
-            resized(graph_, map({x, short_chirp}, "x * y"), axis_, padded), axis_, false, 1);
-        return map(
-            {resized(graph_, transform(map({spectrum, filter}, "x * y"), axis_, true, 1), axis_, n),
-             short_chirp},
-            "x * y");
-    }
-
     const Stage& stage_;
     Subgraph& graph_;
     Transform t_;
@@ -105,10 +72,24 @@ std::optional<Plan> plan_of(const Transform& transform, const Device& device) {
     return make_plan(transform, device, settings_for(transform, device));
 }
 
+// A pass that only tangles is cheaper than a third pass of butterflies.
+bool is_faster_as_pairs(const Transform& transform, const Device& device) {
+    if (transform.signal.kind != Kind::from_real || !transform.signal.is_paired()) {
+        return false;
+    }
+    Transform pairs = transform;
+    pairs.signal = {Kind::complex, transform.signal.points()};
+    const auto passes = [&](const Transform& t) {
+        return plan_of(t, device).value().passes.size();
+    };
+    return passes(transform) > 2 && passes(pairs) < passes(transform);
+}
+
 void expand_axis(const Stage& stage, Subgraph& graph) {
     const Transform t = transform_of(stage);
     const bool line_fits = holds_line(graph.device(), t);
-    if (stage.output().count() == 0 || (line_fits && plan_of(t, graph.device()))) {
+    if (stage.output().count() == 0 ||
+        (line_fits && plan_of(t, graph.device()) && !is_faster_as_pairs(t, graph.device()))) {
         return;
     }
     if (line_fits && t.signal.kind == Kind::complex && is_smooth(t.signal.length)) {
@@ -156,7 +137,7 @@ Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* h
         .required<bool>("inverse", "The sign of the exponent")
         .required<double>("scale", "Multiplies the result")
         .required<Dtype>("dtype", "The precision")
-        .option<bool>("reuses_inputs", false, "Whether the cache is needed for tables")
+        .option<int64_t>("lines", 1, "If several, the axis is a plane, transformed both ways")
         .anchor();
 }
 
@@ -210,19 +191,6 @@ void split_rearranged(const Stage& stage, Piece& piece) {
     }
 }
 
-Point chirp_point(const Stage& stage, const Device& /*device*/) {
-    const int64_t n = stage.integer("length");
-    const Dtype real = stage.dtype("dtype");
-    Point point = Point::value(
-        render(kernels::chirp, {{"root", root_macro("chirp_root", real, 2 * n, for_points)},
-                                {"length", n},
-                                {"total", stage.output().count()},
-                                {"inverse", stage.flag("inverse")}}),
-        80);
-    point.declarations = common_code(real, for_points);
-    return point;
-}
-
 } // namespace
 
 Transform transform_of(const Stage& stage) {
@@ -232,14 +200,13 @@ Transform transform_of(const Stage& stage) {
     const Shape whole = stage.whole().input().shape;
     return {
         {static_cast<Kind>(std::ranges::find(kind_names, stage.text("kind")) - kind_names.begin()),
-         stage.integer("length")},
+         stage.integer("length"), stage.integer("lines")},
         element_count(shape, 0, axis_of(stage)),
         element_count(shape, axis_of(stage) + 1),
         stage.input().dtype,
         stage.dtype("dtype"),
         stage.flag("inverse"),
         stage.real("scale"),
-        stage.flag("reuses_inputs"),
         stage.streamed() ? streamed_slabs : element_count(whole, 0, axis_of(stage)),
         element_count(whole, axis_of(stage) + 1)};
 }
@@ -247,6 +214,7 @@ Transform transform_of(const Stage& stage) {
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {
     return options({{"axis", axis},
                     {"length", signal.length},
+                    {"lines", signal.lines},
                     {"kind", kind_names.at(static_cast<size_t>(signal.kind))},
                     {"inverse", inverse},
                     {"scale", scale},
@@ -287,16 +255,6 @@ void add_axis_operations(Plugin& plugin) {
         .infer(infer_rearranged)
         .point(rearranged_point)
         .split(split_rearranged);
-    plugin.operation("fft_chirp", "Bluestein's chirp, wrapped around both ends of a longer array.")
-        .flags(CLW_OP_PRIVATE)
-        .required<Shape>("shape", "With one length that is not 1")
-        .required<int64_t>("length", "Of the transform")
-        .required<bool>("inverse", "The sign of the exponent")
-        .required<Dtype>("dtype", "The precision")
-        .infer([](const Stage& stage) {
-            return ArrayType(complex_of(stage.dtype("dtype")), stage.integers("shape"));
-        })
-        .point(chirp_point);
 }
 
 } // namespace fft

@@ -34,7 +34,7 @@ ArrayType convolved_type(const Stage& stage) {
     if (stage.input(0).rank() == 0 || stage.input(1).rank() != 1) {
         throw invalid("the signal is ", shape_text(stage.input(0).shape), " and the taps are ",
                       shape_text(stage.input(1).shape),
-                      "; the signal needs an axis, and the taps exactly one")
+                      "; the signal needs an axis, and the taps exactly one: reshape them to [-1]")
             .at("in");
     }
     static_cast<void>(stage.input(1).needed_length(0));

@@ -103,7 +103,7 @@ Factors even_split(int64_t n, int64_t count) {
     return split;
 }
 
-Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits) {
+Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits, int64_t lines) {
     Factors radices = divisors(n);
     std::erase_if(radices, [&](int64_t r) {
         return r == 1 || r > std::clamp<int64_t>(limits.points, 32, 64);
@@ -116,7 +116,7 @@ Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits) {
             best = schedule;
         }
     };
-    each_factorisation(n, radices, 7, chosen, [&] {
+    const auto consider_lanes = [&] {
         consider(limits.lanes != 0 ? limits.lanes
                                    : std::min(limits.most_lanes, ceil_div(n, limits.points)));
         for (const int64_t radix : limits.lanes != 0 ? Factors() : chosen) {
@@ -124,6 +124,15 @@ Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits) {
                 consider(std::min(limits.most_lanes, ceil_div(n / radix, turns)));
             }
         }
+    };
+    Factors down;
+    Factors across;
+    each_factorisation(lines, radices, 7, down, [&] {
+        each_factorisation(n / lines, radices, 7, across, [&] {
+            chosen = down;
+            chosen.insert(chosen.end(), across.begin(), across.end());
+            consider_lanes();
+        });
     });
     return best;
 }

@@ -40,8 +40,8 @@ struct ScheduleLimits {
     int64_t lanes = 0; ///< if the count is fixed
 };
 
-/// The cheapest schedule of a smooth length.
-Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits);
+/// The cheapest schedule of a smooth length whose first radices multiply to `lines`.
+Schedule gpu_schedule(int64_t n, const ScheduleLimits& limits, int64_t lines);
 
 /// Radices of at most `largest`, primes aside. The first is at least `first` where it can be.
 Factors cpu_radices(int64_t n, int64_t largest, int64_t first);

@@ -46,10 +46,9 @@ Array four_step(Subgraph& graph, Array x, size_t axis, const Transform& t) {
     const Factors lengths = even_split(t.signal.length, 2);
     const Shape shape = graph.type(x).shape;
     const auto step = [&](Array of, size_t which, double scale) {
-        Value settings =
-            axis_options(1 + which, {Kind::complex, lengths[which]}, t.inverse, scale, t.real);
-        settings.set("reuses_inputs", t.reuses_inputs);
-        return graph.add("fft_axis", {of}, settings);
+        return graph.add(
+            "fft_axis", {of},
+            axis_options(1 + which, {Kind::complex, lengths[which]}, t.inverse, scale, t.real));
     };
     x = reshaped(
         graph, x,
@@ -62,7 +61,7 @@ Array four_step(Subgraph& graph, Array x, size_t axis, const Transform& t) {
 void add_twiddle(Plugin& plugin) {
     plugin.operation("fft_twiddle", "The roots of unity between the two steps of a long transform.")
         .flags(CLW_OP_PRIVATE)
-        .input("x", complex_types, "As [outer, rows, columns, inner]")
+        .input("x", complex_types, "As [outer, rows, columns], and any inner axis")
         .required<bool>("inverse", "The sign of the exponent")
         .infer([](const Stage& stage) { return stage.input(); })
         .point(twiddle_point);

@@ -114,4 +114,13 @@ void Registers::exchange(int64_t span, const Layout& next) {
     through_memory(tile_.padded, written, next, tile_.padded, {read}, padding.stride);
 }
 
+void Registers::transpose(int64_t lines, const Layout& next) {
+    const int64_t length = tile_.padded / lines;
+    // An odd pitch puts a column's elements in different banks, where the row has room for it.
+    const int64_t pitch = length < 8 ? length : length | 1;
+    const auto written = cat("(int)((uint)k % ", lines, " * ", pitch, " + (uint)k / ", lines, ')');
+    const auto read = cat("k + (int)((uint)k / ", length, ") * ", pitch - length);
+    through_memory(tile_.padded, written, next, tile_.padded, {read}, lines * pitch);
+}
+
 } // namespace fft

@@ -39,6 +39,9 @@ class Registers {
     /// Takes a stage's outputs, which join transforms of `span` points, to the next stage's inputs.
     void exchange(int64_t span, const Layout& next);
 
+    /// Takes the elements of so many interleaved lines to one line after another.
+    void transpose(int64_t lines, const Layout& next);
+
     [[nodiscard]] int64_t slots(const Layout& of) const {
         return ceil_div(of.butterflies, tile_.schedule.lanes) * of.radix;
     }

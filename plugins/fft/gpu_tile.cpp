@@ -79,7 +79,10 @@ class GpuWriter {
         }
     }
 
-    void stage(int64_t radix, int64_t span) {
+    // Once a plane's columns are done, its lines are interleaved, and each starts afresh.
+    void stage(int64_t radix, int64_t joined) {
+        const int64_t step = joined < signal_.lines ? 1 : signal_.lines;
+        const int64_t span = joined / step;
         std::vector<Exact> twiddles;
         for (int64_t at = span; span > 1 && at < radix * span; ++at) {
             twiddles.push_back(root(at / span * (at % span), span * radix));
@@ -91,6 +94,7 @@ class GpuWriter {
         }
         code.body += render(kernels::gpu_stage, {{"radix", radix},
                                                  {"span", span},
+                                                 {"step", step},
                                                  {"turns", v_.slots(v_.layout) / radix},
                                                  {"map", v_.layout.map()},
                                                  {"lanes", tile_.schedule.lanes},
@@ -145,6 +149,8 @@ class GpuWriter {
         const Layout exit{1, count, tile_.columns_out, tile_.staged_out};
         if (signal_.kind == Kind::from_real && signal_.is_paired()) {
             tangle(signal_.points(), exit, count);
+        } else if (signal_.lines > 1) {
+            v_.transpose(signal_.lines, exit);
         } else if (as_row_ || tile_.staged_out) {
             v_.move(exit, count);
         }

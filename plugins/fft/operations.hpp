@@ -10,6 +10,7 @@ namespace fft {
 /// The private operations: `fft_axis`, and those that it expands into.
 void add_axis_operations(Plugin& plugin);
 void add_twiddle(Plugin& plugin);
+void add_chirp(Plugin& plugin);
 void add_transforms(Plugin& plugin);
 void add_shifts(Plugin& plugin);
 void add_convolve(Plugin& plugin);
@@ -31,6 +32,9 @@ bool holds_line(const Device& device, const Transform& transform, int64_t furthe
 
 /// A complex transform of a smooth length, from two of about its square root.
 Array four_step(Subgraph& graph, Array x, size_t axis, const Transform& transform);
+
+/// A complex transform of any length, from a convolution of about twice the length.
+Array bluestein(Subgraph& graph, Array x, size_t axis, const Transform& transform);
 
 /// The options of `fft_axis`.
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real);

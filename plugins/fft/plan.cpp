@@ -13,6 +13,10 @@ namespace {
 constexpr int64_t cpu_tile_bytes = 512 << 10;
 // A GPU's tile is in the registers of one compute unit, with as many again to work in.
 constexpr int64_t gpu_tile_bytes = 128 << 10;
+// A row that leaves fewer to work in spills a little, which still beats a second pass.
+constexpr int64_t nvidia_row_bytes = 160 << 10;
+// A work-group of the ring waits at times, so another must fit beside it.
+constexpr int64_t ring_items = 256;
 
 int64_t chosen(int64_t setting, int64_t fallback) { return setting != 0 ? setting : fallback; }
 int64_t floor_power_of_two(int64_t n) {
@@ -29,8 +33,8 @@ class Planner {
     [[nodiscard]] std::optional<Plan> plan() const {
         const Signal& signal = t_.signal;
         const bool columns = t_.whole_inner > 1;
-        const bool divisible =
-            is_smooth(signal.length) && (signal.kind != Kind::to_real || signal.is_paired());
+        const bool divisible = is_smooth(signal.length) && signal.lines == 1 &&
+                               (signal.kind != Kind::to_real || signal.is_paired());
         if (settings_.passes < 2 || !divisible) {
             // A smooth length has the choice of two passes, which beats a tile of very few columns.
             const int64_t least =
@@ -51,7 +55,7 @@ class Planner {
 
     [[nodiscard]] std::optional<Tile> tile(Signal signal, bool columns_in, bool columns_out,
                                            int64_t lanes) const {
-        if (signal.points() * value_bytes_ > (cpu_ ? cpu_tile_bytes : gpu_tile_bytes)) {
+        if (signal.points() * value_bytes_ > (cpu_ ? cpu_tile_bytes : nvidia_row_bytes)) {
             return std::nullopt;
         }
         const int64_t points = signal.points();
@@ -70,6 +74,13 @@ class Planner {
     }
 
   private:
+    [[nodiscard]] int64_t local_room() const { return device_.local_bytes - 64; }
+
+    [[nodiscard]] int64_t tile_bytes(const Tile& tile) const {
+        const bool plain_row = !tile.columns_out && !tile.uses_chirp();
+        return plain_row && device_.nvidia_capability != 0 ? nvidia_row_bytes : gpu_tile_bytes;
+    }
+
     // Of one element of a column, on the side of memory where it is smaller.
     [[nodiscard]] int64_t column_bytes(const Signal& signal) const {
         return signal.kind == Kind::complex ? value_bytes_ : value_bytes_ / 2;
@@ -86,9 +97,11 @@ class Planner {
         const bool from_real = t_.signal.kind == Kind::from_real;
         int64_t rest = from_real ? t_.signal.length : t_.signal.points();
         Factors lengths = even_split(rest, count);
-        if (const auto even = std::ranges::find_if(lengths, [](int64_t n) { return n % 2 == 0; });
-            from_real && even != lengths.end()) {
-            std::iter_swap(lengths.begin(), even);
+        // As pairs, the first pass is half as long, so it takes the longest even length.
+        if (const auto even = std::find_if(lengths.rbegin(), lengths.rend(),
+                                           [](int64_t n) { return n % 2 == 0; });
+            from_real && even != lengths.rend()) {
+            std::swap(lengths.front(), *even);
         }
         const Signal first{from_real ? Kind::from_real : Kind::complex, lengths[0]};
         Plan plan{{}, rest / first.length * first.bins() * t_.inner};
@@ -109,6 +122,13 @@ class Planner {
             cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes_, 1, t_.outer)
                  : t_.outer;
         if (count == 2 && wants_ring()) {
+            balance(plan.passes[0], plan.passes[1]);
+            if (settings_.together == 0 &&
+                std::max(plan.passes[0].items(), plan.passes[1].items()) > ring_items) {
+                Settings apart = settings_;
+                apart.together = 1;
+                return Planner(t_, device_, apart).passes(count);
+            }
             plan.ring = ring(plan.passes[0], plan.passes[1]);
             plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
         }
@@ -137,28 +157,23 @@ class Planner {
         const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
         const int64_t modest = std::min<int64_t>(roomy, 16);
         const bool is_pass = tile.signal.length < t_.signal.points();
-        if (is_pass && t_.reuses_inputs) {
-            // Bluestein's method has six passes to build, and a pass builds in proportion to its
-            // points.
-            return t_.whole_outer == 1 && t_.whole_inner == 1 ? modest / 2 : modest;
-        }
         if (is_pass && wants_ring()) {
             // The passes share a work-group, so they must agree.
-            return t_.signal.length <= 1 << 17 ? modest : roomy;
+            const int64_t length = t_.signal.length;
+            return length <= 1 << 17 && length == floor_power_of_two(length) ? modest : roomy;
         }
         return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
     }
 
     bool shape_for_gpu(Tile& tile, int64_t lanes) const {
         const int64_t row_bytes = tile.padded * value_bytes_;
-        const int64_t room = device_.local_bytes - 64;
+        const int64_t room = local_room();
         const int64_t most_rows =
-            std::min(gpu_tile_bytes / row_bytes, room / (tile.row_capacity() * size_of(t_.real)));
+            std::min(tile_bytes(tile) / row_bytes, room / (tile.row_capacity() * size_of(t_.real)));
         if (most_rows < 1) {
             return false;
         }
         if (tile.columns_out) {
-            // A work-group of the ring waits at times, so another must fit beside it.
             const int64_t roomy_rows =
                 std::min(gpu_tile_bytes /
                              (tile.signal.length < t_.signal.points() && wants_ring() ? 2 : 1),
@@ -172,8 +187,8 @@ class Planner {
                 std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
         }
         const int64_t points = chosen(settings_.points, default_points(tile));
-        tile.schedule =
-            gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, lanes});
+        tile.schedule = gpu_schedule(
+            tile.padded, {points, device_.max_group_size / tile.width, lanes}, tile.signal.lines);
         if (lanes == 0) {
             widen(tile,
                   std::max<int64_t>(
@@ -227,7 +242,7 @@ class Planner {
     // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
     // promises.
     [[nodiscard]] bool wants_ring() const {
-        if (cpu_ || settings_.together == 1 || t_.reuses_inputs) {
+        if (cpu_ || settings_.together == 1) {
             return false;
         }
         const bool large_cache = device_.nvidia_capability == 80 ||
@@ -239,11 +254,28 @@ class Planner {
                 has_ring_ptx(device_, t_.real));
     }
 
+    // The passes share a work-group, of which the smaller tile should not leave half idle.
+    void balance(Tile& a, Tile& b) const {
+        for (Tile* tile : {&a, &b}) {
+            if (settings_.segment == 0 && tile->items() > ring_items &&
+                tile->width > 2 * least_columns(tile->signal)) {
+                tile->width /= 2;
+            }
+        }
+        Tile& small = a.items() < b.items() ? a : b;
+        const Tile& large = a.items() < b.items() ? b : a;
+        while (2 * small.items() <= std::min(ring_items, device_.max_group_size) &&
+               3 * small.items() <= 2 * large.items() &&
+               2 * small.width * small.row_capacity() * small.value_bytes() <= local_room()) {
+            small.width *= 2;
+        }
+    }
+
     [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
         const int64_t lag_bytes = chosen(settings_.lag, 512) * 1024;
         // Enough for the work-groups in flight, within a ring of about 32 MiB.
         const int64_t slack_bytes =
-            chosen(settings_.slack * 1024, slab_bytes_ > 4 << 20 ? 14 << 20 : 20 << 20);
+            chosen(settings_.slack * 1024, std::max<int64_t>((26 << 20) - slab_bytes_ * 3 / 2, 0));
         Ring made{std::max<int64_t>(lag_bytes / slab_bytes_, 1)};
         made.uses_ptx = has_ring_ptx(device_, t_.real);
         made.discards = made.uses_ptx && settings_.discard != 1 && t_.whole_inner == 1 &&
@@ -293,23 +325,17 @@ std::optional<Tile> plan_row(const Transform& transform, const Device& device, i
     return planner.tile(transform.signal, false, false, lanes);
 }
 
-int64_t long_chirp_length(int64_t n) {
-    // A length with few odd factors splits into passes whose tiles are whole and aligned.
-    const Factors lengths = round_lengths(2 * n - 1);
-    return *std::ranges::find_if(lengths, [](int64_t length) {
-        return length >> std::countr_zero(static_cast<uint64_t>(length)) <= 25;
-    });
-}
-
 std::string describe(const Tile& tile) {
     const Signal& signal = tile.signal;
-    return cat(signal.is_paired() ? cat(signal.length, " real points as ") : "",
-               tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "",
-               tile.padded,
-               tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",
-               tile.vector != 0 ? cat(" in vectors of ", tile.vector)
-                                : cat(" on ", tile.schedule.lanes, " work-items"),
-               ", ", tile.width, tile.columns_out ? " columns" : " rows", " at a time");
+    return cat(
+        signal.is_paired() ? cat(signal.length, " real points as ") : "",
+        signal.lines > 1 ? cat(signal.lines, " by ", signal.length / signal.lines, " points as ")
+                         : "",
+        tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "", tile.padded,
+        tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",
+        tile.vector != 0 ? cat(" in vectors of ", tile.vector)
+                         : cat(" on ", tile.schedule.lanes, " work-items"),
+        ", ", tile.width, tile.columns_out ? " columns" : " rows", " at a time");
 }
 
 } // namespace fft

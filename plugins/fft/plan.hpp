@@ -62,9 +62,6 @@ std::optional<Plan> make_plan(const Transform& transform, const Device& device,
 /// One row on `lanes` work-items, or on as many as is best if that is 0.
 std::optional<Tile> plan_row(const Transform& transform, const Device& device, int64_t lanes);
 
-/// The length over which to convolve a chirp of n points, off chip.
-int64_t long_chirp_length(int64_t n);
-
 /// "1024 = 32 x 32 on 32 work-items, 4 at a time"
 std::string describe(const Tile& tile);
 

@@ -10,10 +10,8 @@ Settings parse_settings(std::string_view choice) {
                                       {"threads", &Settings::threads},
                                       {"segment", &Settings::segment},
                                       {"passes", &Settings::passes},
-
                                       {"staged", &Settings::staged},
                                       {"powers", &Settings::powers},
-
                                       {"together", &Settings::together},
                                       {"discard", &Settings::discard},
                                       {"lag", &Settings::lag},
@@ -31,7 +29,9 @@ Settings parse_settings(std::string_view choice) {
 std::string tuning_key(const Transform& transform) {
     constexpr std::array kinds{"complex", "from real", "to real"};
     return cat("fft/1 ", transform.real, ' ', kinds.at(static_cast<size_t>(transform.signal.kind)),
-               ' ', transform.signal.length, transform.whole_inner > 1 ? " columns" : " rows");
+               ' ', transform.signal.lines > 1 ? cat(transform.signal.lines, " lines of ") : "",
+               transform.signal.length / transform.signal.lines,
+               transform.whole_inner > 1 ? " columns" : " rows");
 }
 
 } // namespace fft

@@ -22,11 +22,13 @@ ArrayType shifted_type(const Stage& stage, bool inverse) {
         if (by[k] == 0) {
             continue;
         }
-        // A spectrum's axis is periodic and rolls with its values; any other loses its meaning.
-        axis = axis.period != 0
-                   ? Axis{axis.unit, axis.start - static_cast<double>(by[k]) * axis.step, axis.step,
-                          axis.period, axis.centre}
-                   : Axis{axis.unit, 0, axis.step};
+        // A spectrum's axis is periodic and rolls with its values. A measured one that starts at 0
+        // becomes lags either side of 0. Any other loses its meaning.
+        if (axis.period != 0 || (!inverse && !axis.unit.empty() && axis.start == 0)) {
+            axis.start -= static_cast<double>(by[k]) * axis.step;
+        } else {
+            axis = {axis.unit, 0, axis.step};
+        }
     }
     return result;
 }

@@ -14,6 +14,7 @@ enum class Kind { complex, from_real, to_real };
 struct Signal {
     Kind kind = Kind::complex;
     int64_t length = 1;
+    int64_t lines = 1; ///< if several, the row is a complex plane of so many, transformed both ways
 
     [[nodiscard]] bool is_paired() const { return kind != Kind::complex && length % 2 == 0; }
     [[nodiscard]] int64_t points() const { return is_paired() ? length / 2 : length; }
@@ -33,7 +34,6 @@ struct Transform {
     Dtype real = Dtype::float32; ///< the precision
     bool inverse = false;
     double scale = 1;
-    bool reuses_inputs = false; ///< its fused neighbours read tables, which a ring would evict
     /// Of the stage, if this is a chunk of it. All that affects rounding follows from these.
     int64_t whole_outer = outer;
     int64_t whole_inner = inner;

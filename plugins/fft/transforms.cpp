@@ -1,6 +1,8 @@
 // fft, ifft, rfft and irfft: NumPy's n-dimensional transforms, as one `fft_axis` for each axis.
 #include "operations.hpp"
 
+#include "plan.hpp"
+
 namespace fft {
 namespace {
 
@@ -8,6 +10,17 @@ struct AxisStep {
     size_t axis;
     Signal signal;
 };
+
+// A table's samples run down its first axis, and the default axis is the last.
+void warn_of_table(const Stage& stage) {
+    constexpr int64_t most_columns = 16;
+    const ArrayType& x = stage.input();
+    if (x.rank() == 2 && stage.integers("axes") == Shape{-1} && x.axes[0].unit == "s" &&
+        x.axes[1].unit.empty() && x.shape[1] <= most_columns && x.shape[0] > x.shape[1]) {
+        stage.warn("this goes across the ", x.shape[1], " columns of ", shape_text(x.shape),
+                   ", and time runs down them; set 'axes: 0', or 'axes: 1' if that is meant");
+    }
+}
 
 struct Variant {
     Kind kind;
@@ -46,6 +59,7 @@ struct Variant {
             throw invalid("the input is ", dtype,
                           "; use fft for complex data, or take real(x) in a map first");
         }
+        warn_of_table(stage);
         const Dtype real = real_of(stage.floating(dtype));
         ArrayType result = stage.input().with(kind == Kind::to_real ? real : complex_of(real));
         for (const auto& [axis, signal] : steps(stage)) {
@@ -59,32 +73,62 @@ struct Variant {
         return result;
     }
 
-    // Seconds become hertz and back, and plain samples become cycles per sample.
+    // Seconds become hertz, plain samples cycles per sample and any other unit U 1/U, and back.
     [[nodiscard]] Axis reciprocal(const Axis& axis, const Signal& signal) const {
-        const auto n = static_cast<double>(signal.length);
-        if (axis.unit == "Hz" || axis.unit == "cycles/sample") {
-            return {axis.unit == "Hz" ? "s" : "", 0, 1 / (n * axis.step)};
+        const std::string& unit = axis.unit;
+        const double step = 1 / (static_cast<double>(signal.length) * axis.step);
+        if (unit == "Hz" || unit == "cycles/sample" || unit.starts_with("1/")) {
+            return {unit == "Hz" ? "s" : unit.starts_with("1/") ? unit.substr(2) : "", 0, step};
         }
-        if (inverse && axis.unit.empty()) {
+        if (inverse && unit.empty()) {
             return {};
         }
-        return {axis.unit == "s" ? "Hz" : "cycles/sample", 0, 1 / (n * axis.step),
-                signal.kind == Kind::complex ? std::abs(1 / axis.step) : 0};
+        return {unit == "s"    ? "Hz"
+                : unit.empty() ? "cycles/sample"
+                               : "1/" + unit,
+                0, step, signal.kind == Kind::complex ? std::abs(1 / axis.step) : 0};
+    }
+
+    // Each step would be a pass over memory, so a GPU takes the last two axes at once if it can.
+    static bool joins_plane(const std::vector<AxisStep>& list, const Stage& stage,
+                            const Device& device) {
+        const Shape& shape = stage.output().shape;
+        if (list.size() < 2 || device.kind == CLW_DEVICE_CPU ||
+            std::min(list[0].axis, list[1].axis) + 2 != shape.size()) {
+            return false;
+        }
+        const int64_t lines = shape[shape.size() - 2];
+        Transform plane{{Kind::complex, lines * shape.back(), lines}};
+        plane.real = real_of(stage.output().dtype);
+        return lines > 1 && shape.back() > 1 && is_smooth(plane.signal.length) &&
+               holds_line(device, plane) && make_plan(plane, device, {});
     }
 
     void expand(const Stage& stage, Subgraph& graph) const {
         const auto& norm = stage.text("norm");
-        Array x = Subgraph::input();
-        for (const auto& [axis, signal] : steps(stage)) {
+        const auto add = [&](Array x, size_t axis, const Signal& signal) {
             const auto n = static_cast<double>(signal.length);
             const double scale = norm == "ortho"                   ? 1 / std::sqrt(n)
                                  : (norm == "backward") == inverse ? 1 / n
                                                                    : 1;
-            x = resized(graph, x, axis,
-                        signal.kind == Kind::to_real ? signal.bins() : signal.length);
-            x = graph.add(
+            return graph.add(
                 "fft_axis", {x},
                 axis_options(axis, signal, inverse, scale, real_of(stage.output().dtype)));
+        };
+        auto list = steps(stage);
+        Array x = Subgraph::input();
+        if (kind == Kind::complex && joins_plane(list, stage, graph.device())) {
+            x = resized(graph, x, list[0].axis, list[0].signal.length);
+            const Shape shape = graph.type(x).shape;
+            Shape flat(shape.begin(), shape.end() - 1);
+            const Signal plane{Kind::complex, flat.back() * shape.back(), flat.back()};
+            flat.back() = plane.length;
+            x = reshaped(graph, add(reshaped(graph, x, flat), flat.size() - 1, plane), shape);
+            list.erase(list.begin(), list.begin() + 2);
+        }
+        for (const auto& [axis, signal] : list) {
+            const int64_t length = signal.kind == Kind::to_real ? signal.bins() : signal.length;
+            x = add(resized(graph, x, axis, length), axis, signal);
         }
         graph.output(x);
     }

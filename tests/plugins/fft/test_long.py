@@ -39,13 +39,21 @@ def test_real_to_complex_at_every_power_of_two(clweave, power):
 @pytest.mark.parametrize(
     "case",
     [
+        ("fft", "float32", 2**15, 515, 1),
         ("fft", "float32", 2**17, 131, 1),
+        ("rfft", "float32", 2**17, 259, 1),
+        ("ifft", "float32", 200_000, 85, 1),
         ("ifft", "float64", 44100, 200, 1),
         ("irfft", "float32", 2**21, 17, 1),
     ],
 )
 def test_batches_large_enough_for_both_passes_in_one_launch(clweave, case):
     check_transforms(clweave, [case])
+
+
+def test_the_longest_rows_on_chip(clweave):
+    cases = [("fft", "float32", 20480), ("ifft", "float64", 10000), ("rfft", "float32", 40000)]
+    check_transforms(clweave, [(*case, 3, 1) for case in cases])
 
 
 @pytest.mark.parametrize(("rows", "n"), [(2**21 + 3, 1024), (1, 2**31 + 2**29)])

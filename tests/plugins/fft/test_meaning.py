@@ -65,6 +65,33 @@ def test_a_spectrum_knows_its_frequencies(clweave, n):
     np.testing.assert_allclose(clweave.run(stages), np.concatenate(want), rtol=1e-12, atol=1e-10)
 
 
+def test_a_shifted_signal_has_lags_and_any_unit_has_its_reciprocal(clweave):
+    stages = [
+        "op: units, unit: m, step: 0.5, id: metres",
+        "op: fftshift, id: lags",
+        "op: ifftshift, id: back",
+        "op: fft, id: waves",
+        "op: ifft",
+        *(f"op: map, in: {name}, expr: coord, id: {name}_at" for name in ("lags", "back", "waves")),
+        "op: concat, in: [lags_at, back_at, waves_at]",
+    ]
+    want = [np.arange(-3, 4) * 0.5, np.arange(7) * 0.5, np.fft.fftfreq(7, 0.5)]
+    np.testing.assert_allclose(clweave.run(stages, x=np.zeros(7)), np.concatenate(want))
+    lines = clweave("check", "job.yaml").stdout.splitlines()
+    assert [line.split()[-1] for line in lines if " fft " in line or " ifft" in line[:11]][-2:] == [
+        "1/m",
+        "m",
+    ]
+
+
+def test_a_transform_across_a_tables_columns_warns(clweave):
+    def said(axes):
+        stages = ["op: units, axis: 0, rate: 100", f"op: rfft, axes: {axes}", "op: print"]
+        return clweave("check", clweave.pipeline(stages, x=np.zeros((50, 2)))).stderr
+
+    assert "set 'axes: 0'" in said(-1) and said(0) == said(1) == ""
+
+
 @pytest.mark.parametrize(
     ("stage", "message"),
     [

@@ -2,7 +2,9 @@
 
 import shutil
 
+import numpy as np
 import pytest
+from compare import random_array, relative_error
 from transforms import check_transforms
 
 F32, F64 = "float32", "float64"
@@ -42,10 +44,32 @@ def test_a_long_transform_is_right(each_shape, path):
     check_transforms(each_shape, LONG[path])
 
 
+@pytest.mark.parametrize(
+    ("op", "shape", "dtype", "kernels"),
+    [
+        ("fft", (3, 64, 32), "complex64", 1),
+        ("ifft", (37, 6, 5), "complex128", 1),
+        ("fft", (7, 20, 9), "complex64", 2),
+    ],
+)
+def test_a_gpu_takes_a_small_plane_in_one_kernel(gpu_shaped, op, shape, dtype, kernels):
+    x, axes = random_array(shape, dtype), [1, 2] if kernels == 1 else [0, 2, 1]
+    got = gpu_shaped.run([f"op: {op}, axes: {axes}"], x=x)
+    want = getattr(np.fft, op + "n")(x.astype(complex), axes=axes)
+    assert relative_error(got, want) < (4e-7 if dtype == "complex64" else 1e-15)
+    assert gpu_shaped.report["kernel_launches"] == kernels
+
+
 def test_three_passes_with_wide_indices(clweave):
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = TINY_GPU + ",index=64"
     check_transforms(clweave, [(op, F32, 30 * 32 * 35, 2, 1) for op in ("fft", "rfft", "irfft")])
     assert clweave.report["kernel_launches"] == 9
+
+
+def test_real_data_goes_as_pairs_where_that_saves_a_pass_of_butterflies(clweave):
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = TINY_GPU
+    check_transforms(clweave, [("rfft", F32, 2 * 64 * 64, 2, 1)])
+    assert "pass 2 of 4096" in clweave("plan", "job.yaml").stdout
 
 
 def test_a_gpu_with_waves_of_64_and_32_kib_of_local_memory(clweave):
