@@ -24,7 +24,7 @@ class Decimal {
     char mark = 0;
     bool is_integer = true;
 
-    /// Leaves `count` 0 if no such number starts there. A line end must follow, and 7 more bytes.
+    /// Leaves `count` 0 if no such number starts there. A line end must follow, and 8 more bytes.
     [[gnu::always_inline]] Decimal(const char* start, char point, char comma) {
         const char* at = add_digits(start + (*start == '-' ? 1 : 0));
         if ((*at == point || *at == comma) && is_digit(at[1])) {
@@ -46,6 +46,18 @@ class Decimal {
             is_integer = false;
         }
         text = {start, at};
+    }
+
+    /// A whole cell as an integer of up to 8 digits, which takes one step. Leaves `count` 0 if it
+    /// is not.
+    [[gnu::always_inline]] explicit Decimal(std::string_view cell) : text(cell) {
+        const size_t sign = *cell.data() == '-' ? 1 : 0;
+        const size_t length = cell.size() - sign;
+        const uint64_t word = digit_values(cell.data() + sign) << (64 - 8 * length) % 64;
+        if ((above_nine(word) | (length - 1) / 8) == 0) {
+            digits = join_digits(word);
+            count = static_cast<ptrdiff_t>(length);
+        }
     }
 
     [[nodiscard]] bool is_negative() const { return text[0] == '-'; }
@@ -72,17 +84,24 @@ class Decimal {
   private:
     static constexpr uint64_t each_byte(uint64_t value) { return value * 0x0101010101010101; }
 
-    /// Takes eight bytes at a time, the first in a word's lowest byte.
+    /// Of eight bytes, with the first in the word's lowest.
+    static uint64_t digit_values(const char* at) {
+        uint64_t word = 0;
+        std::memcpy(&word, at, sizeof word);
+        return word ^ each_byte('0');
+    }
+
+    /// Sets such a byte's top bit. A carry spoils only the bytes after it.
+    static uint64_t above_nine(uint64_t word) {
+        return ((word + each_byte(0x76)) | word) & each_byte(0x80);
+    }
+
     [[gnu::always_inline]] const char* add_digits(const char* at) {
         static constexpr std::array<uint64_t, 9> powers{1,      10,      100,      1000,     10000,
                                                         100000, 1000000, 10000000, 100000000};
         for (;;) {
-            uint64_t word = 0;
-            std::memcpy(&word, at, sizeof word);
-            word ^= each_byte('0');
-            // A byte above 9 gets its top bit set. A carry spoils only the bytes after it.
-            const uint64_t others = ((word + each_byte(0x76)) | word) & each_byte(0x80);
-            if (others != 0) {
+            const uint64_t word = digit_values(at);
+            if (const uint64_t others = above_nine(word); others != 0) {
                 const unsigned length = static_cast<unsigned>(std::countr_zero(others)) / 8;
                 digits = digits * powers[length] + join_digits(word << 8 << (56 - 8 * length));
                 count += length;

@@ -30,7 +30,7 @@ namespace {
 struct CheckReal {
     ptrdiff_t most_digits;
 
-    bool operator()(const Decimal& number, int64_t /*index*/) const {
+    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t /*index*/) const {
         return number.count + number.exponent <= most_digits;
     }
 };
@@ -51,7 +51,7 @@ struct StoreInteger {
     int64_t bytes;
     bool has_sign;
 
-    bool operator()(const Decimal& number, int64_t index) const {
+    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t index) const {
         const uint64_t most = UINT64_MAX >> (64 - 8 * bytes + (has_sign ? 1 : 0));
         const uint64_t bits = number.is_negative() ? ~number.digits + 1 : number.digits;
         if (values != nullptr) {
@@ -133,24 +133,32 @@ template <class Store> class PlainRows::Sweep {
     }
 
     [[gnu::always_inline]] const char* pass_number(const char* at, size_t column) {
-        const bool has_quotes = *at == '"';
-        if (has_quotes) [[unlikely]] {
-            ++at;
+        // Apart, so that finding the next cell does not wait for this test.
+        if (*at == '"') [[unlikely]] {
+            const char* end = ends_.next(at + 1);
+            return *end == '"' && take_number({at + 1, end}, column) ? end + 1 : nullptr;
         }
-        const Decimal number(at, point_, comma_);
-        // No number holds such a byte, so it fills its cell unless it ends sooner.
-        at = ends_.next(at);
-        if (number.count == 0 || number.text.end() < at ||
+        const char* end = ends_.next(at);
+        return take_number({at, end}, column) ? end : nullptr;
+    }
+
+    /// No number holds a byte that could end a cell, so none is longer than `cell`.
+    [[gnu::always_inline]] bool take_number(std::string_view cell, size_t column) {
+        const int64_t index = rows_ * table_.chosen_ + slots_[column];
+        if (const Decimal whole(cell); whole.count > 0) {
+            return store_(whole, index);
+        }
+        const Decimal number(cell.data(), point_, comma_);
+        if (number.count == 0 || number.text.size() < cell.size() ||
             (number.is_integer && number.count > table_.longest_integer_) ||
-            !store_(number, rows_ * table_.chosen_ + slots_[column]) ||
-            (has_quotes && *at++ != '"')) {
-            return nullptr;
+            !store_(number, index)) {
+            return false;
         }
         if (number.mark != 0 && table_.marks_ != nullptr && !table_.marks_->is_sure(number.mark))
             [[unlikely]] {
-            table_.marks_->note(number.text, text_.line() + rows_, column + 1);
+            table_.marks_->note(cell, text_.line() + rows_, column + 1);
         }
-        return at;
+        return true;
     }
 
     const PlainRows& table_;

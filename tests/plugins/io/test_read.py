@@ -72,13 +72,10 @@ def test_the_rate_belongs_to_the_axis_of_samples(clweave, shape, options, axis):
         np.save(clweave.folder / f"{name}.npy", np.zeros(shape))
         np.savetxt(clweave.folder / f"{name}.csv", np.zeros(shape or 1))
         np.zeros(shape).tofile(clweave.folder / f"{name}.raw")
-    rank = len(shape) + ("?" in options)
-    for last in range(rank):
-        axes = [k for k in range(rank) if k != last] + [last]
-        stages = [f"op: read, rate: 4, {options}", f"op: transpose, axes: {axes}", "op: print"]
-        done = clweave("check", clweave.pipeline(stages))
-        assert ("step 0.25 s" in done.stdout.splitlines()[1]) == (last == axis)
-        assert done.stderr == ""
+    done = clweave("check", clweave.pipeline([f"op: read, rate: 4, {options}", "op: print"]))
+    is_last = axis == len(shape) + ("?" in options) - 1
+    assert f"step 0.25 s{'' if is_last else f' on axis {axis}'}\n" in done.stdout
+    assert done.stderr == ""
 
 
 @pytest.mark.parametrize("source", ["path: a.npy", "path: '-', format: cu8, shape: [-1, 16]"])
