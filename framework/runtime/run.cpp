@@ -126,8 +126,8 @@ std::vector<Hand> Run::hands(const Prepared& prepared, const std::vector<size_t>
     std::ranges::stable_sort(all, std::greater(), [&](const Hand& hand) {
         return std::pair(measured_.devices[hand.place].chunks, hand.worker->model.strength());
     });
-    std::ranges::stable_partition(all,
-                                  [](const Hand& hand) { return hand.worker->stale_lanes == 0; });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const Hand& hand) { return hand.worker->stale_lanes == 0; });
     return all;
 }
 
