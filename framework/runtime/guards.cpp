@@ -60,7 +60,10 @@ void check_guards(const StepQueue& queue, const Graph& graph) {
         if (margin != untouched) {
             const auto last =
                 std::mismatch(margin.rbegin(), margin.rend(), untouched.rbegin()).first;
-            throw failure("a kernel wrote up to ", margin.rend() - last, " bytes past the end of ",
+            // An element's last bytes may happen to equal the margin's.
+            const int64_t size = is_array ? size_of(graph.arrays[buffer.id].dtype) : 4;
+            throw failure("a kernel wrote up to ", ceil_div(margin.rend() - last, size) * size,
+                          " bytes past the end of ",
                           is_array ? to_string(graph.arrays[buffer.id])
                                    : cat("a buffer of ", buffer.bytes, " bytes"));
         }
