@@ -186,9 +186,11 @@ std::string leaving(const Transform& transform, const std::string& value) {
     const double scale =
         transform.scale * (signal.kind == Kind::from_real && signal.is_paired() ? 0.5 : 1);
     const auto times = scale == 1 ? "" : " * " + literal(transform.real, scale);
-    // Subtracting from zero conjugates without making a negative zero.
-    return cat("(cplx)(", value, ".x", times, ", ", transform.inverse ? "0 - " : "", value, ".y",
-               times, ')');
+    // NVIDIA's compiler would merge a bare product with the next stage's sum. Subtracting from zero
+    // also conjugates without making a negative zero.
+    const char* plus = scale == 1 ? "" : "0 + ";
+    return cat("(cplx)(", plus, value, ".x", times, ", ", transform.inverse ? "0 - " : plus, value,
+               ".y", times, ')');
 }
 
 } // namespace fft

@@ -68,7 +68,9 @@ std::string times(Dtype dtype, std::complex<double> factor, const std::string& v
         return cat("multiply_add(", literal(dtype, factor.real(), factor.imag()), ", ", value,
                    ", (T)0)");
     }
-    return factor == 1.0 ? value : cat(literal(real_of(dtype), factor.real()), " * ", value);
+    // NVIDIA's compiler would merge a bare product with the next stage's sum.
+    return factor == 1.0 ? value
+                         : cat(literal(real_of(dtype), factor.real()), " * ", value, " + 0");
 }
 
 std::string addend_text(const Product& p, const ArrayType& c, std::vector<Hook>& hooks) {

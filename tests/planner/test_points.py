@@ -73,6 +73,16 @@ def test_a_fused_stage_rounds_to_its_own_dtype(clweave):
     assert clweave.report["kernel_launches"] == 1
 
 
+@pytest.mark.parametrize(
+    "anchor", ["op: ifft, in: x", "op: irfft, in: x", "op: matmul, in: [x, x], alpha: 0.3"]
+)
+def test_an_anchors_scaling_rounds_before_the_next_sum(clweave, anchor):
+    stages = [f"{anchor}, id: y", "op: map, expr: x + 3, id: z"]
+    y = clweave.run(stages[:1], x=random_array((6, 6), "complex64"))
+    assert_same(clweave.run(stages, x=random_array((6, 6), "complex64")), y + np.float32(3))
+    assert clweave.report["kernel_launches"] == 1
+
+
 def test_a_stage_fails_even_on_an_element_that_a_later_one_drops(clweave):
     stages = ["op: map, expr: x + 1, id: next", "op: take, in: [x, next]", "op: slice, stop: 1"]
     message = clweave.refusal([*stages, "op: print"], "run", 1, x=np.ones(3), at=np.arange(3))

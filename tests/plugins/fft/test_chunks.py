@@ -53,7 +53,7 @@ def test_a_chunk_takes_the_ring_of_its_stage(gpu_shaped):
 
 
 @pytest.mark.parametrize(
-    ("op", "shape"), cases([("fft", (128, 128))], [("rfft", (32, 48, 30)), ("ifft", (20, 30, 41))])
+    ("op", "shape"), cases([("fft", (256, 128))], [("rfft", (32, 48, 30)), ("ifft", (20, 30, 41))])
 )
 def test_several_axes_go_by_slabs(clweave, op, shape):
     x = random_array(shape, F32 if op == "rfft" else "complex64")
