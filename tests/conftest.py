@@ -26,6 +26,7 @@ class Clweave:
         self.folder = folder
         self.env = dict(os.environ)
         self.env.setdefault("CLWEAVE_CACHE_DIR", str(BUILD / "cache"))
+        self.env["XDG_DATA_HOME"] = str(folder / "user_data")  # Hides the user's own plugins.
         self.report = None
 
     def __call__(self, *arguments, status=0, stdin=b"", prefix=()):

@@ -19,9 +19,8 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture
 def installed(clweave, prefix):
-    """The fixture `clweave`, with the installed program, for a user who has no plugins."""
+    """The fixture `clweave`, with the installed program, and no other plugin folder."""
     clweave.program = prefix / "bin" / "clweave"
     clweave.env["PATH"] = f"{prefix / 'bin'}:{clweave.env['PATH']}"
-    clweave.env["XDG_DATA_HOME"] = str(clweave.folder / "user_data")
     clweave.env.pop("CLWEAVE_PLUGIN_PATH", None)
     return clweave
