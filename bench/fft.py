@@ -23,6 +23,12 @@ GPU_CASES = [
     *("1000", "44100", "1009", "100003", "1024x1024", "4096x4096", "256x256x256"),
     *(f"2^{k}:{dtype}" for dtype in ("float32", "complex128") for k in (10, 16, 24)),
 ]
+NEIGHBOURS = [
+    *map(str, (729, 1080, 3000, 10000, 20000, 22050, 30000, 48000, 96000, 200000, 1000000)),
+    *map(str, (509, 997, 1031, 4099, 8191, 10007, 65537, 99991, 131071, 200003, 1000003)),
+    *("64x64", "512x512", "1000x1000", "2048x2048", "128x128x128", "512x512x512"),
+    *(f"2^{k}:{dtype}" for dtype in ("float32", "complex128") for k in (9, 12, 15, 17, 20, 23, 25)),
+]
 CASES_IN_A_JOB = 4
 CPU_CASES = ["1024", "4096", "65536"]
 
@@ -120,7 +126,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("cases", nargs="*", help="such as 1000, 2^20, 256x256 or 1024:float32")
     arguments = parser.parse_args(argv)
     with open_bench(arguments.devices) as bench:
-        texts = arguments.cases or (GPU_CASES if bench.is_gpu else CPU_CASES)
+        texts = arguments.cases or (GPU_CASES + NEIGHBOURS if bench.is_gpu else CPU_CASES)
         cases = [parse_case(text) for text in texts]
         size = 2**30 if bench.is_gpu else 2**26
         rounds = []
