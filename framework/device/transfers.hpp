@@ -17,8 +17,9 @@ struct MemorySpan {
 /// small ring of pinned buffers, since pinning costs more than the copy it speeds up.
 class Transfers {
   public:
-    /// The largest piece that goes through the ring.
-    static constexpr int64_t piece_bytes = 2 << 20;
+    /// The largest piece that goes through the ring. With smaller ones, the lanes queue for
+    /// NVIDIA's driver and the bus stands idle.
+    static constexpr int64_t piece_bytes = 4 << 20;
 
     Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory);
     Transfers(const Transfers&) = delete;

@@ -6,7 +6,7 @@ namespace clweave {
 namespace {
 
 // A lane reads its chunk itself, and it takes many cores to read as fast as a GPU's bus. The driver
-// needs some too: on 16 cores, 12 lanes stream faster than 8 or 16.
+// needs some too, and more than 12 lanes gain nothing.
 int64_t useful_lanes(const DeviceInfo& device, int64_t sharers) {
     if (device.platform == "Oclgrind") {
         return 1; // It runs one kernel at a time.
