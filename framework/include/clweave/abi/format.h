@@ -19,9 +19,11 @@ typedef struct clw_file {
 /* What a file holds. The caller sets the defaults, and the format changes what it knows. */
 typedef struct clw_contents {
     size_t struct_size;
-    clw_array* type;     /* with the file's own rate, if any; a stream's first length is unknown */
-    int32_t access;      /* default CLW_ACCESS_ANY */
-    int32_t sample_axis; /* the axis that a rate belongs to; default -1, the last */
+    clw_array* type; /* with the file's own rate, if any; a stream's first length is unknown */
+    int32_t access;  /* default CLW_ACCESS_ANY */
+    /* The axis that a rate belongs to. Default -1: the last, or a lone row's or column's long one.
+     */
+    int32_t sample_axis;
     /* Default 0. Where the file has `keep_integers`, a format may give integers of at most 16 bits
      * in place of floating values. The device then computes (x - zero) / full_scale. */
     double full_scale;
@@ -38,7 +40,8 @@ typedef struct clw_format {
     size_t struct_size;
     const char* name; /* the value of the `format` option */
     /* Lists of words with spaces between. Extensions are in lower case, without the dot. An option
-     * that is not listed is refused, except `path`, `format`, and `read`'s `rate` and `centre`. */
+     * that is not listed is refused, except `path`, `format`, and `read`'s `rate`, `centre` and
+     * `sample_axis`. */
     const char* extensions;
     const char* read_options;
     const char* write_options;
