@@ -24,6 +24,9 @@ int64_t padded_length(int64_t n) {
 
 // Rows of 16 KiB chain fastest. Longer ones keep the columns short, and so their tiles wide.
 int64_t row_length(int64_t padded, const Transform& t, const Device& device) {
+    if (device.kind == CLW_DEVICE_CPU) {
+        return padded; // Its own passes stay in the cache, and have their twiddles in vectors.
+    }
     const auto wanted = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(padded / 128)));
     Transform row{{Kind::complex, std::clamp<int64_t>(wanted, 2048, 8192) * 4 / size_of(t.real)}};
     row.real = t.real;
@@ -51,7 +54,7 @@ class Convolution {
         x = map({resized(graph_, x, axis, padded_), resized(graph_, short_chirp, 0, padded_)},
                 "x * y");
         x = map({forward(matrix(x, t_.outer, t_.inner), 1), filter}, "x * y");
-        x = along(twiddle(along(x, 2, true, 1), true), 1, true, 1);
+        x = backward(x);
         shape[axis] = padded_;
         return map({resized(graph_, reshaped(graph_, x, shape), axis, n), short_chirp}, "x * y");
     }
@@ -90,7 +93,12 @@ class Convolution {
     }
 
     Array forward(Array x, double scale) {
-        return along(twiddle(along(x, 1, false, 1), false), 2, false, scale);
+        return along(row_ == padded_ ? x : twiddle(along(x, 1, false, 1), false), 2, false, scale);
+    }
+
+    Array backward(Array x) {
+        x = along(x, 2, true, 1);
+        return row_ == padded_ ? x : along(twiddle(x, true), 1, true, 1);
     }
 
     Subgraph& graph_;
