@@ -102,7 +102,8 @@ void Graph::infer(Node& node) {
     untyped.outputs.clear();
     std::vector<ArrayType> types;
     clw_outputs outputs{sizeof outputs, &types, add_output};
-    throw_if_failed(node.operation->callbacks.infer(StageCall(*this, untyped).stage(), &outputs));
+    const StageCall call(*this, untyped, &node.files);
+    throw_if_failed(node.operation->callbacks.infer(call.stage(), &outputs));
     if (types.size() != node.operation->outputs.size()) {
         throw failure("the plugin typed ", types.size(), " outputs and declares ",
                       node.operation->outputs.size());
@@ -163,11 +164,13 @@ ArrayType Graph::bounded(ArrayId id) const {
     return allocated;
 }
 
-StageCall::StageCall(const Graph& graph, const Node& node)
+StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>* files)
     : node_(node), registry_(graph.registry) {
-    owner_ = {registry_.get(), [origin = node.origin](const std::string& message) {
+    owner_ = {registry_.get(),
+              [origin = node.origin](const std::string& message) {
                   warn(cat(origin->title(), ": ", message), origin->place);
-              }};
+              },
+              files};
     const auto type = [&](ArrayId id) { return arena_.keep(to_c(graph.arrays[id])); };
     stage_ = {sizeof stage_,
               &owner_,

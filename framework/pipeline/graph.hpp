@@ -61,6 +61,7 @@ struct Node {
     std::shared_ptr<const Origin> origin;
     bool streamed = false; ///< see clw_stage
     std::shared_ptr<const WholeNode> whole;
+    std::set<std::string> files; ///< see clw_host.reads_file
 
     [[nodiscard]] bool is_sink() const { return outputs.empty(); }
     [[nodiscard]] std::string name() const {
@@ -103,7 +104,7 @@ struct Graph {
 /// A node as its plugin sees it. The node need not outlive this.
 class StageCall {
   public:
-    StageCall(const Graph& graph, const Node& node);
+    StageCall(const Graph& graph, const Node& node, std::set<std::string>* files = nullptr);
     StageCall(const StageCall&) = delete;
     StageCall& operator=(const StageCall&) = delete;
 

@@ -27,6 +27,12 @@ void warn_of(const clw_stage* stage, const char* message) {
     for_plugin([&] { owner(stage).warn(text_or_empty(message)); });
 }
 
+void reads_file(const clw_stage* stage, const char* path) {
+    if (auto* files = owner(stage).files) {
+        for_plugin([&] { files->emplace(text_or_empty(path)); });
+    }
+}
+
 clw_status render_template(const char* text, size_t count, const char* const* names,
                            const char* const* values, const char** result) {
     return for_plugin([&] {
@@ -111,7 +117,8 @@ Hook copy_hook(const clw_hook& c) {
 } // namespace
 
 const clw_host& host_functions() {
-    static const clw_host host{sizeof host, fail, warn_of, render_template, compile, find_service};
+    static const clw_host host{sizeof host, fail,         warn_of,   render_template,
+                               compile,     find_service, reads_file};
     return host;
 }
 

@@ -4,6 +4,7 @@
 #include "registry/registry.hpp"
 
 #include <cstring>
+#include <set>
 
 namespace clweave {
 
@@ -11,6 +12,7 @@ namespace clweave {
 struct StageOwner {
     const Registry* registry = nullptr;
     std::function<void(const std::string&)> warn;
+    std::set<std::string>* files = nullptr; ///< takes what `infer` says that it reads
 };
 
 const clw_host& host_functions();

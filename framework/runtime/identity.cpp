@@ -9,6 +9,14 @@
 namespace clweave {
 namespace {
 
+std::string file_stamp(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)
+               ? cat(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
+                     status.st_mtim.tv_nsec, '\n')
+               : "";
+}
+
 std::string file_stamps(const Value& value) {
     std::string text;
     for (const Value& item : value.items) {
@@ -20,10 +28,7 @@ std::string file_stamps(const Value& value) {
     auto paths = glob_paths(value.text);
     paths.push_back(value.text);
     for (const std::string& path : paths) {
-        if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-            text += cat(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
-                        status.st_mtim.tv_nsec, '\n');
-        }
+        text += file_stamp(path);
     }
     return text;
 }
@@ -108,6 +113,9 @@ std::string named_files(const Node& node) {
             (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
             text += file_stamps(*value);
         }
+    }
+    for (const std::string& path : node.files) {
+        text += file_stamp(path);
     }
     return text;
 }

@@ -138,6 +138,8 @@ class SigmfReader {
         code_ = meta.code();
         const std::string path = sigmf_data_path(meta, source.path);
         file_ = File::for_reading(path, path);
+        source.stage.reads_file(meta.name());
+        source.stage.reads_file(path);
         const double centre = read_captures(meta, source.stage);
         fit_to_file(meta);
         contents_ = code_.contents(source, packed_.shape);

@@ -43,6 +43,8 @@ std::string line_mark(int line, const std::string& name) {
 // Puts included files in place, since a program is cached by its text alone.
 class Includer {
   public:
+    explicit Includer(const Stage& stage) : stage_(stage) {}
+
     std::string code;
 
     void add(const fs::path& name, const std::string& text) {
@@ -81,6 +83,7 @@ class Includer {
             throw invalid("the code is larger than 16 MiB with its included files");
         }
         if (std::error_code ignored; fs::exists(path, ignored)) {
+            stage_.reads_file(path);
             add(path.lexically_normal(), file_text(path));
         } else {
             // The line may be one that #if leaves out.
@@ -88,6 +91,7 @@ class Includer {
         }
     }
 
+    const Stage& stage_;
     std::set<fs::path> closed_; // being included now, or marked #pragma once
 };
 
@@ -127,7 +131,7 @@ std::string user_code(const Stage& stage) {
     const char* option = code_option(stage);
     const std::string& given = stage.text(option);
     try {
-        Includer includer;
+        Includer includer(stage);
         if (stage.has("file")) {
             includer.add(given, file_text(given));
         } else {

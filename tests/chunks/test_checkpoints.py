@@ -193,6 +193,25 @@ def test_a_map_with_other_keys_is_another_pipeline(clweave):
     assert "a different pipeline" in clweave("run", job(B=1, A=2), *FLAGS[2:], status=2).stderr
 
 
+@pytest.mark.parametrize("name", ["a.sigmf-data", "part.h"])
+def test_a_file_that_no_option_names_is_part_of_the_input(clweave, name):
+    meta = {"global": {"core:datatype": "rf32_le"}, "captures": []}
+    source = '#include "part.h"\nkernel void f(global float* x, global float* y) { y[0] = A; }'
+    for file, text in {
+        "a.sigmf-meta": json.dumps(meta),
+        "a.sigmf-data": "abcd",
+        "part.h": "#define A 1",
+    }.items():
+        (clweave.folder / file).write_text(text)
+    job = clweave.pipeline(
+        ["op: read, path: a.sigmf-meta", {"op": "kernel", "source": source}, UNWRITABLE]
+    )
+    for _ in range(2):
+        assert "cannot write" in clweave("run", job, *FLAGS[2:], status=(1, 2)).stderr
+    os.utime(clweave.folder / name, (1e9, 1e9))
+    assert "a different input" in clweave("run", job, *FLAGS[2:], status=2).stderr
+
+
 def test_a_pipe_at_another_rate_is_another_input(clweave):
     def run(rate):
         read = f"op: read, path: '-', format: raw, dtype: float32, rate: {rate}"

@@ -32,6 +32,9 @@ typedef struct clw_host {
                                      const clw_expression** result);
     /* The index-th service that any loaded plugin offers under `name`, or null past the last. */
     const void* (*find_service)(const clw_stage*, const char* name, size_t index);
+    /* In `infer`: the stage reads this file, which no option need name. If it changes, so does the
+     * job, and an earlier checkpoint is refused. */
+    void (*reads_file)(const clw_stage*, const char* path);
 } clw_host;
 
 #endif

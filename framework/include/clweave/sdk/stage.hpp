@@ -102,6 +102,9 @@ struct Stage {
         detail::host->warn(raw, cat(parts...).c_str());
     }
 
+    /// In `infer`: names a file that the stage reads and that no option names, for checkpoints.
+    void reads_file(const std::string& path) const { detail::host->reads_file(raw, path.c_str()); }
+
     /// Everything that the loaded plugins offer under `name`.
     template <class Service> std::vector<const Service*> services(const char* name) const {
         std::vector<const Service*> found;
