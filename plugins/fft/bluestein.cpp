@@ -6,8 +6,8 @@
 #include "operations.hpp"
 
 #include "kernels.hpp"
-#include "plan.hpp"
 #include "roots.hpp"
+#include "tile.hpp"
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 // convolve, by overlap-save. The host fuses its stages into one kernel where a block fits on chip.
 #include "operations.hpp"
 
-#include "plan.hpp"
+#include "tile.hpp"
 
 #include <bit>
 

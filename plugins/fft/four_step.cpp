@@ -3,8 +3,8 @@
 #include "operations.hpp"
 
 #include "kernels.hpp"
-#include "plan.hpp"
 #include "roots.hpp"
+#include "tile.hpp"
 
 namespace fft {
 namespace {

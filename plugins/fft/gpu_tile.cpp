@@ -116,7 +116,6 @@ class GpuWriter {
     // starts from the layout in which the first transform ends.
     void convolve_with_chirp() {
         const int64_t n = signal_.points();
-
         const int64_t table = code.constants.add(chirp(n));
         multiply(n, table, false);
         stages();

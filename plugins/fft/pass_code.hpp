@@ -1,6 +1,7 @@
 // One pass's function NAME_tile, with the addresses of its loads and stores.
 #pragma once
 
+#include "plan.hpp"
 #include "tile_code.hpp"
 
 #include <clweave/sdk/compute.hpp>

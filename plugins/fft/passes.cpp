@@ -26,9 +26,7 @@ Enqueue prepare_together(const Transform& t, const Plan& plan, const Ring& ring,
                               {"length_b", plan.passes[1].padded},
                               {"ring_rows", plan.scratch_slabs * plan.passes[1].columns},
                               {"block_slabs", ring.block_slabs},
-
                               {"scratch_quads", quads(std::max(a.local_bytes, b.local_bytes))},
-
                               {"columns_a", plan.passes[0].columns},
                               {"width_a", plan.passes[0].width},
                               {"columns_b", plan.passes[1].columns},

@@ -19,6 +19,10 @@ struct Settings {
     int64_t slack = 0;    ///< KiB of the ring beyond what the passes must have
 };
 
+inline int64_t set_or(int64_t setting, int64_t fallback) {
+    return setting != 0 ? setting : fallback;
+}
+
 /// Skips what it does not understand, since a stored choice may be another version's.
 Settings parse_settings(std::string_view choice);
 

@@ -1,8 +1,8 @@
 // The statements that do a tile's transforms.
 #pragma once
 
-#include "plan.hpp"
 #include "roots.hpp"
+#include "tile.hpp"
 
 #include <clweave/sdk/fuse.hpp>
 

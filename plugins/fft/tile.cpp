@@ -1,0 +1,196 @@
+#include "tile.hpp"
+
+#include <bit>
+
+namespace fft {
+namespace {
+
+// A CPU's tile is on a thread's stack, twice over.
+constexpr int64_t cpu_tile_bytes = 512 << 10;
+// A GPU's tile is in the registers of one compute unit, with as many again to work in.
+constexpr int64_t gpu_tile_bytes = 128 << 10;
+// A row that leaves fewer to work in spills a little, which still beats a second pass.
+constexpr int64_t nvidia_row_bytes = 160 << 10;
+
+int64_t floor_power_of_two(int64_t n) {
+    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
+}
+
+class Shaper {
+  public:
+    Shaper(const TileNeeds& needs, const Device& device, const Settings& settings)
+        : needs_(needs), device_(device), settings_(settings),
+          value_bytes_(size_of(complex_of(needs.real))) {}
+
+    [[nodiscard]] std::optional<Tile> cheapest() const {
+        const bool cpu = device_.kind == CLW_DEVICE_CPU;
+        const int64_t points = needs_.signal.points();
+        if (points * value_bytes_ > (cpu ? cpu_tile_bytes : nvidia_row_bytes)) {
+            return std::nullopt;
+        }
+        std::optional<Tile> best;
+        for (const int64_t padded :
+             is_smooth(points) ? Factors{points} : round_lengths(2 * points - 1)) {
+            Tile made{needs_.signal, needs_.real, padded};
+            made.columns_in = needs_.columns_in;
+            made.columns_out = needs_.columns_out;
+            if ((cpu ? shape_for_cpu(made) : shape_for_gpu(made)) &&
+                (!best || made.schedule.cost < best->schedule.cost)) {
+                best = made;
+            }
+        }
+        return best;
+    }
+
+  private:
+    [[nodiscard]] int64_t tile_bytes(const Tile& tile) const {
+        const bool plain_row = !tile.columns_out && !tile.uses_chirp();
+        return plain_row && device_.nvidia_capability != 0 ? nvidia_row_bytes : gpu_tile_bytes;
+    }
+
+    bool shape_for_cpu(Tile& tile) const {
+        tile.vector = std::min<int64_t>(device_.vector_bytes, 32) / size_of(tile.real);
+        const int64_t row_bytes = tile.padded * value_bytes_;
+        if (tile.columns_out || (needs_.lanes == 0 && tile.padded < tile.vector * tile.vector)) {
+            const int64_t wanted = floor_power_of_two(
+                std::max(set_or(settings_.segment, 128) / column_bytes(tile.signal, tile.real),
+                         tile.vector));
+            tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
+            tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
+        }
+        tile.schedule.radices =
+            cpu_radices(tile.padded, std::clamp<int64_t>(set_or(settings_.points, 8), 2, 32),
+                        tile.width == 1 ? tile.vector : 1);
+        tile.schedule.cost =
+            static_cast<double>(tile.padded * (std::ssize(tile.schedule.radices) + 1));
+        return row_bytes <= cpu_tile_bytes;
+    }
+
+    // NVIDIA's work-items have up to 255 registers; other makers' slow down well before that.
+    [[nodiscard]] int64_t default_points(const Tile& tile) const {
+        const int64_t roomy = (device_.nvidia_capability != 0 ? 256 : 128) / value_bytes_;
+        const int64_t modest = std::min<int64_t>(roomy, 16);
+        if (const int64_t length = needs_.ring_length; length != 0) {
+            // The passes share a work-group, so they must agree.
+            return length <= 1 << 17 && length == floor_power_of_two(length) ? modest : roomy;
+        }
+        return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
+    }
+
+    bool shape_for_gpu(Tile& tile) const {
+        const int64_t row_bytes = tile.padded * value_bytes_;
+        const int64_t room = local_room(device_);
+        const int64_t most_rows = std::min(tile_bytes(tile) / row_bytes,
+                                           room / (tile.row_capacity() * size_of(tile.real)));
+        if (most_rows < 1) {
+            return false;
+        }
+        if (tile.columns_out) {
+            const int64_t roomy_rows =
+                std::min(gpu_tile_bytes / (needs_.ring_length != 0 ? 2 : 1), room) / row_bytes;
+            const int64_t wanted =
+                settings_.segment != 0
+                    ? settings_.segment / column_bytes(tile.signal, tile.real)
+                    : std::clamp(roomy_rows, least_columns(tile.signal, tile.real),
+                                 128 / column_bytes(tile.signal, tile.real));
+            tile.width = floor_power_of_two(
+                std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
+        }
+        const int64_t points = set_or(settings_.points, default_points(tile));
+        tile.schedule =
+            gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, needs_.lanes},
+                         tile.signal.lines);
+        if (needs_.lanes == 0) {
+            widen(tile,
+                  std::max<int64_t>(
+                      std::min<int64_t>(room, 48 << 10) / (tile.row_capacity() * value_bytes_), 1));
+            choose_staging(tile);
+        }
+        tile.split = tile.width * tile.row_capacity() * value_bytes_ > room;
+        tile.powers = settings_.powers != 1;
+        return tile.schedule.slots * value_bytes_ <= 512 && tile.items() <= device_.max_group_size;
+    }
+
+    // Adds transforms until the work-group has enough work-items, in as nearly whole warps as can
+    // be.
+    void widen(Tile& tile, int64_t most_rows) const {
+        const int64_t lanes = tile.schedule.lanes;
+        const int64_t threads = std::min(set_or(settings_.threads, 128), device_.max_group_size);
+        if (tile.columns_out) {
+            while (2 * tile.items() <= threads && 2 * tile.width <= most_rows) {
+                tile.width *= 2;
+            }
+            return;
+        }
+        const auto use = [&](int64_t rows) {
+            return static_cast<double>(rows * lanes) /
+                   static_cast<double>(ceil_div(rows * lanes, device_.simd_width) *
+                                       device_.simd_width);
+        };
+        tile.width = std::clamp<int64_t>(threads / lanes, 1, most_rows);
+        for (int64_t rows = tile.width + 1;
+             rows <= most_rows && rows * lanes <= std::min(2 * threads, device_.max_group_size);
+             ++rows) {
+            tile.width = use(rows) > use(tile.width) + 0.1 ? rows : tile.width;
+        }
+    }
+
+    void choose_staging(Tile& tile) const {
+        const Factors& radices = tile.schedule.radices;
+        const auto wants = [&](int64_t radix) {
+            const int64_t run = std::min(tile.schedule.lanes, tile.padded / radix) * value_bytes_;
+            return settings_.staged != 0 ? settings_.staged == 2 : run < 128;
+        };
+        // A lone stage has no exchange in which to turn from rows to columns.
+        const bool must_turn = radices.size() < 2 && tile.columns_in != tile.columns_out;
+        tile.staged_in =
+            !radices.empty() && !tile.columns_in && (must_turn || wants(radices.front()));
+        tile.staged_out = !radices.empty() && !tile.columns_out &&
+                          wants(tile.uses_chirp() ? radices.front() : radices.back());
+    }
+
+    TileNeeds needs_;
+    const Device& device_;
+    Settings settings_;
+    int64_t value_bytes_;
+};
+
+} // namespace
+
+std::optional<Tile> plan_tile(const TileNeeds& needs, const Device& device,
+                              const Settings& settings) {
+    return Shaper(needs, device, settings).cheapest();
+}
+
+std::optional<Tile> plan_row(const Transform& transform, const Device& device, int64_t lanes) {
+    // A stored tuning was timed on the transform alone, and says little about a chain.
+    Settings settings;
+    // A chain is bound by arithmetic, where it pays to save an exchange by wider butterflies.
+    const int64_t points = transform.signal.points();
+    if (device.nvidia_capability != 0 && !is_double(transform.real) && points > 256 &&
+        points <= 1024) {
+        settings.points = 32;
+    }
+    TileNeeds needs{transform.signal, transform.real};
+    if (lanes == 0) {
+        const auto best = plan_tile(needs, device, settings);
+        lanes = best ? best->schedule.lanes : 1;
+    }
+    needs.lanes = lanes;
+    return plan_tile(needs, device, settings);
+}
+
+std::string describe(const Tile& tile) {
+    const Signal& signal = tile.signal;
+    return cat(
+        signal.is_paired() ? cat(signal.length, " real points as ") : "",
+        signal.lines > 1 ? cat(signal.lines, " by ", signal.length / signal.lines, " points as ")
+                         : "",
+        tile.uses_chirp() ? cat(signal.points(), " by Bluestein's method over ") : "", tile.padded,
+        tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",
+        tile.vector != 0 ? cat(" in vectors of ", tile.vector)
+                         : cat(" on ", tile.schedule.lanes, " work-items"),
+        ", ", tile.width, tile.columns_out ? " columns" : " rows", " at a time");
+}
+
+} // namespace fft
