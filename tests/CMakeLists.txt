@@ -35,6 +35,8 @@ target_include_directories(faults SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 set_target_properties(faults PROPERTIES
   UNITY_BUILD OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+add_subdirectory(plugins/disguise)
+
 # Few systems have a decimal-comma locale installed, so one is compiled from its source.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 add_custom_command(

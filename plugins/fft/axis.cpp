@@ -29,6 +29,9 @@ class AxisExpansion {
 
     Array expand(bool line_fits) {
         const Array x = Subgraph::input();
+        if (t_.signal.lines > 1) {
+            return axis_by_axis(x);
+        }
         if (t_.signal.kind == Kind::complex) {
             return is_smooth(t_.signal.length) ? four_step(graph_, x, axis_, t_)
                                                : bluestein(graph_, x, axis_, t_);
@@ -50,6 +53,16 @@ class AxisExpansion {
             axis_options(axis_, {Kind::complex, length}, t_.inverse, t_.scale, t_.real));
     }
 
+    // A plane that one of the job's devices joined, and that another cannot hold on chip.
+    Array axis_by_axis(Array x) {
+        const Signal down{Kind::complex, t_.signal.lines};
+        const Signal across{Kind::complex, t_.signal.length / down.length};
+        x = reshaped(graph_, x, {t_.outer, down.length, across.length});
+        x = graph_.add("fft_axis", {x}, axis_options(2, across, t_.inverse, 1, t_.real));
+        x = graph_.add("fft_axis", {x}, axis_options(1, down, t_.inverse, t_.scale, t_.real));
+        return reshaped(graph_, x, stage_.output().shape);
+    }
+
     Array rearranged(Array x, const char* how) {
         return graph_.add(
             "fft_rearrange", {x},
@@ -68,31 +81,30 @@ class AxisExpansion {
     size_t axis_;
 };
 
-std::optional<Plan> plan_of(const Transform& transform, const Device& device) {
-    return make_plan(transform, device, settings_for(transform, device));
-}
-
 // A pass that only tangles is cheaper than a third pass of butterflies.
-bool is_faster_as_pairs(const Transform& transform, const Device& device) {
-    if (transform.signal.kind != Kind::from_real || !transform.signal.is_paired()) {
+bool is_faster_as_pairs(const Transform& transform, size_t passes, const Device& device) {
+    if (transform.signal.kind != Kind::from_real || !transform.signal.is_paired() || passes <= 2) {
         return false;
     }
     Transform pairs = transform;
     pairs.signal = {Kind::complex, transform.signal.points()};
-    const auto passes = [&](const Transform& t) {
-        return plan_of(t, device).value().passes.size();
-    };
-    return passes(transform) > 2 && passes(pairs) < passes(transform);
+    const auto plan = make_plan(pairs, device, {});
+    return plan && plan->passes.size() < passes;
 }
 
+// Tunings have no say here. A stage that stays has a default plan, which any tuning falls back on.
 void expand_axis(const Stage& stage, Subgraph& graph) {
-    const Transform t = transform_of(stage);
-    const bool line_fits = holds_line(graph.device(), t);
-    if (stage.output().count() == 0 ||
-        (line_fits && plan_of(t, graph.device()) && !is_faster_as_pairs(t, graph.device()))) {
+    if (stage.output().count() == 0) {
         return;
     }
-    if (line_fits && t.signal.kind == Kind::complex && is_smooth(t.signal.length)) {
+    const Transform t = transform_of(stage);
+    const bool line_fits = holds_line(graph.device(), t);
+    const auto plan = line_fits ? make_plan(t, graph.device(), {}) : std::nullopt;
+    if (plan && !is_faster_as_pairs(t, plan->passes.size(), graph.device())) {
+        return;
+    }
+    if (line_fits && t.signal.kind == Kind::complex && t.signal.lines == 1 &&
+        is_smooth(t.signal.length)) {
         throw failure("a transform of ", t.signal.length, " points has no plan for work-groups of ",
                       graph.device().max_group_size, " with ", graph.device().local_bytes,
                       " bytes of local memory");
@@ -227,7 +239,9 @@ void add_axis_operations(Plugin& plugin) {
         .expand(expand_axis)
         .prepare([](const Stage& stage, Builder& builder) {
             const Transform t = transform_of(stage);
-            return prepare_passes(t, plan_of(t, builder.device()).value(), builder);
+            const Device& device = builder.device();
+            return prepare_passes(t, make_plan(t, device, settings_for(t, device)).value(),
+                                  builder);
         })
         .row(axis_row)
         .split(split_axis)

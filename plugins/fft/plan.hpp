@@ -27,7 +27,7 @@ struct Plan {
 Settings settings_for(const Transform& transform, const Device& device);
 
 /// Nullopt where only an expansion helps: a length too long for the chip that has a large prime
-/// factor, or is odd and goes to real.
+/// factor, is odd and goes to real, or is a plane.
 std::optional<Plan> make_plan(const Transform& transform, const Device& device,
                               const Settings& settings);
 

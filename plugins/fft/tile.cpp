@@ -25,7 +25,9 @@ class Shaper {
     [[nodiscard]] std::optional<Tile> cheapest() const {
         const bool cpu = device_.kind == CLW_DEVICE_CPU;
         const int64_t points = needs_.signal.points();
-        if (points * value_bytes_ > (cpu ? cpu_tile_bytes : nvidia_row_bytes)) {
+        // Only a GPU's tile can transpose a plane.
+        if (points * value_bytes_ > (cpu ? cpu_tile_bytes : nvidia_row_bytes) ||
+            (cpu && needs_.signal.lines > 1)) {
             return std::nullopt;
         }
         std::optional<Tile> best;

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import scipy.signal
-from chunks import long_test, run_cut, run_cut_and_whole
+from chunks import cpu_devices, cut_into, long_test, run_cut, run_cut_and_whole, shares
 from compare import assert_same, random_array, relative_error
+from disguise import disguise
 from fftw import reference, tolerance
 from tunings import store_tuning
 
@@ -60,6 +61,19 @@ def test_several_axes_go_by_slabs(clweave, op, shape):
     stages = [f"op: {op}, axes: {list(range(x.ndim))}"]
     got = run_cut_and_whole(clweave, stages, memory=96 * KIB, x=x)
     assert relative_error(got, getattr(np.fft, op + "n")(x)) < 4e-7
+
+
+def test_a_gpu_and_a_cpu_share_a_batch_of_planes(clweave):
+    """Only the GPU could take a plane in one kernel. It fails midway, and the CPU goes on."""
+    cpu_devices(clweave, 2)
+    gpu, cpus = disguise(clweave)
+    clweave.env["LD_PRELOAD"] += f" {clweave.build}/lib/libfaults.so"
+    clweave.env |= {"FAULT": "fail", "FAULT_CONTEXT": "0", "FAULT_AFTER": "2"}
+    cut_into(clweave, 4)
+    x = random_array((64, 4, 6), "complex64")
+    got = clweave.run(["op: ifft, axes: [1, 2]"], flags=["--devices", f"{gpu},{cpus[0]}"], x=x)
+    assert shares(clweave)[1] > 0
+    assert relative_error(got, np.fft.ifft2(x.astype(complex))) < 4e-7
 
 
 @pytest.mark.parametrize(
