@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from compare import assert_same, random_array
+from compare import assert_same, random_array, relative_error
+from disguise import disguise
 
 PORTABLE = {"wide": (67, 45, 71), "long": (12, 4501, 10), "thin": (37, 1100, 1)}
 TENSOR = (1024, 512, 1100)
@@ -93,3 +94,17 @@ def test_tensor_cores_can_be_switched_off(tensor_cores, clweave, matmul):
     m, k, n = TENSOR
     matmul.check(random_array((m, k), seed=1), random_array((k, n), seed=2), precision="tf32")
     assert "tensor cores" not in matmul.plan()
+
+
+def test_the_tiled_kernel_runs_where_the_tensor_probe_fails(clweave, matmul):
+    """A CPU that passes for a Hopper GPU cannot build the probe's PTX."""
+    cache = clweave.folder / "cache"
+    clweave.env |= {"CLWEAVE_CACHE_DIR": str(cache), "CLWEAVE_DEVICE_LIMITS": "group=256"}
+    device, _ = disguise(clweave, DISGUISE_SM="90")
+    a, b = random_array((512, 256), seed=1), random_array((256, 512), seed=2)
+    flags = ["--devices", device]
+    got = clweave.run(["op: matmul, in: [a, b], precision: tf32"], flags=flags, a=a, b=b)
+    assert clweave.stderr == ""
+    assert any("matmul_probe" in source.read_text() for source in cache.rglob("failed-*.cl"))
+    assert relative_error(got, matmul.wanted(a, b)) < matmul.tolerance(np.float32)
+    assert "in local memory" in clweave("plan", "job.yaml", *flags).stdout
