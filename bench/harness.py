@@ -28,7 +28,10 @@ class Bench:
     def __init__(self, folder: Path, devices: str) -> None:
         self.folder = folder
         listed = json.loads(subprocess.check_output([PROGRAM, "devices", "--json"]))
-        self.device = next(d for d in listed if devices in ("", d["type"], str(d["index"])))
+        matching = [d for d in listed if devices in ("", d["type"], str(d["index"]))]
+        if not matching:
+            raise SystemExit(f"There is no device '{devices}'; see `clweave devices`")
+        self.device = matching[0]
         self.is_gpu = self.device["type"] == "gpu"
 
     def command(self, stages: Sequence[str], *flags: str) -> list[str]:

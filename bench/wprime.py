@@ -124,7 +124,7 @@ def main(argv: list[str]) -> int:
         rows, benches = [direct_row, quotient_row, search_row], [bench]
         if bench.is_gpu:
             rows += [] if options.quick else [largest_row]
-            with suppress(StopIteration):  # there is no CPU device
+            with suppress(SystemExit):  # there is no CPU device
                 benches.append(Bench(bench.folder, "cpu"))
         timings = {each.device["name"]: time_prime(each, PRIME, repeat=5) for each in benches}
         flint = pool.submit(time_flint, PRIME)

@@ -27,7 +27,7 @@ int64_t row_length(int64_t padded, const Transform& t, const Device& device) {
     if (device.kind == CLW_DEVICE_CPU) {
         return padded; // Its own passes stay in the cache, and have their twiddles in vectors.
     }
-    const auto wanted = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(padded / 128)));
+    const int64_t wanted = power_above(padded / 128);
     Transform row{{Kind::complex, std::clamp<int64_t>(wanted, 2048, 8192) * 4 / size_of(t.real)}};
     row.real = t.real;
     while (row.signal.length > 2 &&

@@ -3,8 +3,6 @@
 
 #include "tile.hpp"
 
-#include <bit>
-
 namespace fft {
 namespace {
 
@@ -50,12 +48,11 @@ ArrayType convolved_type(const Stage& stage) {
 // Each block yields length - taps + 1 outputs, and one too long for the chip takes further passes.
 // One too long for the device, beside the filter, goes through the host several times.
 int64_t block_length(int64_t outputs, int64_t taps, Dtype dtype, const Device& device) {
-    const auto ceiling = [](int64_t n) {
-        return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(n, 2))));
-    };
     int64_t best = 0;
     double least = INFINITY;
-    for (int64_t length = ceiling(taps); length <= ceiling(outputs + taps - 1); length *= 2) {
+    const int64_t shortest = power_above(std::max<int64_t>(taps, 2));
+    const int64_t longest = std::max(power_above(outputs + taps - 1), shortest);
+    for (int64_t length = shortest; length <= longest; length *= 2) {
         Transform block{{is_complex(dtype) ? Kind::complex : Kind::from_real, length}};
         block.real = real_of(dtype);
         const double on_chip = length * size_of(dtype) > 16 << 10 ? 1.25 : 1;

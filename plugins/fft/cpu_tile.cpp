@@ -5,8 +5,6 @@
 
 #include <clweave/sdk/compute.hpp>
 
-#include <bit>
-
 namespace fft {
 namespace {
 
@@ -64,8 +62,7 @@ class CpuWriter {
     }
 
     [[nodiscard]] int64_t lanes_within(int64_t count) const {
-        return static_cast<int64_t>(
-            std::bit_floor(static_cast<uint64_t>(std::min(count, tile_.vector))));
+        return power_below(std::min(count, tile_.vector));
     }
 
     // Adds a step from the present array to the other.

@@ -62,6 +62,14 @@ std::optional<Factors> small_factors(int64_t n) {
     return n == 1 ? std::optional(factors) : std::nullopt;
 }
 
+int64_t power_below(int64_t n) {
+    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
+}
+
+int64_t power_above(int64_t n) {
+    return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(n)));
+}
+
 Factors divisors(int64_t n) {
     Factors all{1};
     for (const int64_t p : small_factors(n).value_or(Factors())) {
@@ -75,7 +83,7 @@ Factors divisors(int64_t n) {
 }
 
 Factors round_lengths(int64_t least) {
-    const auto most = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(least)));
+    const int64_t most = power_above(least);
     Factors all{1};
     for (const int64_t p : {2, 3, 5, 7}) {
         for (size_t k = 0; k < all.size(); ++k) {

@@ -17,6 +17,10 @@ std::optional<Factors> small_factors(int64_t n);
 
 inline bool is_smooth(int64_t n) { return small_factors(n).has_value(); }
 
+/// The nearest powers of two at or below, and at or above.
+int64_t power_below(int64_t n);
+int64_t power_above(int64_t n);
+
 /// Of a smooth number, in order.
 Factors divisors(int64_t n);
 

@@ -1,7 +1,5 @@
 #include "tile.hpp"
 
-#include <bit>
-
 namespace fft {
 namespace {
 
@@ -11,10 +9,6 @@ constexpr int64_t cpu_tile_bytes = 512 << 10;
 constexpr int64_t gpu_tile_bytes = 128 << 10;
 // A row that leaves fewer to work in spills a little, which still beats a second pass.
 constexpr int64_t nvidia_row_bytes = 160 << 10;
-
-int64_t floor_power_of_two(int64_t n) {
-    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(n)));
-}
 
 class Shaper {
   public:
@@ -54,7 +48,7 @@ class Shaper {
         tile.vector = std::min<int64_t>(device_.vector_bytes, 32) / size_of(tile.real);
         const int64_t row_bytes = tile.padded * value_bytes_;
         if (tile.columns_out || (needs_.lanes == 0 && tile.padded < tile.vector * tile.vector)) {
-            const int64_t wanted = floor_power_of_two(
+            const int64_t wanted = power_below(
                 std::max(set_or(settings_.segment, 128) / column_bytes(tile.signal, tile.real),
                          tile.vector));
             tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
@@ -74,7 +68,7 @@ class Shaper {
         const int64_t modest = std::min<int64_t>(roomy, 16);
         if (const int64_t length = needs_.ring_length; length != 0) {
             // The passes share a work-group, so they must agree.
-            return length <= 1 << 17 && length == floor_power_of_two(length) ? modest : roomy;
+            return length <= 1 << 17 && length == power_below(length) ? modest : roomy;
         }
         return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
     }
@@ -95,7 +89,7 @@ class Shaper {
                     ? settings_.segment / column_bytes(tile.signal, tile.real)
                     : std::clamp(roomy_rows, least_columns(tile.signal, tile.real),
                                  128 / column_bytes(tile.signal, tile.real));
-            tile.width = floor_power_of_two(
+            tile.width = power_below(
                 std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
         }
         const int64_t points = set_or(settings_.points, default_points(tile));
