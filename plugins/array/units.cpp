@@ -53,7 +53,9 @@ ArrayType infer_units(const Stage& stage) {
     if (axis.unit != old.unit || (placed && axis.unit == "Hz")) {
         axis.centre = 0;
     }
-    if (axis.unit == "s" && (held_samples || x.rate == 0)) {
+    // Another axis, such as one of pulses, does not take the rate from the samples.
+    const bool resamples = index + 1 == x.rank() && (stage.has("rate") || stage.has("step"));
+    if (axis.unit == "s" && (held_samples || resamples || x.rate == 0)) {
         const double rate = held_samples ? x.rate / std::abs(scale) : 1 / std::abs(axis.step);
         x.rate = stage.has("rate") ? stage.real("rate") : rate;
     }

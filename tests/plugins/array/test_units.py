@@ -21,6 +21,7 @@ import pytest
             100,
         ),
         (["op: slice, start: 20", "op: units, rate: 50"], np.arange(40, 48, 2), 50),
+        (["op: frame, size: 8", "op: reduce, axis: -1", "op: units, rate: 50"], [0, 2, 4], 50),
         (["op: units, start: -0.12"], np.arange(-12, 12), 100),
         (["op: units, origin: 12"], np.arange(-12, 12), 100),
         (
