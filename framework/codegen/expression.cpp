@@ -8,6 +8,20 @@
 namespace clweave {
 namespace {
 
+// The array whose dtype would spoil an operation with an index. A sum is the same whether its
+// operands wrap or its result does, but i % x is not.
+std::optional<size_t> narrow_side(const std::string& operation, const std::vector<Term>& operands) {
+    static const std::set<std::string_view> sensitive{"//", "%", "**", "<<", ">>", "min", "max"};
+    if (operands.size() != 2 || !sensitive.contains(operation)) {
+        return std::nullopt;
+    }
+    const size_t side = operands[0].weak ? 1 : 0;
+    const Term& index = operands[1 - side];
+    const bool is_index =
+        index.weak && !index.constant && !index.is_picked && index.dtype == Dtype::int64;
+    return is_index && is_narrow_integer(operands[side].dtype) ? std::optional(side) : std::nullopt;
+}
+
 class Translator {
   public:
     explicit Translator(const ExpressionScope& scope)
@@ -69,8 +83,18 @@ class Translator {
                                         unary && node.text == "-" && operands[0].is_literal);
             }
         }
-        return node.kind == Syntax::call ? apply_function(writer_, node.text, operands)
-                                         : apply_operator(writer_, node.text, operands);
+        const auto applied = [&](const std::vector<Term>& terms) {
+            return node.kind == Syntax::call ? apply_function(writer_, node.text, terms)
+                                             : apply_operator(writer_, node.text, terms);
+        };
+        const auto side = narrow_side(node.text, operands);
+        if (!side) {
+            return applied(operands);
+        }
+        const Term& array = operands[*side];
+        std::vector<Term> widened = operands;
+        widened[*side] = writer_.emit({Dtype::int64}, TermWriter::as(array, Dtype::int64), 0);
+        return writer_.emit(array, TermWriter::as(applied(widened), array.dtype), 0);
     }
 
     static Term index(const std::string& name) {

@@ -105,7 +105,8 @@ Term rounding(TermWriter& w, const std::string& name, const Terms& in) {
 }
 
 Term where(TermWriter& w, const std::string& /*name*/, const Terms& in) {
-    const Term type = w.common(in[1], in[2]);
+    Term type = w.common(in[1], in[2]);
+    type.is_picked = type.weak && (type.is_picked || !in[0].weak || in[0].is_picked);
     return w.emit(type,
                   cat(TermWriter::as(in[0], Dtype::boolean), " ? ",
                       TermWriter::as(in[1], type.dtype), " : ", TermWriter::as(in[2], type.dtype)));

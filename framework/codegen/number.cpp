@@ -108,8 +108,12 @@ std::optional<Number> fold_reals(std::string_view op, double a, double b) {
     if (op == "%" || op == "//") {
         const double r = std::fmod(a, b);
         const bool below = r != 0 && (r < 0) != (b < 0);
-        const double quotient = b == 0 ? a / b : std::round((a - r) / b) - (below ? 1 : 0);
-        return Number::of(op == "//" ? quotient : r + (below ? b : 0));
+        if (op == "%") {
+            return Number::of(std::copysign(below ? r + b : r, b));
+        }
+        const double q = b == 0 ? a / b : (a - r) / b - (below ? 1 : 0);
+        const double low = std::floor(q);
+        return Number::of(std::copysign(q - low > 0.5 ? low + 1 : low, a / b));
     }
     if (op == "atan2" || op == "complex") {
         return op == "atan2" ? Number::of(std::atan2(a, b)) : Number::of(std::complex(a, b));

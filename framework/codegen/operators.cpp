@@ -144,9 +144,19 @@ std::string integer_comparison(const std::string& op, const Term& a, const Term&
                " : ", bits(a), ' ', op, ' ', bits(b));
 }
 
+// In float32, 100.000001 would equal the integer 100.
+bool needs_own_precision(const Term& real, const Term& other) {
+    const bool is_single = real.constant && static_cast<float>(real.constant->value.real()) ==
+                                                real.constant->value.real();
+    return real.weak && is_real(real.dtype) && is_integer(other.dtype) && !is_single;
+}
+
 Term comparison(TermWriter& w, const std::string& op, const Term& a, const Term& b) {
-    const Term type = w.common(a, b);
-    const Term result{Dtype::boolean, type.weak};
+    Term type = w.common(a, b);
+    if (needs_own_precision(a, b) || needs_own_precision(b, a)) {
+        type.dtype = std::max({type.dtype, a.dtype, b.dtype});
+    }
+    const Term result{.dtype = Dtype::boolean, .weak = type.weak, .is_picked = type.is_picked};
     if (!is_floating(type.dtype) && (a.weak || b.weak)) {
         return w.emit(result, integer_comparison(op, a, b));
     }

@@ -73,7 +73,7 @@ Term TermWriter::emit(const Term& like, const std::string& code, int32_t cost) {
     const auto name = cat('e', variables_++);
     point_.body += cat("const ", opencl_type(like.dtype), ' ', name, " = ", code, ";\n");
     point_.cost += is_complex(like.dtype) ? 3 * cost : cost;
-    return {like.dtype, like.weak, name};
+    return {.dtype = like.dtype, .weak = like.weak, .code = name, .is_picked = like.is_picked};
 }
 
 std::string TermWriter::as(const Term& term, Dtype dtype) {
@@ -83,13 +83,18 @@ std::string TermWriter::as(const Term& term, Dtype dtype) {
 
 Term TermWriter::common(const Term& a, const Term& b) const {
     if (a.weak && b.weak) {
-        return {std::max(a.dtype, b.dtype), true};
+        return {.dtype = std::max(a.dtype, b.dtype),
+                .weak = true,
+                .is_picked = a.is_picked || b.is_picked};
     }
     if (!a.weak && !b.weak) {
         return {promote(a.dtype, b.dtype)};
     }
     const Term& array = a.weak ? b : a;
     const Dtype weak = a.weak ? a.dtype : b.dtype;
+    if ((a.weak ? a : b).is_picked && is_integer(weak) && is_narrow_integer(array.dtype)) {
+        return {weak};
+    }
     if (kind_of(weak) <= kind_of(array.dtype)) {
         return {array.dtype};
     }

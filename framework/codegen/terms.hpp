@@ -16,7 +16,12 @@ struct Term {
     std::string code; ///< a variable; unused for a constant
     std::optional<Number> constant;
     bool is_literal = false; ///< a constant as written, not computed
+    /// Weak, but picked by an array's values, as where(x > 127, 256, 0) is. NumPy makes that an
+    /// int64 array, so a narrower one must not cut it down.
+    bool is_picked = false;
 };
+
+constexpr bool is_narrow_integer(Dtype dtype) { return is_integer(dtype) && size_of(dtype) < 8; }
 
 /// Collects the body of a value point.
 class TermWriter {

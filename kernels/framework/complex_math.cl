@@ -19,7 +19,10 @@ CLW_INLINE {{T}}2 clw_divide_{{T}}2({{T}}2 a, {{T}}2 b) {
 CLW_INLINE {{T}}2 clw_sqrt_{{T}}2({{T}}2 z) {
     if (z.x == 0 && z.y == 0) return ({{T}}2)(0, z.y);
     if (isinf(z.y)) return ({{T}}2)(INFINITY, z.y);
-    const {{T}} t = sqrt(fabs(z.x) / 2 + hypot(z.x / 2, z.y / 2));
+    // Scaled by a power of 4, so that the sum neither overflows nor vanishes.
+    const bool large = fmax(fabs(z.x), fabs(z.y)) > 1;
+    const {{T}}2 w = z * ({{T}})(large ? 0x1p-3f : 0x1p59f);
+    const {{T}} t = sqrt(fabs(w.x) + hypot(w.x, w.y)) * (large ? 2 : 0x1p-30f);
     if (z.x >= 0) return ({{T}}2)(t, z.y / (2 * t));
     return ({{T}}2)(fabs(z.y) / (2 * t), copysign(t, z.y));
 }
@@ -37,17 +40,17 @@ CLW_INLINE {{T}}2 clw_log2_{{T}}2({{T}}2 z) { return clw_log_{{T}}2(z) * {{log2_
 CLW_INLINE {{T}}2 clw_log10_{{T}}2({{T}}2 z) { return clw_log_{{T}}2(z) * {{log10_e}}; }
 
 CLW_INLINE {{T}}2 clw_sin_{{T}}2({{T}}2 z) {
-    return ({{T}}2)(sin(z.x) * cosh(z.y), cos(z.x) * sinh(z.y));
+    return ({{T}}2)(z.x == 0 ? z.x : sin(z.x) * cosh(z.y), cos(z.x) * sinh(z.y));
 }
 
 CLW_INLINE {{T}}2 clw_cos_{{T}}2({{T}}2 z) {
-    return ({{T}}2)(cos(z.x) * cosh(z.y), -sin(z.x) * sinh(z.y));
+    return ({{T}}2)(cos(z.x) * cosh(z.y), -sin(z.x) * sinh(z.x == 0 ? sign(z.y) : z.y));
 }
 
 // Kahan's form. Past |x| = 20 the real part is 1 to the last bit, and sinh would overflow.
 CLW_INLINE {{T}}2 clw_tanh_{{T}}2({{T}}2 z) {
     if (fabs(z.x) > 20)
-        return ({{T}}2)(copysign(({{T}})1, z.x), 2 * sin(2 * z.y) * exp(-2 * fabs(z.x)));
+        return ({{T}}2)(copysign(({{T}})1, z.x), 4 * sin(z.y) * cos(z.y) * exp(-2 * fabs(z.x)));
     const {{T}} t = tan(z.y), b = 1 + t * t, s = sinh(z.x);
     return ({{T}}2)(b * sqrt(1 + s * s) * s, t) / (1 + b * s * s);
 }
@@ -62,9 +65,12 @@ CLW_INLINE {{T}}2 clw_sinc_{{T}}2({{T}}2 z) {
 // Small whole exponents multiply, which keeps 1j ** 2 exact.
 CLW_INLINE {{T}}2 clw_power_{{T}}2({{T}}2 a, {{T}}2 b) {
     if (b.y == 0 && fabs(b.x) < 100 && b.x == rint(b.x)) {
-        {{T}}2 result = ({{T}}2)(1, 0);
-        for (int n = (int)fabs(b.x); n > 0; n >>= 1, a = clw_multiply_{{T}}2(a, a))
+        int n = (int)fabs(b.x);
+        {{T}}2 result = n & 1 ? a : ({{T}}2)(1, 0);
+        while (n >>= 1) {
+            a = clw_multiply_{{T}}2(a, a);
             if (n & 1) result = clw_multiply_{{T}}2(result, a);
+        }
         return b.x < 0 ? clw_divide_{{T}}2(({{T}}2)(1, 0), result) : result;
     }
     if (a.x == 0 && a.y == 0) return b.x > 0 ? ({{T}}2)(0) : ({{T}}2)(NAN);

@@ -12,7 +12,10 @@ CLW_INLINE {{T}} clw_floor_divide_{{T}}({{T}} a, {{T}} b) {
     if (b == 0) return a / b;
     const {{T}} r = fmod(a, b);
     const {{T}} q = (a - r) / b - (r != 0 && (r < 0) != (b < 0) ? 1 : 0);
-    return q == 0 ? copysign(q, a / b) : rint(q);
+    if (q == 0) return copysign(q, a / b);
+    // A large q can round to a half, which NumPy takes down.
+    const {{T}} low = floor(q);
+    return q - low > 0.5f ? low + 1 : low;
 }
 
 CLW_INLINE {{T}} clw_sinc_{{T}}({{T}} x) {

@@ -87,7 +87,8 @@ void add_elementwise(Plugin& plugin) {
         .required<option::Expression>(
             "expr", "Expression of the flat index `i`, the axis indices `i0`, `i1`, ... and the "
                     "lengths `n0`, `n1`, ...")
-        .option<Dtype>("dtype", Dtype::float32, "Element type, to which the value is cast")
+        .option<Dtype>("dtype", Dtype::float32,
+                       "Element type. A real value is cast to it, and an integer wraps")
         .infer(infer_generate)
         .point(generate_point);
 

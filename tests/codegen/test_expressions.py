@@ -69,6 +69,7 @@ def test_integers_wrap_floor_and_divide_by_zero_as_in_numpy(clweave, dtype):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_real_arithmetic_matches_numpy_to_the_bit_with_nan_and_infinity(clweave, dtype):
     values = [0.0, -0.0, 0.1, 0.5, 1, -1, 1.5, 2.5, -2.5, -7, 1e10, np.inf, -np.inf, np.nan]
+    values += [7110034.5, 0.87476605, 676217740058199.2, -0.16882032042771883]  # Halves in //.
     binary = [f"x {op} y" for op in ("+", "-", "*", "/", "//", "%")]
     others = ["-x", "abs(x)", "abs2(x)", "sqrt(x)", "floor(x)", "ceil(x)", "round(x)", "isnan(x)"]
     others += ["min(x, y)", "max(x, y)", "where(x, y, -1)", "x ** 2", "x * y + x", "x / 3", "x / 4"]
@@ -96,6 +97,18 @@ def test_complex_functions_take_numpys_branches(clweave, dtype):
     expressions += ["x * y", "x / y", "1 / x", "x / 3", "x ** y", "x ** -3", "sinc(y / 8)"]
     expressions += ["x * 1e30 / (y * 1e30)", "tanh(x + 500)"]
     assert_close(clweave, expressions, 16, x=x, y=y)
+
+
+def test_complex_functions_hold_at_the_ends_of_the_range(clweave):
+    most, least = np.finfo("float32").max, np.finfo("float32").smallest_subnormal
+    x = np.array(
+        [least, -least, least * 1j, complex(most, most), complex(-most, most)], "complex64"
+    )
+    y = np.array([0, 100j, -100j, complex(0, np.inf), complex(0, most)], "complex64")
+    expressions = ["sqrt(x)", "tanh(x + 30)", "sin(y)", "cos(y)", "y ** 1"]
+    for text, got in evaluate(clweave, expressions, x=x, y=y).items():
+        want = numpy_value(text, x=x, y=y)
+        np.testing.assert_allclose(got.view("float32"), want.view("float32"), 2e-6, err_msg=text)
 
 
 def test_complex_numbers_compare_and_split_as_in_numpy(clweave):
@@ -132,6 +145,16 @@ def test_integers_compare_with_literals_and_indices_by_value(clweave):
     exact = {"x": x.astype(object), "y": y.astype(object), "i": np.arange(4).astype(object)}
     for text, got in evaluate(clweave, expressions, x=x, y=y).items():
         assert got.tolist() == numpy_value(text, **exact).tolist(), text
+
+
+def test_a_narrow_dtype_does_not_cut_down_what_meets_it(clweave):
+    x = np.tile(np.array([1, 3, 100, 200, 255], "uint8"), 120)
+    wrapped = ["i % x", "i // x", "x // (i + 1)", "x >> i", "i >> x", "(x & 2) ** i", "min(i, x)"]
+    whole = ["x - where(x > 127, 256, 0)", "x * -where(x > 3, 1, i)"]
+    whole += ["x < 100.000001", "x >= 3.0000001", "x == 100 + i / 1e9"]
+    for text, got in evaluate(clweave, wrapped + whole, x=x).items():
+        want = numpy_value(text, x=x.astype("int64"), i=np.arange(600))
+        np.testing.assert_array_equal(got, want % 256 if text in wrapped else want, text)
 
 
 def test_literals_and_indices_are_computed_in_64_bits_and_rounded_once(clweave):

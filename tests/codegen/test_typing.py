@@ -40,6 +40,8 @@ def test_literals_and_indices_raise_the_kind_and_never_the_precision(clweave):
             want[text, dtype] = "int64" if dtype == "bool" else dtype
         for text in ("x * 0.5", "x + sin(pi * i)", "x / 2", "x * rate * coord"):
             want[text, dtype] = floating(dtype)
+        picked = "int64" if dtype in ("bool", *INTEGERS) and dtype != "uint64" else dtype
+        want["x * where(x == 0, 1, 2)", dtype] = picked
         want["x * 2j", dtype] = np.result_type(dtype, "complex64").name
         want["i", dtype] = "int64"
         want["i / 2", dtype] = np.finfo(floating(dtype)).dtype.name

@@ -50,19 +50,21 @@ def test_constant_refuses_what_it_cannot_hold(clweave, options, message):
 
 
 def test_generate_evaluates_indices_and_lengths(clweave):
-    grid, tone, empty = clweave.run(
+    grid, tone, empty, wrapped = clweave.run(
         [
             "op: generate, shape: [3, 5], expr: 100 * i0 + i1 * n0 - i, dtype: int16, id: grid",
             "op: generate, shape: 16, expr: exp(2j * pi * i / n0), dtype: complex64, id: tone",
             "op: generate, shape: [0, 4], expr: i, id: empty",
+            "op: generate, shape: 4, expr: 100 * i, dtype: int8, id: wrapped",
         ],
-        ["grid", "tone", "empty"],
+        ["grid", "tone", "empty", "wrapped"],
     )
     i0, i1 = np.indices((3, 5))
     assert_same(grid, (100 * i0 + i1 * 3 - (5 * i0 + i1)).astype("int16"))
     assert tone.dtype == "complex64"
     assert relative_error(tone, np.exp(2j * np.pi * np.arange(16) / 16)) < 1e-7
     assert_same(empty, np.zeros((0, 4), "float32"))
+    assert_same(wrapped, (100 * np.arange(4)).astype("int8"))
 
 
 @pytest.mark.parametrize(
