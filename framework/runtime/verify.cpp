@@ -123,15 +123,16 @@ class Widener {
 std::string judge(const Origin& sink, const HostArray& got, const HostArray& want, bool inexact) {
     const auto [error, unequal] = difference(got, want);
     const bool floating = is_floating(got.type.dtype);
-    const auto finding = got.type.shape != want.type.shape
-                             ? cat("the shape is ", shape_text(got.type.shape), " against ",
-                                   shape_text(want.type.shape))
+    const bool misshapen = got.type.shape != want.type.shape;
+    const auto finding = misshapen  ? cat("the shape is ", shape_text(got.type.shape), " against ",
+                                          shape_text(want.type.shape))
                          : floating ? fmt::format("the relative error is {:.2g}", error)
                                     : cat(unequal, " of ", got.type.count(), " values differ");
     if (floating ? !(error <= verify_tolerance) : unequal > 0 && !inexact) {
-        throw sink.locate(
-            failure("--verify failed: against an unfused run in double precision, ", finding,
-                    floating ? ", above the limit of 1e-4; cast the data to float64" : ""));
+        throw sink.locate(failure("--verify failed: against an unfused run in double precision, ",
+                                  finding,
+                                  floating && !misshapen ? ", above the limit of 1e-4" : "",
+                                  floating ? "; cast the data to float64" : ""));
     }
     return cat("verify: ", sink.title(), ": ", finding, '\n');
 }
