@@ -175,11 +175,19 @@ def change_version(job):
     ],
 )
 def test_another_jobs_checkpoint_is_refused_and_kept(job, change, reason):
-    job.kill_after(6)
+    # A transform that chains on chip uses no tuning.
+    flags = ["--no-fuse"] if change is change_tuning else []
+    job.kill_after(20, *flags)
     change(job)
     before = [path.read_bytes() for path in job.files()]
-    assert reason in job.run(status=2).stderr
+    assert reason in job.run(*flags, status=2).stderr
     assert [path.read_bytes() for path in job.files()] == before
+
+
+def test_a_tuning_that_the_job_does_not_use_may_change(job):
+    job.kill_after(6)
+    store_tuning(job.clweave, "fft/1 float64 complex 1000 rows", "points=4")
+    assert job.resume() > 0
 
 
 def test_a_map_with_other_keys_is_another_pipeline(clweave):
