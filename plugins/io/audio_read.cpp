@@ -1,6 +1,5 @@
 // WAV, AIFF and FLAC, through libsndfile.
-#include "formats.hpp"
-#include "untagged.hpp"
+#include "audio_layout.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -8,74 +7,6 @@
 
 namespace clweave::io {
 namespace {
-
-/// Where a WAV or AIFF file's samples start, and how many bytes its header says they take.
-struct SampleChunk {
-    int64_t start;
-    uint64_t claimed;
-};
-
-std::optional<SampleChunk> find_samples(const File& file, int64_t origin) {
-    const std::string kind = file.peek(origin, 4);
-    const auto order = kind == "RIFX" || kind == "FORM" ? std::endian::big : std::endian::little;
-    std::optional<uint64_t> rf64_bytes;
-    std::string chunk;
-    for (int64_t at = origin + 12; (chunk = file.peek(at, 24)).size() >= 8;) {
-        const uint64_t bytes = decode_unsigned(chunk.substr(4, 4), order);
-        if (chunk.starts_with("data") || chunk.starts_with("SSND")) {
-            return SampleChunk{at + 8, rf64_bytes.value_or(bytes)};
-        }
-        if (kind == "RF64" && chunk.starts_with("ds64") && chunk.size() == 24) {
-            rf64_bytes = decode_unsigned(chunk.substr(16));
-        }
-        at += static_cast<int64_t>(8 + bytes + bytes % 2);
-    }
-    return std::nullopt;
-}
-
-/// What ffmpeg, SoX and arecord put for a length when they write to a pipe.
-bool is_placeholder(uint64_t bytes) {
-    constexpr uint64_t sox_wav = 0x7ffff000;
-    constexpr uint64_t sox_aiff = 0x7f000008;
-    constexpr uint64_t largest_frame = 0x1000; // SoX rounds down to whole frames
-    return bytes == 0xffffffff || (bytes > sox_wav - largest_frame && bytes <= 0x80000000) ||
-           (bytes > sox_aiff - largest_frame && bytes <= sox_aiff);
-}
-
-bool starts_with_tag(std::string_view bytes) {
-    return bytes.size() >= 3 &&
-           std::ranges::all_of(bytes.substr(0, 3), [](char c) { return c >= ' ' && c <= '~'; });
-}
-
-/// libsndfile reads as much as both the header and the file allow, and says nothing if they differ.
-void check_sample_chunk(const FormatFile& source, const Untagged& audio, int64_t frames) {
-    const File& file = audio.file;
-    const auto chunk = find_samples(file, audio.origin);
-    if (!chunk) {
-        throw bad_file(source.name, "is cut off or damaged before its samples; save it again");
-    }
-    const uint64_t present = file.size() - chunk->start;
-    if (chunk->claimed > present && !is_placeholder(chunk->claimed)) {
-        throw bad_file(source.name, "is cut off: its header promises ", chunk->claimed,
-                       " bytes of samples, but it has ", present,
-                       "; copy it again, or rewrite it with an audio editor");
-    }
-    const uint64_t used = chunk->claimed + chunk->claimed % 2;
-    if (chunk->claimed > present) {
-        source.stage.warn("'", source.name, "' does not state its length; it is read to its end");
-    } else if (used < present && (chunk->claimed > 0 || frames == 0) &&
-               !starts_with_tag(file.peek(chunk->start + static_cast<int64_t>(used), 3))) {
-        if (frames == 0) {
-            throw bad_file(source.name, "was never finished: its header counts no samples, but ",
-                           present - used,
-                           " bytes follow; rewrite it with `sox --ignore-length`, or read it as "
-                           "raw with 'offset' ",
-                           chunk->start);
-        }
-        source.stage.warn("'", source.name, "' has ", present - used,
-                          " bytes after the samples that its header counts; they are not read");
-    }
-}
 
 bool fits_int16(int encoding) {
     constexpr std::array narrow{SF_FORMAT_PCM_S8,  SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16,
@@ -88,6 +19,7 @@ class AudioReader {
   public:
     explicit AudioReader(const FormatFile& source)
         : audio_(File::for_reading(source.path, source.name)) {
+        check_not_joined(audio_);
         open(source.name);
         check_length(source);
         const Dtype dtype = choose_dtype(source);

@@ -120,6 +120,27 @@ def test_an_id3_tag_may_come_first(clweave, container):
     assert_same(clweave.run([f"op: read, path: {path.name}"]), scaled(PCM))
 
 
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_files_joined_end_to_end_are_refused(clweave, container, repeats):
+    path = clweave.folder / f"a.{container}"
+    encode(path, np.tile(PCM, (repeats, 1)))
+    one = path.read_bytes()
+    path.write_bytes(2 * one)
+    assert f"the second from byte {len(one)};" in clweave.refusal([f"op: read, path: {path.name}"])
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0"])
+def test_a_second_wav_is_found_behind_a_chunk_of_odd_length(clweave, padding):
+    path = clweave.folder / "a.wav"
+    encode(path, PCM)
+    one = path.read_bytes() + b"note\3\0\0\0abc" + padding
+    path.write_bytes(one)
+    assert_same(clweave.run(READ), scaled(PCM))
+    path.write_bytes(2 * one)
+    assert f"the second from byte {len(one)};" in clweave.refusal(READ)
+
+
 def test_an_aiff_that_sox_piped_is_read_to_its_end(clweave):
     path = clweave.folder / "a.aiff"
     encode(path, PCM)
