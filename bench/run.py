@@ -28,7 +28,7 @@ def register_nvidia(folder: Path) -> None:
     for file in files:
         shutil.copy(file, folder)
     (folder / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    os.environ["OCL_ICD_VENDORS"] = str(folder)
+    os.environ["OCL_ICD_VENDORS"] = f"{folder}/"  # CUDA's loader needs the slash.
 
 
 def main(argv: list[str]) -> int:
