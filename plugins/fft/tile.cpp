@@ -48,9 +48,9 @@ class Shaper {
         tile.vector = std::min<int64_t>(device_.vector_bytes, 32) / size_of(tile.real);
         const int64_t row_bytes = tile.padded * value_bytes_;
         if (tile.columns_out || (needs_.lanes == 0 && tile.padded < tile.vector * tile.vector)) {
-            const int64_t wanted = power_below(
-                std::max(set_or(settings_.segment, 128) / column_bytes(tile.signal, tile.real),
-                         tile.vector));
+            // One cache line of each row measures faster than two, by up to a factor of two.
+            const int64_t wanted = power_below(std::max(
+                set_or(settings_.segment, 64) / column_bytes(tile.signal, tile.real), tile.vector));
             tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
             tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
         }
