@@ -93,7 +93,7 @@ def test_values_that_are_nowhere_draw_a_warning(clweave):
     part = clweave.folder / "run" / "part.h5"
     with h5py.File(part, "w") as file:
         file["x"] = [1.0, 2.0]
-        file.create_dataset("unwritten", (2,))
+        file.create_dataset("unwritten", (2,), "f4")
     layout = h5py.VirtualLayout((2,), "f8")
     layout[:] = h5py.VirtualSource("part.h5", "x", (2,))
     with h5py.File(clweave.folder / "run" / "a.h5", "w") as file:
