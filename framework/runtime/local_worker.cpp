@@ -6,7 +6,7 @@ namespace clweave {
 namespace {
 
 // A lane reads its chunk itself, and it takes many cores to read as fast as a GPU's bus. The driver
-// needs some too, and more than 12 lanes gain nothing.
+// needs some too: on 16 cores, more than 12 lanes help some hosts and slow others.
 int64_t useful_lanes(const DeviceInfo& device, int64_t sharers) {
     if (device.platform == "Oclgrind") {
         return 1; // It runs one kernel at a time.
