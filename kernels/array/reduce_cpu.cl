@@ -15,7 +15,9 @@ INLINE void add_rows(PASS_PARAMS, job_t job, clw_index count, clw_index first_ro
 INLINE void reduce_tile(PASS_PARAMS, job_t job, clw_index count, long divisor) {
     const int columns =
         INNER % COLUMNS == 0 ? COLUMNS : min((clw_index)COLUMNS, (clw_index)INNER - job.first_column);
-    total_t levels[LEVELS][TOTALS];
+    // At least 256 bytes. LLVM 15 loses stores to an array that is smaller than a vector with which
+    // it has vectorised a loop over that array, even if that loop never runs.
+    total_t levels[LEVELS + 256 / (sizeof(total_t) * TOTALS)][TOTALS];
     clear(levels);
     const clw_index steps = job.rows / LANES;
     for (clw_index done = 0; done < steps; ++done) {

@@ -1,5 +1,7 @@
 """reduce, with the kernels of a CPU and of a GPU."""
 
+import os
+
 import numpy as np
 import pytest
 from compare import assert_same, random_array, relative_error
@@ -41,6 +43,26 @@ def test_floating_reductions_match_numpy(each_shape, fn, dtype, shape, axis, res
     assert got.dtype == result
     want = getattr(np, fn)(x.astype(np.clongdouble), axis, keepdims=True)
     assert relative_error(got, want) < 4 * np.finfo(result).eps
+
+
+SHORT_CASES = [("mean", "float32"), ("max", "int32")]
+if os.environ.get("CLWEAVE_LONG_TESTS"):
+    SHORT_CASES += [
+        (fn, dtype)
+        for fn in ("sum", "min", "argmax")
+        for dtype in ("int8", "uint16", "int32", "int64", "float32", "float64")
+    ] + [("sum", "complex64"), ("sum", "bool")]
+
+
+@pytest.mark.parametrize(("fn", "dtype"), SHORT_CASES)
+def test_short_axes_keep_their_last_elements(clweave, fn, dtype):
+    shapes = [(17, n) for n in (3, 5, 7, 11, 19, 35)] + [(17, 3, 2), (17, 5, 3)]
+    rng = np.random.default_rng(0)
+    inputs = {f"x{k}": rng.integers(0, 99, shape).astype(dtype) for k, shape in enumerate(shapes)}
+    stages = [stage(fn, 1, id=f"of_{name}") | {"in": name} for name in inputs]
+    results = clweave.run(stages, [s["id"] for s in stages], **inputs)
+    for got, x in zip(results, inputs.values(), strict=True):
+        np.testing.assert_allclose(got, getattr(np, fn)(x, 1), rtol=2e-7)
 
 
 @pytest.mark.parametrize(("shape", "axis"), [((2**24,), None), ((2**17, 128), 0)])
