@@ -5,6 +5,7 @@
 #define COLUMNS {{columns}}
 #define LANES {{lanes}}
 #define BATCH {{batch}}
+#define BLOCK_ROWS (64 * RUN)
 
 // Returns the sum of the earlier lanes' values, and leaves the sum of all in `*value`.
 INLINE total_t scan_lanes(total_t* value, local total_t* shared, int item, int lane) {
@@ -80,14 +81,31 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long tiles, long count, long segment_rows, 
 #endif
     }
 
+#if LANES == 1
+    // One lane takes thousands of steps, and rounds far less if it sums them in blocks.
+    total_t blocks[WIDTH];
+    for (int k = 0; k < WIDTH; ++k) {
+        blocks[k] = nothing();
+    }
+#define BEFORE(k) combine(earlier[k], combine(blocks[k], own[k]))
+#else
+#define BEFORE(k) combine(earlier[k], own[k])
+#endif
+
     // Every item takes the same steps, as all must reach each barrier.
     for (long done = 0; done < segment_rows; done += LANES * RUN) {
         const long first = done + lane * RUN;
         const int rows = clamp(job.rows - first, 0L, (long)RUN);
+#if LANES == 1
+        for (int k = 0; done % BLOCK_ROWS == 0 && k < WIDTH; ++k) {
+            blocks[k] = combine(blocks[k], own[k]);
+            own[k] = nothing();
+        }
+#endif
         for (int k = 0; k < WIDTH; ++k) {
             const total_t sum =
                 scan_run(CLW_ARGS, job, count, job.first_row + first, k < columns ? rows : 0,
-                         column + k, combine(earlier[k], own[k]), shared, item, lane);
+                         column + k, BEFORE(k), shared, item, lane);
             own[k] = combine(own[k], sum);
         }
     }

@@ -23,6 +23,14 @@ def test_floating_cumsum_stays_accurate_and_nan_flows_only_forward(each_shape):
     assert np.isnan(got[900_001:]).all()
 
 
+@pytest.mark.parametrize("shape", [(30_000,), (3000, 5)])
+def test_cumsum_of_equal_terms_does_not_drift(each_shape, shape):
+    """Each addition of the same term rounds the same way."""
+    x = np.full(shape, 0.1, "float32")
+    got = each_shape.run(["op: cumsum, axis: 0"], x=x)
+    assert relative_error(got, np.cumsum(x, 0, dtype="float64")) < 1e-6
+
+
 @pytest.mark.parametrize("share", [0, 0.3, 1])
 @pytest.mark.parametrize("shape", [(7, 9), (100_003,)])
 def test_select_keeps_the_order(each_shape, shape, share):
