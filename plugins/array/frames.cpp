@@ -118,6 +118,38 @@ void split_overlap_add(const Stage& stage, Piece& piece) {
     }
 }
 
+/// Where the frames over one sample outgrow the memory, each position within a hop is summed apart:
+/// it has one sample in each hop of a frame.
+void expand_overlap_add(const Stage& stage, Subgraph& graph) {
+    const ArrayType& x = stage.input();
+    if (x.count() == 0 || x.count() == unknown) {
+        return;
+    }
+    const int64_t frames = x.shape[x.rank() - 2];
+    const int64_t size = x.shape.back();
+    const int64_t hop = stage.integer("hop");
+    const int64_t hops = ceil_div(size, hop);
+    const int64_t overlapping = std::min(hops, frames);
+    if (hop == 1 || overlapping == 1 ||
+        overlapping * size <= graph.device().memory_bytes / 4 / size_of(x.dtype)) {
+        return;
+    }
+    const int64_t signals = x.count() / (frames * size);
+    Array y = Subgraph::input();
+    const auto then = [&](const char* operation, const Value& settings) {
+        y = graph.add(operation, {y}, settings);
+    };
+    then("pad", options({{"axis", -1}, {"after", hops * hop - size}}));
+    then("reshape", options({{"shape", Shape{signals, frames, hops, hop}}}));
+    then("transpose", options({{"axes", Shape{0, 3, 1, 2}}}));
+    then("overlap_add", options({{"hop", 1}}));
+    then("transpose", options({{"axes", Shape{0, 2, 1}}}));
+    then("reshape", options({{"shape", Shape{signals, -1}}}));
+    then("slice", options({{"axis", 1}, {"stop", stage.output().shape.back()}}));
+    then("reshape", options({{"shape", stage.output().shape}}));
+    graph.output(y);
+}
+
 } // namespace
 
 void add_frames(Plugin& plugin) {
@@ -140,6 +172,7 @@ void add_frames(Plugin& plugin) {
         .required<int64_t>("hop", "Samples from one frame's start to the next", positive_length)
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_overlap_add)
+        .expand(expand_overlap_add)
         .point(overlap_add_point)
         .split(split_overlap_add);
 }

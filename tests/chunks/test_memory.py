@@ -97,6 +97,18 @@ def test_axes_too_long_for_the_memory(clweave):
     assert clweave.report["peak_device_bytes"] <= 2**17
 
 
+@pytest.mark.parametrize(("shape", "hop"), [((2, 20_000), 19_001), ((2, 7, 9001), 2048)])
+def test_overlapping_frames_too_long_for_the_memory(clweave, shape, hop):
+    x = np.random.default_rng(0).integers(-1000, 1000, shape)
+    *batch, frames, size = shape
+    want = np.zeros((*batch, (frames - 1) * hop + size), x.dtype)
+    for k in range(frames):
+        want[..., k * hop : k * hop + size] += x[..., k, :]
+    got = clweave.run([f"op: overlap_add, hop: {hop}"], flags=["--memory", "128KiB"], x=x)
+    assert np.array_equal(got, want)
+    assert clweave.report["peak_device_bytes"] <= 2**17
+
+
 @long_test
 def test_a_transform_of_a_gibibyte_runs_in_a_quarter_of_one(clweave):
     n, tone = 2**27, 12_345_677
