@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.signal
 from chunks import SPECTRUM, cut_into, faults, long_test, run_cut, same_bits, signal, spectrum
-from compare import relative_error
+from compare import overlap_added, relative_error
 
 # Starts a command and prints its peak resident memory. A child of the tests' own large process
 # would begin with that one's peak.
@@ -100,12 +100,8 @@ def test_axes_too_long_for_the_memory(clweave):
 @pytest.mark.parametrize(("shape", "hop"), [((2, 20_000), 19_001), ((2, 7, 9001), 2048)])
 def test_overlapping_frames_too_long_for_the_memory(clweave, shape, hop):
     x = np.random.default_rng(0).integers(-1000, 1000, shape)
-    *batch, frames, size = shape
-    want = np.zeros((*batch, (frames - 1) * hop + size), x.dtype)
-    for k in range(frames):
-        want[..., k * hop : k * hop + size] += x[..., k, :]
     got = clweave.run([f"op: overlap_add, hop: {hop}"], flags=["--memory", "128KiB"], x=x)
-    assert np.array_equal(got, want)
+    assert np.array_equal(got, overlap_added(x, hop))
     assert clweave.report["peak_device_bytes"] <= 2**17
 
 

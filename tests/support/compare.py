@@ -18,6 +18,15 @@ def random_array(shape, dtype="float32", seed=0):
     return np.asarray(values, dtype)
 
 
+def overlap_added(x, hop):
+    """The frames of x, [..., frames, size], summed at steps of `hop`."""
+    *batch, frames, size = x.shape
+    total = np.zeros((*batch, (frames - 1) * hop + size), x.dtype)
+    for k in range(frames):
+        total[..., k * hop : k * hop + size] += x[..., k, :]
+    return total
+
+
 def relative_error(got, want):
     """The relative L2 error, for arrays of one shape."""
     assert np.shape(got) == np.shape(want)

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from compare import random_array
+from compare import overlap_added, random_array
 from graph_model import floating, held_as, is_floating, largest, promote, real_of, require
 from scipy import signal
 
@@ -267,14 +267,10 @@ def frame(g, x):
 
 def overlap_add(g, x):
     require(len(x.shape) > 1 and x.value.size and x.dtype.kind != "b")
-    *batch, frames, size = x.shape
-    hop = between(g, 1, size + 1)
+    hop = between(g, 1, x.shape[-1] + 1)
 
     def added(v):
-        out = np.zeros((*batch, (frames - 1) * hop + size), v.dtype)
-        for k in range(frames):
-            out[..., k * hop : k * hop + size] += v[..., k, :]
-        return out
+        return overlap_added(v, hop)
 
     return g.add("overlap_add", [x], x.dtype, added, largest(added(np.abs(wide(x.value)))), hop=hop)
 

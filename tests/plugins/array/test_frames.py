@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from compare import assert_same, random_array, relative_error
+from compare import assert_same, overlap_added, random_array, relative_error
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
 
@@ -51,10 +51,7 @@ def test_window_runs_along_any_axis(clweave, flags):
 )
 def test_overlap_add_sums_the_frames(clweave, dtype, frames, hop):
     x = random_array((2, frames, 7), dtype)
-    want = np.zeros((2, (frames - 1) * hop + 7), dtype)
-    for k in range(frames):
-        want[:, k * hop : k * hop + 7] += x[:, k]
-    assert_same(clweave.run([f"op: overlap_add, hop: {hop}"], x=x), want)
+    assert_same(clweave.run([f"op: overlap_add, hop: {hop}"], x=x), overlap_added(x, hop))
 
 
 @pytest.mark.parametrize(
