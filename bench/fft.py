@@ -42,8 +42,11 @@ def parse_case(text: str) -> Case:
     return Case(tuple(lengths), dtype or "complex64")
 
 
-def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[float, Array]]:
-    """One job for the cases. Each result has two readers, so it is written to memory whole."""
+def job_for(cases: list[Case], data: Array) -> tuple[list[str], list[int]]:
+    """The stages of one job for the cases, and the number of each case's transform among them.
+
+    Each result has two readers, so it is written to memory whole.
+    """
     dtypes = sorted({case.dtype for case in cases})
     stages = [f"op: read, path: input.raw, dtype: {dtype}, id: {dtype}" for dtype in dtypes]
     numbers = []
@@ -63,6 +66,11 @@ def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[flo
             f"op: slice, in: y{k}, stop: 1",
             "op: write, path: /dev/null, format: raw",
         ]
+    return stages, numbers
+
+
+def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[float, Array]]:
+    stages, numbers = job_for(cases, data)
     groups = bench.report(stages)["groups"]
     times = [sum(g["ms"] for g in groups if number in g["stages"]) for number in numbers]
     return [(ms, np.load(bench.folder / f"{k}.npy")) for k, ms in enumerate(times)]

@@ -10,11 +10,45 @@ from harness import Bench, checked, cuda_ms, noise, open_bench, parser_for, tabl
 
 SPECTRUM = ["op: window", "op: rfft", "op: map, expr: abs2(x)", "op: reduce, fn: mean, axis: 0"]
 MAPS = ["x * 2", "x + 1", "abs(x)", "x * x", "x - 3"]
+MAPS_AND_SUM = [
+    "op: read, path: input.raw, dtype: float32",
+    *(f"op: map, expr: {e}" for e in MAPS),
+    "op: reduce",
+]
+WELCH = [
+    "op: read, path: signal.npy",
+    "op: frame, size: 1024, hop: 512, id: frames",
+    "op: reduce, fn: mean, axis: -1, keepdims: true, id: means",
+    "op: map, in: [frames, means], expr: x - y",
+    *SPECTRUM,
+    'op: map, expr: "x * where(i % 512 == 0, 1, 2) / (1024 * 0.375)"',
+]
+FILTER_SIZES = (1024, 4096, 65536)
+SPECTRUM_SIZES = (1024, 4096)
 WELCH_SCRIPT = """
 import numpy as np
 from scipy import signal
 np.save("scipy.npy", signal.welch(np.load("signal.npy"), nperseg=1024)[1])
 """
+
+
+def filter_stages(n: int) -> list[str]:
+    return [
+        "op: read, path: h.npy, id: h",
+        f"op: read, path: input.raw, dtype: complex64, shape: [-1, {n}]",
+        "op: fft, id: y",
+        "op: map, in: [y, h], expr: x * y",
+        "op: ifft",
+    ]
+
+
+def spectrum_stages(n: int) -> list[str]:
+    return [f"op: read, path: input.raw, dtype: float32, shape: [-1, {n}]", *SPECTRUM]
+
+
+def round_trip_stages(n: int) -> list[str]:
+    read = f"op: read, path: rows.raw, dtype: float32, shape: [-1, {n}]"
+    return [read, "op: fft", "op: ifft", "op: map, expr: real(x)"]
 
 
 def against_pytorch(
@@ -57,29 +91,20 @@ def on_gpu(bench: Bench) -> None:
     x = torch.from_numpy(data).cuda()
     print("Milliseconds for 1 GiB of input, and each peer's time over clweave's.\n")
     table_head("Pipeline", "clweave", "Error", "PyTorch", "torch.compile")
-    for n in (1024, 4096, 65536):
+    for n in FILTER_SIZES:
         rows = x.view(torch.complex64).reshape(-1, n)
         np.save(bench.folder / "h.npy", rows[1].cpu().numpy())
-        stages = [
-            "op: read, path: h.npy, id: h",
-            f"op: read, path: input.raw, dtype: complex64, shape: [-1, {n}]",
-        ]
-        stages += ["op: fft, id: y", "op: map, in: [y, h], expr: x * y", "op: ifft"]
+        stages = filter_stages(n)
         against_pytorch(
             bench, f"fft, multiply, ifft; n = {n}", stages, filtered, rows, rows[1].clone()
         )
-    for n in (1024, 4096):
-        stages = [f"op: read, path: input.raw, dtype: float32, shape: [-1, {n}]", *SPECTRUM]
+    for n in SPECTRUM_SIZES:
+        stages = spectrum_stages(n)
         window = torch.hann_window(n, dtype=torch.float64, device="cuda").float()
         against_pytorch(
             bench, f"window, rfft, abs2, mean; n = {n}", stages, spectrum, x.reshape(-1, n), window
         )
-    stages = [
-        "op: read, path: input.raw, dtype: float32",
-        *(f"op: map, expr: {e}" for e in MAPS),
-        "op: reduce",
-    ]
-    ours = against_pytorch(bench, "five maps and a sum", stages, maps, x)
+    ours = against_pytorch(bench, "five maps and a sum", MAPS_AND_SUM, maps, x)
     read_ms = min(cuda_ms(x.sum), cuda_ms(torch.empty_like(x).zero_), cuda_ms(x.clone) / 2)
     print(f"\nThe fastest of a sum, a fill and half a copy takes {read_ms:.3f} ms.")
     print(f"The maps and the sum run at **{read_ms / ours:.2f}** of that rate.")
@@ -87,16 +112,7 @@ def on_gpu(bench: Bench) -> None:
 
 def against_scipy(bench: Bench) -> None:
     np.save(bench.folder / "signal.npy", noise(2**26, "float32"))
-    stages = [
-        "op: read, path: signal.npy",
-        "op: frame, size: 1024, hop: 512, id: frames",
-        "op: reduce, fn: mean, axis: -1, keepdims: true, id: means",
-        "op: map, in: [frames, means], expr: x - y",
-        *SPECTRUM,
-        'op: map, expr: "x * where(i % 512 == 0, 1, 2) / (1024 * 0.375)"',
-        "op: write, path: ours.npy",
-    ]
-    ours = bench.command_ms(bench.command(stages))
+    ours = bench.command_ms(bench.command([*WELCH, "op: write, path: ours.npy"]))
     theirs = bench.command_ms([sys.executable, "-c", WELCH_SCRIPT])
     checked(
         "Welch's method",
@@ -115,10 +131,7 @@ def against_ufo(bench: Bench) -> None:
     n, rows, images = 1024, 1024, 64
     data = noise(n * rows * images, "float32")
     data.tofile(bench.folder / "rows.raw")
-    stages = [f"op: read, path: rows.raw, dtype: float32, shape: [-1, {n}]", "op: fft", "op: ifft"]
-    ours = bench.command_ms(
-        bench.command([*stages, "op: map, expr: real(x)", "op: write, path: ours.raw"])
-    )
+    ours = bench.command_ms(bench.command([*round_trip_stages(n), "op: write, path: ours.raw"]))
     ufo = f"ufo-launch -q read path=rows.raw raw-width={n} raw-height={rows} raw-bitdepth=32"
     ufo += " ! fft dimensions=1 ! ifft dimensions=1 ! write filename=ufo.raw bytes-per-file=0"
     theirs = bench.command_ms(ufo.split(), {"UFO_DEVICE_TYPE": "cpu"})
