@@ -1,5 +1,5 @@
-#include "formats.hpp"
-#include "operations.hpp"
+#include "common/formats.hpp"
+#include "ops/operations.hpp"
 
 #include <clweave/sdk/plugin.hpp>
 
@@ -43,6 +43,7 @@ Operation& define_read(Operation& operation, bool keep_integers) {
                                              "drop its row; by default it is an error")
         .or_words({"skip"})
         .infer([=](const Stage& stage) { return infer_read(stage, keep_integers); })
+        .order(order_of_read)
         .source([=](const Stage& stage) { return open_read(stage, keep_integers); });
 }
 

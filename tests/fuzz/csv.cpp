@@ -1,6 +1,8 @@
 // CSV, from its bytes to its values. Four bytes first choose the options.
 #include "fuzz.hpp"
 
+#include "io/common/file.cpp"
+#include "io/common/numbers.cpp"
 #include "io/csv/cells.cpp"
 #include "io/csv/encoding.cpp"
 #include "io/csv/head.cpp"
@@ -11,8 +13,6 @@
 #include "io/csv/rows.cpp"
 #include "io/csv/sample.cpp"
 #include "io/csv/table.cpp"
-#include "io/file.cpp"
-#include "io/numbers.cpp"
 
 using namespace clweave;
 using namespace clweave::io;

@@ -1,9 +1,9 @@
 // The header of a .npy file.
 #include "fuzz.hpp"
 
-#include "io/file.cpp"
-#include "io/npy_header.cpp"
-#include "io/numbers.cpp"
+#include "io/common/file.cpp"
+#include "io/common/numbers.cpp"
+#include "io/npy/header.cpp"
 
 using namespace clweave;
 using namespace clweave::io;

@@ -1,7 +1,7 @@
 // Cutting a row into cells, and telling what a cell is.
 #pragma once
 
-#include "../numbers.hpp"
+#include "../common/numbers.hpp"
 
 namespace clweave::io {
 

@@ -1,7 +1,7 @@
 // A plain number in text, found and converted without a branch for each digit.
 #pragma once
 
-#include "../numbers.hpp"
+#include "../common/numbers.hpp"
 
 #include <algorithm>
 #include <array>

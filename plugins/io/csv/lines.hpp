@@ -1,7 +1,7 @@
 // A text file or a pipe as whole lines, a block at a time. UTF-16 comes out as UTF-8.
 #pragma once
 
-#include "../file.hpp"
+#include "../common/file.hpp"
 #include "encoding.hpp"
 
 namespace clweave::io {

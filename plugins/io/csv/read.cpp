@@ -1,5 +1,5 @@
 // The CSV format's reader: its options, and files and pipes as arrays.
-#include "../formats.hpp"
+#include "../common/formats.hpp"
 #include "table.hpp"
 
 #include <map>

@@ -1,6 +1,6 @@
 // Writing CSV.
-#include "../file.hpp"
-#include "../formats.hpp"
+#include "../common/file.hpp"
+#include "../common/formats.hpp"
 #include "cells.hpp"
 
 namespace clweave::io {

@@ -30,6 +30,9 @@ typedef struct clw_contents {
     double zero;
     /* Each element is two such integers, a complex value's parts, with the real in the low half. */
     int32_t is_paired;
+    /* Room for CLW_MAX_RANK entries, by default 0, 1, 2, ...: the axes, as in clw_order. An older
+     * caller's struct ends before this field. */
+    int32_t* order;
 } clw_contents;
 
 enum { CLW_FORMAT_STREAMS = 1 /* reads pipes too */ };

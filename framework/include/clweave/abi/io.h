@@ -6,6 +6,7 @@
 
 #define CLW_EXTENSION_SOURCE "clweave.source/1"
 #define CLW_EXTENSION_SINK "clweave.sink/1"
+#define CLW_EXTENSION_ORDER "clweave.order/1"
 
 /* A box within an array. Its data is packed in row-major order. */
 typedef struct clw_region {
@@ -30,6 +31,15 @@ typedef struct clw_source {
     clw_status (*read_region)(void* state, const clw_region*, void* data, int64_t* rows);
     void (*close)(void* state);
 } clw_source;
+
+/* How a source's array lies in its file, so that the host can choose cuts by the bytes that they
+ * make it read. A source without this extension is taken to be row-major. */
+typedef struct clw_order {
+    size_t struct_size;
+    /* `axes` has one entry for each axis of the output, and is 0, 1, 2, ... on entry. It is left
+     * listing the axes from the one that varies slowest in the file to the fastest. */
+    clw_status (*axes)(const clw_stage*, int32_t* axes);
+} clw_order;
 
 /* Calls on one state never overlap. No sink commits until all have finished. */
 typedef struct clw_sink {

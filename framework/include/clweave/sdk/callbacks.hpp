@@ -29,6 +29,7 @@ struct Callbacks {
     std::function<Outputs(const Stage&)> infer;
     std::function<void(const Stage&, Subgraph&)> expand;
     std::function<std::unique_ptr<Source>(const Stage&)> source;
+    std::function<AxisOrder(const Stage&)> order;
     std::function<std::unique_ptr<Sink>(const Stage&)> sink;
     std::function<Enqueue(const Stage&, Builder&)> prepare;
     Describe<Point> point;
@@ -84,6 +85,19 @@ inline constexpr clw_source source_extension{
         });
     },
     destroy<Source>};
+
+inline constexpr clw_order order_extension{
+    sizeof(clw_order), [](const clw_stage* c, int32_t* axes) {
+        return guarded([&] {
+            const Stage stage(*c);
+            const AxisOrder order = callbacks(c).order(stage);
+            if (!order.empty() &&
+                !std::ranges::is_permutation(order, column_major(stage.output().rank()))) {
+                throw failure("the order [", join(order), "] does not list each axis once");
+            }
+            std::ranges::copy(order, axes);
+        });
+    }};
 
 struct OpenSink {
     std::unique_ptr<Sink> sink;
@@ -202,6 +216,7 @@ inline const void* extension(const void* user, const char* name) {
     const std::initializer_list<std::pair<std::string_view, const void*>> offered{
         {CLW_EXTENSION_EXPAND, has.expand ? &expand_extension : nullptr},
         {CLW_EXTENSION_SOURCE, has.source ? &source_extension : nullptr},
+        {CLW_EXTENSION_ORDER, has.order ? &order_extension : nullptr},
         {CLW_EXTENSION_SINK, has.sink ? &sink_extension : nullptr},
         {CLW_EXTENSION_COMPUTE, has.prepare ? &compute_extension : nullptr},
         {CLW_EXTENSION_POINT, has.point ? &point_extension : nullptr},

@@ -33,6 +33,7 @@ struct Contents {
     double full_scale = 0;
     double zero = 0;
     bool is_paired = false;
+    AxisOrder order;
 };
 
 /// A table with no callbacks yet.
@@ -54,6 +55,10 @@ inline void fill(clw_contents& c, const Contents& contents) {
     c.full_scale = contents.full_scale;
     c.zero = contents.zero;
     c.is_paired = contents.is_paired ? 1 : 0;
+    if (c.struct_size > offsetof(clw_contents, order) && c.order != nullptr &&
+        contents.order.size() == contents.type.rank()) {
+        std::ranges::copy(contents.order, c.order);
+    }
 }
 
 } // namespace detail

@@ -60,6 +60,18 @@ template <class Visit> void for_each_run(const Region& region, const Shape& arra
     }
 }
 
+/// An array's axes, from the one that varies slowest in a file to the fastest. Empty is row-major.
+using AxisOrder = std::vector<int32_t>;
+
+/// The order in which the first axis varies fastest, as Fortran, MATLAB and audio's channels have.
+inline AxisOrder column_major(size_t rank) {
+    AxisOrder order;
+    for (size_t axis = rank; axis-- > 0;) {
+        order.push_back(static_cast<int32_t>(axis));
+    }
+    return order;
+}
+
 enum class Access : int32_t { any = CLW_ACCESS_ANY, ordered, whole };
 
 class Source {

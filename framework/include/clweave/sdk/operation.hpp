@@ -70,6 +70,7 @@ class Operation {
     Operation& infer(decltype(Callbacks::infer) f) { return set(callbacks_.infer, f); }
     Operation& expand(decltype(Callbacks::expand) f) { return set(callbacks_.expand, f); }
     Operation& source(decltype(Callbacks::source) f) { return set(callbacks_.source, f); }
+    Operation& order(decltype(Callbacks::order) f) { return set(callbacks_.order, f); }
     Operation& sink(decltype(Callbacks::sink) f) { return set(callbacks_.sink, f); }
     Operation& prepare(decltype(Callbacks::prepare) f) { return set(callbacks_.prepare, f); }
     Operation& point(Describe<Point> f) { return set(callbacks_.point, f); }

@@ -9,6 +9,7 @@ namespace clweave::io {
 /// With `keep_integers`, the private `read_integers`: samples as the file stores them.
 ArrayType infer_read(const Stage& stage, bool keep_integers);
 std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers);
+AxisOrder order_of_read(const Stage& stage);
 void expand_read(const Stage& stage, Subgraph& graph);
 
 /// The file's type with the stage's `rate`, `centre` and `sample_axis`; for a glob, a stack of

@@ -1,6 +1,6 @@
-#include "npy_header.hpp"
+#include "header.hpp"
 
-#include "numbers.hpp"
+#include "../common/numbers.hpp"
 
 namespace clweave::io {
 namespace {

@@ -1,7 +1,7 @@
 // The header of a .npy file, versions 1 to 3.
 #pragma once
 
-#include "file.hpp"
+#include "../common/file.hpp"
 
 namespace clweave::io {
 

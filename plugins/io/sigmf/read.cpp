@@ -1,8 +1,8 @@
 // SigMF recordings: NAME.sigmf-meta, in JSON, describes the samples in NAME.sigmf-data.
-#include "formats.hpp"
-#include "numbers.hpp"
-#include "packed.hpp"
-#include "sample_code.hpp"
+#include "../common/formats.hpp"
+#include "../common/numbers.hpp"
+#include "../common/packed.hpp"
+#include "../common/sample_code.hpp"
 
 #include <cmath>
 
@@ -144,6 +144,7 @@ class SigmfReader {
         fit_to_file(meta);
         contents_ = code_.contents(source, packed_.shape);
         contents_.sample_axis = packed_.shape.size() == 1 ? 0 : 1;
+        contents_.order = packed_.order();
         contents_.type.rate = meta.number(meta.global(), "core:sample_rate", 0, 0);
         contents_.type.axes.back().centre =
             code_.is_iq && (contents_.type.rate != 0 || source.stage.has("rate")) ? centre : 0;

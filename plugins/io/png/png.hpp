@@ -1,7 +1,7 @@
 // libpng, with its errors as exceptions.
 #pragma once
 
-#include "file.hpp"
+#include "../common/file.hpp"
 
 #include <csetjmp>
 

@@ -1,5 +1,5 @@
 // Choosing among the formats that all plugins offer.
-#include "numbers.hpp"
+#include "../common/numbers.hpp"
 #include "operations.hpp"
 
 #include <clweave/sdk/suggest.hpp>

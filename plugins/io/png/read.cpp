@@ -1,5 +1,5 @@
 // Reading PNG, a row at a time.
-#include "formats.hpp"
+#include "../common/formats.hpp"
 #include "png.hpp"
 
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "audio_layout.hpp"
+#include "layout.hpp"
 
 #include <utility>
 

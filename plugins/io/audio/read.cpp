@@ -1,5 +1,5 @@
 // WAV, AIFF and FLAC, through libsndfile.
-#include "audio_layout.hpp"
+#include "layout.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -26,6 +26,7 @@ class AudioReader {
         contents_.type = {dtype, info_.channels == 1 ? Shape{info_.frames}
                                                      : Shape{info_.channels, info_.frames}};
         contents_.sample_axis = info_.channels == 1 ? 0 : 1;
+        contents_.order = column_major(contents_.type.rank());
         contents_.type.rate = info_.samplerate;
         contents_.full_scale = dtype == Dtype::int16 ? 32768 : 0;
     }

@@ -1,7 +1,7 @@
 // An audio file as libsndfile is given it.
 #pragma once
 
-#include "file.hpp"
+#include "../common/file.hpp"
 
 #include <cstdio>
 

@@ -1,6 +1,6 @@
 // `print`: keeps the text of the elements that it will show, and nothing else.
-#include "file.hpp"
-#include "numbers.hpp"
+#include "../common/file.hpp"
+#include "../common/numbers.hpp"
 #include "operations.hpp"
 
 #include <cstdio>

@@ -13,6 +13,9 @@ struct Packed {
     bool is_transposed = false; ///< the first axis varies fastest; for reading only
 
     [[nodiscard]] int64_t end() const { return offset + element_count(shape) * item_bytes; }
+    [[nodiscard]] AxisOrder order() const {
+        return is_transposed ? column_major(shape.size()) : AxisOrder();
+    }
     /// A region that is contiguous in the file takes one call, straight into `data`.
     void read(const File& file, const Region& region, std::byte* data) const;
     void write(const File& file, const Block& block) const;

@@ -1,6 +1,6 @@
 #include "raw.hpp"
 
-#include "formats.hpp"
+#include "../common/formats.hpp"
 
 namespace clweave::io {
 namespace {
@@ -23,9 +23,9 @@ Shape declared_shape(const FormatFile& file) {
 
 /// [-1, 2] is channels side by side, where [-1, 1024] is more likely blocks of one signal.
 int32_t sample_axis_of(const Shape& shape) {
-    constexpr int64_t most_channels = 8;
+    constexpr int64_t few_channels = 8;
     const auto free = std::ranges::find(shape, unknown);
-    const bool has_channels = shape.end() - free == 2 && shape.back() <= most_channels;
+    const bool has_channels = shape.end() - free == 2 && shape.back() <= few_channels;
     return has_channels ? static_cast<int32_t>(free - shape.begin()) : -1;
 }
 

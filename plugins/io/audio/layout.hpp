@@ -1,7 +1,7 @@
 // Faults of an audio file's container that libsndfile passes over in silence.
 #pragma once
 
-#include "formats.hpp"
+#include "../common/formats.hpp"
 #include "untagged.hpp"
 
 namespace clweave::io {

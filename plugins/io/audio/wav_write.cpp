@@ -1,7 +1,7 @@
 // Writing WAV. libsndfile takes whole frames in order, where regions come in any order and may
 // cover only some channels, so this writes the file itself.
-#include "file.hpp"
-#include "formats.hpp"
+#include "../common/file.hpp"
+#include "../common/formats.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 

@@ -1,7 +1,7 @@
 // Bare I and Q in turn, as rtl_sdr, hackrf_transfer, UHD and GNU Radio write them.
-#include "formats.hpp"
-#include "raw.hpp"
-#include "sample_code.hpp"
+#include "../common/formats.hpp"
+#include "../common/sample_code.hpp"
+#include "../raw/raw.hpp"
 
 namespace clweave::io {
 namespace {

@@ -1,8 +1,10 @@
 // `read`: finds the files, asks their formats what they hold, and stacks them.
-#include "file.hpp"
+#include "../common/file.hpp"
 #include "operations.hpp"
 
 #include <clweave/sdk/suggest.hpp>
+
+#include <numeric>
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -119,10 +121,15 @@ class Input {
         const char* name = path_ == "-" ? "standard input" : path_.c_str();
         const clw_file file{sizeof file, stage_, name, path_.c_str(), is_stream_, keep_integers_};
         clw_array type = to_c(ArrayType());
-        clw_contents c{sizeof c, &type, CLW_ACCESS_ANY, -1, 0};
+        AxisOrder order(CLW_MAX_RANK);
+        std::iota(order.begin(), order.end(), 0);
+        clw_contents c{sizeof c, &type, CLW_ACCESS_ANY, -1, 0, 0, 0, order.data()};
         detail::check(call(&file, &c));
-        return {from_c(type),    static_cast<Access>(c.access), c.sample_axis, c.full_scale, c.zero,
-                c.is_paired != 0};
+        order.resize(type.rank);
+        return {from_c(type),  static_cast<Access>(c.access),
+                c.sample_axis, c.full_scale,
+                c.zero,        c.is_paired != 0,
+                order};
     }
 
     const clw_stage* stage_;
@@ -258,6 +265,15 @@ ArrayType infer_read(const Stage& stage, bool keep_integers) {
 
 std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers) {
     return std::make_unique<ReadSource>(stage, keep_integers);
+}
+
+AxisOrder order_of_read(const Stage& stage) {
+    AxisOrder order = Input(stage, find_paths(stage).front(), false).contents().order;
+    if (is_glob(stage.text("path"))) {
+        std::ranges::for_each(order, [](int32_t& axis) { ++axis; });
+        order.insert(order.begin(), 0);
+    }
+    return order;
 }
 
 void expand_read(const Stage& stage, Subgraph& graph) {

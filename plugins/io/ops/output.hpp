@@ -1,7 +1,7 @@
 // An output that appears whole or not at all.
 #pragma once
 
-#include "file.hpp"
+#include "../common/file.hpp"
 
 namespace clweave::io {
 

@@ -1,7 +1,7 @@
 // NumPy's .npy: a magic string, a version, a Python dict, and the elements.
-#include "formats.hpp"
-#include "npy_header.hpp"
-#include "packed.hpp"
+#include "../common/formats.hpp"
+#include "../common/packed.hpp"
+#include "header.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -46,7 +46,9 @@ class NpyReader {
         }
     }
 
-    [[nodiscard]] Contents contents() const { return {{header_.dtype, header_.shape}}; }
+    [[nodiscard]] Contents contents() const {
+        return {.type = {header_.dtype, header_.shape}, .order = packed_.order()};
+    }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         packed_.read(file_, region, data);

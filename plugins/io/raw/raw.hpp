@@ -1,7 +1,7 @@
 // Bare little-endian elements, in a file or from a pipe.
 #pragma once
 
-#include "packed.hpp"
+#include "../common/packed.hpp"
 
 #include <clweave/sdk/format.hpp>
 

@@ -1,5 +1,5 @@
 // Writing an array of pixels as PNG.
-#include "formats.hpp"
+#include "../common/formats.hpp"
 #include "png.hpp"
 
 namespace clweave::io {
