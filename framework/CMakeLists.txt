@@ -8,8 +8,8 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  core/*.cpp device/*.cpp codegen/*.cpp registry/*.cpp pipeline/*.cpp planner/*.cpp runtime/*.cpp
-  cluster/*.cpp)
+  core/*.cpp device/*.cpp expr/*.cpp registry/*.cpp graph/*.cpp yaml/*.cpp fuse/*.cpp kernel/*.cpp
+  schedule/*.cpp program/*.cpp store/*.cpp checkpoint/*.cpp run/*.cpp cluster/*.cpp tools/*.cpp)
 add_library(clweave_framework STATIC ${sources})
 # The same objects go into the programs and into libclweave, which exports none of them.
 set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP

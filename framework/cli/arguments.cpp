@@ -1,7 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include "core/system.hpp"
-#include "pipeline/parameters.hpp"
+#include "yaml/parameters.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 

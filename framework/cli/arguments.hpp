@@ -1,7 +1,7 @@
 // The command line of `clweave`.
 #pragma once
 
-#include "pipeline/loader.hpp"
+#include "yaml/loader.hpp"
 
 namespace clweave {
 

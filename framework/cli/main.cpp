@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "core/messages.hpp"
-#include "runtime/dispatcher.hpp"
+#include "run/dispatcher.hpp"
 
 namespace {
 

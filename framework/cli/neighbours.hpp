@@ -1,7 +1,7 @@
 // Stages that change no value, for `test-plugin` to fuse an operation with.
 #pragma once
 
-#include "pipeline/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace clweave {
 

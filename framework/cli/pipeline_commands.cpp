@@ -3,8 +3,8 @@
 
 #include "core/messages.hpp"
 #include "core/system.hpp"
-#include "planner/display.hpp"
-#include "runtime/run.hpp"
+#include "program/display.hpp"
+#include "run/run.hpp"
 
 #include <cerrno>
 

@@ -5,8 +5,8 @@
 #include "core/messages.hpp"
 #include "core/store.hpp"
 #include "core/system.hpp"
-#include "pipeline/output_files.hpp"
-#include "runtime/verify.hpp"
+#include "graph/output_files.hpp"
+#include "tools/verify.hpp"
 
 #include <cerrno>
 

@@ -1,6 +1,6 @@
 #include "cli/source_check.hpp"
 
-#include "runtime/host_io.hpp"
+#include "store/host_io.hpp"
 
 namespace clweave {
 namespace {

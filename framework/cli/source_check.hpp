@@ -1,7 +1,7 @@
 // The checks of `test-plugin` for a source, which writes the host's memory.
 #pragma once
 
-#include "pipeline/graph.hpp"
+#include "graph/graph.hpp"
 
 namespace clweave {
 

@@ -6,8 +6,8 @@
 #include "core/messages.hpp"
 #include "core/system.hpp"
 #include "registry/search.hpp"
-#include "runtime/comparison.hpp"
-#include "runtime/job.hpp"
+#include "run/job.hpp"
+#include "tools/comparison.hpp"
 
 #include <clweave/sdk/examples.hpp>
 

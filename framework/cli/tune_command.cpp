@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-#include "runtime/tuner.hpp"
+#include "tools/tuner.hpp"
 
 namespace clweave {
 

@@ -1,7 +1,7 @@
 // The devices of a command, on this host and on the other ranks of mpirun or srun.
 #pragma once
 
-#include "runtime/worker.hpp"
+#include "run/worker.hpp"
 
 namespace clweave {
 

@@ -1,7 +1,7 @@
 // The values that cross between ranks. All ranks run one build, so nothing here is a stable format.
 #pragma once
 
-#include "runtime/worker.hpp"
+#include "run/worker.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -2,8 +2,8 @@
 
 #include "core/messages.hpp"
 #include "core/system.hpp"
-#include "pipeline/loader.hpp"
-#include "runtime/job.hpp"
+#include "run/job.hpp"
+#include "yaml/loader.hpp"
 
 #include <list>
 #include <thread>

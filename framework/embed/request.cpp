@@ -1,6 +1,6 @@
 #include "embed/request.hpp"
 
-#include "runtime/identity.hpp"
+#include "checkpoint/identity.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 
@@ -54,14 +54,6 @@ void replace_result(Graph& graph, const std::string& id, const Layout& layout) {
     graph.give(array, {with_units(type_of(layout, "input", id), node), nullptr});
 }
 
-void infer_located(Graph& graph, Node& node) {
-    try {
-        graph.infer(node);
-    } catch (const Error& error) {
-        throw node.origin->locate(error, node.options);
-    }
-}
-
 } // namespace
 
 ArrayType type_of(const Layout& layout, const char* what, const std::string& id) {
@@ -97,7 +89,7 @@ Graph graph_for(Graph untyped, const Request& request) {
     }
     for (Node& node : graph.nodes) {
         if (node.operation != nullptr) {
-            infer_located(graph, node);
+            graph.infer_located(node);
         }
     }
     return graph;
@@ -113,7 +105,7 @@ std::string source_stamp(const Graph& graph) {
         Graph alone{graph.registry};
         Node node = source;
         node.outputs.clear();
-        infer_located(alone, node);
+        alone.infer_located(node);
         const ArrayType& type = alone.arrays[0];
         stamp += cat(named_files(node), type, ' ', type.rate);
         for (const Axis& axis : type.axes) {

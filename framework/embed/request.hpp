@@ -1,7 +1,7 @@
 // What a caller gives and wants, and the graph that follows from it.
 #pragma once
 
-#include "pipeline/graph.hpp"
+#include "graph/graph.hpp"
 
 #include <clweave/clweave.hpp>
 

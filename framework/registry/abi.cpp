@@ -1,7 +1,7 @@
 #include "registry/abi.hpp"
 
-#include "codegen/expression.hpp"
-#include "codegen/template.hpp"
+#include "core/template.hpp"
+#include "expr/expression.hpp"
 #include "registry/library.hpp"
 
 namespace clweave {

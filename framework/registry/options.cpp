@@ -1,7 +1,7 @@
 #include "registry/options.hpp"
 
-#include "codegen/syntax.hpp"
 #include "core/system.hpp"
+#include "expr/syntax.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 

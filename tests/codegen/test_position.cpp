@@ -1,5 +1,5 @@
-#include "codegen/position.hpp"
-#include "codegen/syntax.hpp"
+#include "expr/syntax.hpp"
+#include "kernel/position.hpp"
 
 #include "catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "codegen/template.hpp"
+#include "core/template.hpp"
 
 #include "catch.hpp"
 

@@ -2,10 +2,10 @@
 // checksums put right.
 #include "fuzz.hpp"
 
+#include "checkpoint/journal.cpp"
 #include "core/data_file.cpp"
 #include "core/store.cpp"
 #include "core/system.cpp"
-#include "runtime/journal.cpp"
 
 using namespace clweave;
 

@@ -1,13 +1,13 @@
 // Expressions, as numeric options and as the text of a `map`. Three bytes first choose the types.
 #include "fuzz.hpp"
 
-#include "codegen/expression.cpp"
-#include "codegen/functions.cpp"
-#include "codegen/number.cpp"
-#include "codegen/operators.cpp"
-#include "codegen/syntax.cpp"
-#include "codegen/template.cpp"
-#include "codegen/terms.cpp"
+#include "core/template.cpp"
+#include "expr/expression.cpp"
+#include "expr/functions.cpp"
+#include "expr/number.cpp"
+#include "expr/operators.cpp"
+#include "expr/syntax.cpp"
+#include "expr/terms.cpp"
 
 using namespace clweave;
 

@@ -1,7 +1,7 @@
 // Kernel templates. Zero bytes part the text from the names and values of its holes.
 #include "fuzz.hpp"
 
-#include "codegen/template.cpp"
+#include "core/template.cpp"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "device/discovery.hpp"
-#include "pipeline/loader.hpp"
-#include "planner/plan.hpp"
+#include "kernel/plan.hpp"
+#include "yaml/loader.hpp"
 
 #include "catch.hpp"
 

@@ -1,4 +1,4 @@
-#include "runtime/dispatcher.hpp"
+#include "run/dispatcher.hpp"
 
 #include "catch.hpp"
 

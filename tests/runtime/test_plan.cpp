@@ -1,8 +1,8 @@
+#include "checkpoint/identity.hpp"
 #include "device/discovery.hpp"
-#include "pipeline/loader.hpp"
-#include "planner/regions.hpp"
-#include "runtime/identity.hpp"
-#include "runtime/job.hpp"
+#include "run/job.hpp"
+#include "schedule/regions.hpp"
+#include "yaml/loader.hpp"
 
 #include "catch.hpp"
 

@@ -1,7 +1,7 @@
 #include "cli/wprime/request.hpp"
 #include "cluster/team.hpp"
-#include "pipeline/loader.hpp"
-#include "runtime/job.hpp"
+#include "run/job.hpp"
+#include "yaml/loader.hpp"
 
 namespace clweave {
 namespace {

@@ -1,0 +1,168 @@
+#include "checkpoint/identity.hpp"
+
+#include "core/store.hpp"
+#include "core/system.hpp"
+#include "schedule/regions.hpp"
+
+#include <sys/stat.h>
+
+namespace clweave {
+namespace {
+
+std::string file_stamp(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)
+               ? cat(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
+                     status.st_mtim.tv_nsec, '\n')
+               : "";
+}
+
+std::string file_stamps(const Value& value) {
+    std::string text;
+    for (const Value& item : value.items) {
+        text += file_stamps(item);
+    }
+    if (!value.is_text()) {
+        return text;
+    }
+    auto paths = glob_paths(value.text);
+    paths.push_back(value.text);
+    for (const std::string& path : paths) {
+        text += file_stamp(path);
+    }
+    return text;
+}
+
+std::string sampled_data(const Graph& graph, const Node& node, const Stores& stores) {
+    constexpr int64_t block_bytes = 1 << 20;
+    constexpr size_t most_blocks = 32;
+    const ArrayType& type = graph.arrays[node.outputs[0]];
+    const auto source = is_source(node) ? std::make_unique<OpenSource>(graph, node) : nullptr;
+    if (source && source->access == CLW_ACCESS_WHOLE) {
+        const HostArray all = HostArray::allocate(type);
+        source->read(Region::whole(type.shape), all.data.get());
+        return digest(
+            {reinterpret_cast<const char*>(all.data.get()), static_cast<size_t>(type.bytes())});
+    }
+    const auto regions = cut_into_regions(type.shape, block_bytes / size_of(type.dtype));
+    // What came through a pipe has no file's time to vouch for the rest.
+    const size_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
+    const bool spreads = count > 1 && (!source || source->access == CLW_ACCESS_ANY);
+    std::string digests;
+    for (size_t k = 0; k < count; ++k) {
+        const Region& region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
+        std::string block(region.count() * size_of(type.dtype), 0);
+        auto* data = reinterpret_cast<std::byte*>(block.data());
+        if (source) {
+            source->read(region, data);
+        } else {
+            stores.at(node.outputs[0])->read(region, data);
+        }
+        digests += digest(block);
+    }
+    return digests;
+}
+
+// Unlike to_string, it keeps a map's keys.
+std::string spelled(const Value& value) {
+    std::vector<std::string> items;
+    for (size_t k = 0; k < value.items.size(); ++k) {
+        items.push_back((value.keys.empty() ? "" : value.keys[k] + ": ") + spelled(value.items[k]));
+    }
+    return items.empty() ? to_string(value) : cat('[', join(items), ']');
+}
+
+// Defaults are left out, so that an operation can gain an option.
+std::string links_and_options(const Node& node, const std::map<ArrayId, std::string>& names) {
+    std::string text;
+    for (size_t port = 0; port < node.inputs.size(); ++port) {
+        text += cat(' ', node.input_names[port], '<', names.at(node.inputs[port]));
+    }
+    std::map<std::string, std::string> options;
+    for (const Option& option :
+         node.operation != nullptr ? node.operation->options : std::vector<Option>()) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (!option.fallback || spelled(*value) != spelled(*option.fallback))) {
+            options[option.name] = spelled(*value);
+        }
+    }
+    for (const auto& [name, value] : options) {
+        text += cat(' ', name, '=', digest(value));
+    }
+    return text;
+}
+
+// Expressions see these, and they may come from a file that no option names.
+std::string rate_and_axes(const ArrayType& type) {
+    std::string text = cat(' ', type.rate);
+    for (const auto& [unit, start, step, period, centre] : type.axes) {
+        text += cat(' ', unit, ' ', start, ' ', step, ' ', period, ' ', centre);
+    }
+    return text + ' ';
+}
+
+} // namespace
+
+// An expression such as `x * y` or `*` is no pattern, though it may match a file.
+std::string named_files(const Node& node) {
+    std::string text;
+    for (const Option& option : node.operation->options) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
+            text += file_stamps(*value);
+        }
+    }
+    for (const std::string& path : node.files) {
+        text += file_stamp(path);
+    }
+    return text;
+}
+
+std::string pipeline_identity(const Graph& graph) {
+    std::string text;
+    std::map<ArrayId, std::string> names;
+    for (const Node& node : graph.nodes) {
+        text += cat('\n', node.origin->operation, links_and_options(node, names));
+        for (size_t port = 0; port < node.outputs.size(); ++port) {
+            names[node.outputs[port]] = cat(node.origin->number, '.', port);
+        }
+    }
+    const auto sunk = sink_inputs(graph);
+    for (const ArrayId array : graph.wanted) {
+        text += sunk.contains(array) ? "" : "\nwanted " + names.at(array);
+    }
+    return digest(text);
+}
+
+std::map<ArrayId, std::string> array_identities(const Graph& graph) {
+    std::map<ArrayId, std::string> identities;
+    for (const Node& node : graph.nodes) {
+        const auto text =
+            cat(node.origin->number, ' ', node.name(), links_and_options(node, identities));
+        for (size_t port = 0; port < node.outputs.size(); ++port) {
+            const ArrayId array = node.outputs[port];
+            // Any port of a stage may be given, as the first of a node of its own.
+            const size_t which = node.operation != nullptr ? port : array;
+            identities[array] = digest(cat(text, ' ', which, ' ', graph.arrays[array]));
+        }
+    }
+    return identities;
+}
+
+std::string input_identity(const Graph& graph, const Stores& stores) {
+    std::string text;
+    for (const Node& node : graph.nodes) {
+        if (node.operation != nullptr && !node.is_sink()) {
+            text += named_files(node);
+        }
+        if (node.operation == nullptr || is_source(node)) {
+            const ArrayType& type = graph.arrays[node.outputs[0]];
+            text += cat(type, rate_and_axes(type), sampled_data(graph, node, stores), '\n');
+        }
+    }
+    return digest(text);
+}
+
+} // namespace clweave

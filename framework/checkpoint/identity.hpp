@@ -1,0 +1,22 @@
+// What tells one job from another, for its checkpoints.
+#pragma once
+
+#include "store/host_io.hpp"
+
+namespace clweave {
+
+/// The path, size and time of each file that one of the node's options names.
+std::string named_files(const Node& node);
+
+/// The digest of the stages, their links, their options that are not the default, and the results.
+std::string pipeline_identity(const Graph& graph);
+
+/// For each array of an expanded graph, the digest of its type and of all that computes it.
+std::map<ArrayId, std::string> array_identities(const Graph& graph);
+
+/// The digest of the size and time of each file that an option names, and of the sources' types,
+/// rates, axes and data: all of a small array, and samples of a large one. `stores` has the given
+/// arrays.
+std::string input_identity(const Graph& graph, const Stores& stores);
+
+} // namespace clweave

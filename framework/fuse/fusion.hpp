@@ -1,0 +1,29 @@
+// Deciding which stages share a kernel.
+#pragma once
+
+#include "fuse/row_chain.hpp"
+
+namespace clweave {
+
+struct FusionOptions {
+    bool enabled = true;
+    std::set<int> apart; ///< the numbers of stages whose fused kernel did not build
+};
+
+/// A compute node, or a point that goes to memory, with the nodes that follow it in its kernels.
+struct Group {
+    std::vector<NodeId> members;       ///< the root first
+    std::map<ArrayId, ArrayId> frames; ///< of the members' outputs; see FusedArray::frame
+    RowChain chain;                    ///< no lanes unless the host writes a kernel of rows
+};
+
+/// A point that is in no group is computed inside each kernel that reads it.
+struct Fusion {
+    std::vector<Group> groups;
+    std::map<NodeId, size_t> group_of;
+    std::map<ArrayId, std::string> reasons; ///< why an array goes through memory
+};
+
+Fusion fuse(const FormedGraph& graph, const FusionOptions& options);
+
+} // namespace clweave

@@ -1,0 +1,95 @@
+#include "fuse/row_chain.hpp"
+
+#include "core/system.hpp"
+
+#include <bit>
+
+namespace clweave {
+namespace {
+
+// A GPU's compute unit has 64 Ki registers, and a work-item at most 255. Past these shares, which
+// leave room for addresses, a chain spills and is slower than its stages apart.
+constexpr int64_t unit_registers = 56 << 10;
+constexpr int64_t lane_registers = 208;
+// On a CPU the rows live on a thread's stack, and should stay within the second-level cache.
+constexpr int64_t cpu_row_bytes = 1 << 20;
+
+int64_t row_count(const FormedGraph& graph, NodeId stage) {
+    const ArrayType input = graph.type(graph.node(stage).inputs[0]);
+    return input.count() / input.shape.back();
+}
+
+int64_t row_bytes(const FormedGraph& graph, NodeId stage, ArrayId array) {
+    return graph.type(array).bytes() / row_count(graph, stage);
+}
+
+int32_t preferred_lanes(const FormedGraph& graph, const std::vector<NodeId>& stages) {
+    if (graph.device.kind == CLW_DEVICE_CPU) {
+        return 1;
+    }
+    int32_t lanes = 0;
+    int64_t longest = 1;
+    for (const NodeId stage : stages) {
+        const auto row = graph.row(stage, 0, 1);
+        lanes = std::max(lanes, row ? row->lanes : 0);
+        longest = std::max(longest, graph.type(graph.node(stage).inputs[0]).shape.back());
+    }
+    const auto fitting =
+        static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(ceil_div(longest, 16))));
+    return lanes != 0 ? lanes
+                      : static_cast<int32_t>(std::min(fitting, graph.device.max_group_size));
+}
+
+} // namespace
+
+std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes) {
+    const Device& device = graph.device;
+    int64_t registers = 0;
+    int64_t local = 0;
+    int64_t arrays = held_bytes;
+    int32_t run = 0;
+    for (const auto& [stage, row] : chain.rows) {
+        const int64_t in = row_bytes(graph, stage, graph.node(stage).inputs[0]);
+        const int64_t out = row_bytes(graph, stage, graph.node(stage).outputs[0]);
+        registers =
+            std::max<int64_t>({registers, row->registers, std::max(in, out) / 4 / chain.lanes});
+        local = std::max({local, row->local_bytes, run != 0 && run != row->input_run ? in : 0});
+        arrays += in + out;
+        run = row->output_run;
+    }
+    registers += held_bytes / 4 / chain.lanes;
+    if (device.kind == CLW_DEVICE_CPU) {
+        return arrays > cpu_row_bytes
+                   ? cat("chained on chip, a row would take ", byte_text(arrays), " of cache")
+                   : "";
+    }
+    if (local + 32 > device.local_bytes) {
+        return cat("chained on chip, a row would take ", byte_text(local), " of local memory");
+    }
+    if (registers > lane_registers || registers * chain.lanes > unit_registers ||
+        chain.lanes > device.max_group_size) {
+        return cat("chained on chip, a row would take ", chain.lanes, " work-items of ", registers,
+                   " registers");
+    }
+    return "";
+}
+
+RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
+                        int64_t held_bytes) {
+    RowChain chain{preferred_lanes(graph, stages)};
+    int32_t run = 1;
+    for (const NodeId stage : stages) {
+        const auto row = graph.row(stage, chain.lanes, run);
+        if (!row) {
+            chain.refusal = cat(graph.node(stage).origin->title(),
+                                " does not work along rows that fit on chip");
+            return chain;
+        }
+        chain.rows[stage] = row;
+        run = row->output_run;
+    }
+    chain.refusal = check_resources(graph, chain, held_bytes);
+    return chain;
+}
+
+} // namespace clweave

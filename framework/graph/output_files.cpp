@@ -1,0 +1,59 @@
+#include "graph/output_files.hpp"
+
+#include <filesystem>
+
+namespace clweave {
+namespace {
+
+// Such a path may lead to a regular file, which is then appended to.
+bool is_descriptor(const std::string& path) {
+    return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+}
+
+} // namespace
+
+std::optional<std::string> replaced_file(const std::string& path) {
+    namespace fs = std::filesystem;
+    constexpr int most_links = 40;
+    if (path.empty() || path == "-") {
+        return std::nullopt;
+    }
+    std::error_code error;
+    fs::path file = fs::absolute(path, error);
+    // weakly_canonical stops at a link whose target does not exist yet.
+    for (int links = 0; links < most_links && !is_descriptor(file) && fs::is_symlink(file, error);
+         ++links) {
+        file = file.parent_path() / fs::read_symlink(file, error);
+    }
+    if (is_descriptor(file) || fs::is_other(file, error)) {
+        return std::nullopt;
+    }
+    file = fs::weakly_canonical(file, error);
+    return error ? std::nullopt : std::optional(file.string());
+}
+
+std::optional<std::string> replaced_file(const Node& node) {
+    const bool writes =
+        node.operation != nullptr && (node.operation->flags & CLW_OP_WRITES_PATH) != 0;
+    const Value* path = writes ? node.options.find("path") : nullptr;
+    return path != nullptr ? replaced_file(path->text) : std::nullopt;
+}
+
+void check_output_files(const Graph& graph) {
+    std::map<std::string, const Origin*> writers;
+    for (const Node& node : graph.nodes) {
+        const auto file = replaced_file(node);
+        if (!file) {
+            continue;
+        }
+        if (const auto [first, fresh] = writers.emplace(*file, node.origin.get()); !fresh) {
+            throw node.origin->locate(
+                invalid("'", node.options.find("path")->text, "' is written by another stage too, ",
+                        first->second->title(), " on line ", first->second->place.line,
+                        "; choose another path, or give one stage all the inputs")
+                    .at("path"));
+        }
+    }
+}
+
+} // namespace clweave

@@ -1,0 +1,95 @@
+#include "kernel/position.hpp"
+
+#include <clweave/sdk/code.hpp>
+
+namespace clweave {
+namespace {
+
+std::string flatten(const Shape& shape, const std::vector<std::string>& coordinates, size_t first,
+                    size_t last) {
+    std::string flat;
+    for (size_t axis = first; axis < last; ++axis) {
+        if (shape[axis] != 1) {
+            flat = flat.empty() ? coordinates[axis]
+                                : cat('(', flat, " * ", shape[axis], " + ", coordinates[axis], ')');
+        }
+    }
+    return flat.empty() ? "0" : flat;
+}
+
+// Coordinates are never negative, and unsigned division is the cheaper.
+void unflatten(const std::string& flat, const Shape& shape, size_t first, size_t last,
+               std::vector<std::string>& coordinates) {
+    while (shape[first] == 1 && first + 1 < last) {
+        ++first;
+    }
+    for (size_t axis = first; axis < last; ++axis) {
+        const int64_t stride = element_count(shape, axis + 1, last);
+        const auto steps =
+            cat(stride > 1 ? cat(" / ", stride) : "", axis > first ? cat(" % ", shape[axis]) : "");
+        if (shape[axis] != 1) {
+            coordinates[axis] =
+                steps.empty() ? flat : cat("(clw_index)((clw_uindex)", flat, steps, ')');
+        }
+    }
+}
+
+} // namespace
+
+Position Position::at(const Shape& shape, std::vector<std::string> coordinates) {
+    auto flat = flatten(shape, coordinates, 0, shape.size());
+    return {shape, std::move(flat), std::move(coordinates)};
+}
+
+Position Position::named(const Shape& shape) {
+    return {shape, "i", coordinate_names(shape.size())};
+}
+
+Position Position::reshaped(const Shape& to) const {
+    if (to == shape) {
+        return *this;
+    }
+    Position result{to, flat, std::vector<std::string>(to.size(), "0")};
+    if (element_count(to) == 0) {
+        return result;
+    }
+    // Pair off the shortest runs of axes with equal products.
+    for (size_t a = 0, b = 0; b < to.size();) {
+        size_t a_end = a;
+        size_t b_end = b + 1;
+        for (int64_t from = 1, into = to[b]; from != into;) {
+            if (from < into) {
+                from *= shape.at(a_end++);
+            } else {
+                into *= to.at(b_end++);
+            }
+        }
+        unflatten(flatten(shape, coordinates, a, a_end), to, b, b_end, result.coordinates);
+        a = a_end;
+        b = b_end;
+    }
+    return result;
+}
+
+Position Position::broadcast_from(const Shape& from) const {
+    std::vector<std::string> kept;
+    for (size_t axis = 0; axis < from.size(); ++axis) {
+        kept.push_back(from[axis] == 1 ? "0" : coordinates[shape.size() - from.size() + axis]);
+    }
+    return element_count(from) == element_count(shape) ? Position{from, flat, kept}
+                                                       : at(from, kept);
+}
+
+std::string Position::arguments() const {
+    return coordinates.empty() ? flat : cat(flat, ", ", join(coordinates));
+}
+
+std::string index_parameters(size_t rank, std::string_view prefix) {
+    std::string text;
+    for (const auto& name : coordinate_names(rank, prefix)) {
+        text += cat(", clw_index ", name);
+    }
+    return text;
+}
+
+} // namespace clweave

@@ -1,0 +1,240 @@
+// Writes the kernel that runs a chain of rows on chip.
+#include "core/template.hpp"
+#include "kernel/stage_code.hpp"
+#include "kernels.hpp"
+
+#include <set>
+
+namespace clweave {
+namespace {
+
+// Only the inputs and outputs of row stages are private arrays. Points between them are evaluated
+// inside the loop of whatever needs them.
+class ChainWriter {
+  public:
+    ChainWriter(const FusedGroup& group, int32_t lanes, bool unrolled)
+        : group_(group), frame_(group.outputs.at(0)), lanes_(lanes), unrolled_(unrolled),
+          rows(group[group[frame_].inputs[0]].type.count() /
+               group[group[frame_].inputs[0]].type.shape.back()) {
+        for (int k = frame_; k < group.size(); ++k) {
+            if (group[k].fold) {
+                fold(k);
+            } else if (group[k].frame == frame_) {
+                if (group[k].row) {
+                    row(k);
+                }
+                finish(k);
+            }
+        }
+    }
+
+  private:
+    [[nodiscard]] int64_t length(int k) const { return group_[k].type.count() / rows; }
+    [[nodiscard]] int64_t slots(int k, int32_t run) const {
+        return row_slots(length(k), lanes_, run);
+    }
+    [[nodiscard]] std::string type(int k) const { return opencl_type(group_[k].type.dtype); }
+
+    [[nodiscard]] std::string declare(const std::string& name, int k, int32_t run) const {
+        return cat(type(k), ' ', name, '[', slots(k, run), "]",
+                   unrolled_ ? "" : " __attribute__((aligned(64)))", ";\n");
+    }
+
+    [[nodiscard]] std::string barrier() const {
+        return lanes_ > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);\n" : "";
+    }
+
+    // Runs `body` for each slot j that holds an element k of the array, `step` slots at a time.
+    [[nodiscard]] std::string loop(int array, int32_t run, const std::string& body,
+                                   int32_t step = 1) const {
+        const int64_t n = length(array);
+        const int64_t count = lanes_ == 1 ? n : slots(array, run);
+        const auto element = lanes_ == 1 || n == 1 ? "j"
+                                                   : cat("(j / ", run, " * ", lanes_, " + lane) * ",
+                                                         run, " + j % ", run);
+        return cat(unrolled_ ? "#pragma unroll\n" : "", "for (int j = 0; j < ", count,
+                   "; j += ", step, ") {\nconst int k = ", element, ";\n",
+                   count * lanes_ == n ? "" : cat("if (k < ", n, ") "), "{\n", body, "}\n}\n");
+    }
+
+    // The outputs of row stages that an array is computed from.
+    void find_sources(int k, std::set<int>& seen, std::set<int>& sources) const {
+        if (group_[k].frame != frame_ || !seen.insert(k).second) {
+            return;
+        }
+        if (group_[k].row) {
+            sources.insert(k);
+            return;
+        }
+        for (const int input : group_[k].inputs) {
+            find_sources(input, seen, sources);
+        }
+    }
+
+    [[nodiscard]] std::set<int> sources(int k) const {
+        std::set<int> seen;
+        std::set<int> found;
+        find_sources(k, seen, found);
+        return found;
+    }
+
+    [[nodiscard]] int32_t natural_run(int k) const {
+        for (const int source : sources(k)) {
+            if (length(source) > 1) {
+                return group_[source].row->output_run;
+            }
+        }
+        return 1;
+    }
+
+    // A row stage's output in the layout `run`, after an exchange through local memory if need be.
+    std::string held(int k, int32_t run) {
+        const int32_t own_run = group_[k].row->output_run;
+        if (length(k) == 1 || lanes_ == 1 || run == own_run) {
+            return cat("out", k, length(k) == 1 ? "[0]" : "[j]");
+        }
+        const auto name = cat("out", k, "_by", run);
+        if (exchanged_.insert(name).second) {
+            const auto shared = cat("((local ", type(k), "*)scratch)[k]");
+            chain += cat(declare(name, k, run), barrier(),
+                         loop(k, own_run, cat(shared, " = out", k, "[j];\n")), barrier(),
+                         loop(k, run, cat(name, "[j] = ", shared, ";\n")));
+            use_scratch(length(k) * size_of(group_[k].type.dtype));
+        }
+        return name + "[j]";
+    }
+
+    ElementWriter writer(int k, int32_t run) {
+        ElementWriter made(group_, Position::at({rows, length(k)}, {"row", "k"}),
+                           [this](int array) { return group_[array].frame == frame_; });
+        for (const int source : sources(k)) {
+            made.bind(source, held(source, run));
+        }
+        return made;
+    }
+
+    void use_scratch(int64_t bytes) { scratch_bytes = std::max(scratch_bytes, bytes); }
+
+    void row(int k) {
+        const Row& stage = *group_[k].row;
+        const int input = group_[k].inputs[0];
+        const int32_t run = stage.input_run;
+        const auto in = cat("in", k);
+        std::string fill;
+        if (group_[input].frame != frame_ && unrolled_ && (run == 2 || run == 4) &&
+            length(input) % run == 0) {
+            loaders +=
+                wide_load_function(group_, input, cat("load_", in), {rows, length(input)}, run);
+            fill = loop(input, run, cat("load_", in, "(CLW_ARGS, row, k, ", in, " + j);\n"), run);
+        } else {
+            ElementWriter element = writer(input, run);
+            const auto value = element.value(input);
+            fill = loop(input, run, cat(element.statements, in, "[j] = ", value, ";\n"));
+        }
+        const bool reuses_scratch = stage.local_bytes > 0 && (scratch_bytes > 0 || folds());
+        chain +=
+            cat("// ", group_[k].label, '\n', declare(in, input, run),
+                declare(cat("out", k), k, stage.output_run), fill, reuses_scratch ? barrier() : "",
+                "clw_row", k, "(CLW_ARGS, lane, scratch, ", in, ", out", k, ");\n");
+        use_scratch(stage.local_bytes);
+    }
+
+    // Stores an array and feeds its scatters.
+    void finish(int k) {
+        bool needed = group_[k].stored;
+        for (int other = k; other < group_.size(); ++other) {
+            needed = needed || scatters(group_, other, k);
+        }
+        if (!needed) {
+            return;
+        }
+        ElementWriter element = writer(k, natural_run(k));
+        if (group_[k].stored) {
+            const auto value = element.value(k);
+            element.statements += cat("clw_m", k, "[row * ", length(k), " + k] = ", value, ";\n");
+        }
+        element.scatter(k);
+        chain += cat(length(k) == 1 ? "if (live && lane == 0) {\n" : "if (live) {\n",
+                     loop(k, natural_run(k), element.statements), "}\n");
+    }
+
+    void fold(int k) {
+        const int input = group_[k].inputs[0];
+        const int32_t run = natural_run(input);
+        ElementWriter element = writer(input, run);
+        const auto value = element.value(input);
+        const auto total = cat("total", k, "[j]");
+        const auto first = cat("clw_first", k, "(CLW_ARGS, ", value, ')');
+        const auto next = cat("clw_next", k, "(CLW_ARGS, ", total, ", ", value, ')');
+        before += cat(type(k), " total", k, '[', slots(input, run), "];\n");
+        chain +=
+            cat("if (live) {\n",
+                loop(input, run,
+                     cat(element.statements, total, " = step == 0 ? ", first, " : ", next, ";\n")),
+                "}\n");
+        const Position at =
+            Position::at({group_[k].type.count() / length(input), length(input)}, {"unit", "k"});
+        after += cat(length(input) == 1 ? "if (wanted && lane == 0) {\n" : "if (wanted) {\n",
+                     loop(input, run,
+                          cat("clw_put", k, "(CLW_ARGS, ",
+                              at.reshaped(group_[k].type.shape).arguments(), ", ", total, ");\n")),
+                     "}\n");
+    }
+
+    const FusedGroup& group_;
+    int frame_;
+    int32_t lanes_;
+    bool unrolled_;
+    std::set<std::string> exchanged_;
+
+  public:
+    [[nodiscard]] const Fold* folds() const {
+        const auto found =
+            std::ranges::find_if(group_.arrays, [](const FusedArray& a) { return bool(a.fold); });
+        return found == group_.arrays.end() ? nullptr : found->fold.get();
+    }
+
+    int64_t rows;
+    int64_t scratch_bytes = 0;
+    std::string loaders;
+    std::string before;
+    std::string chain;
+    std::string after;
+};
+
+} // namespace
+
+GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device& device) {
+    const bool cpu = device.kind == CLW_DEVICE_CPU;
+    const ChainWriter writer(group, lanes, !cpu);
+    const Fold* fold = writer.folds();
+    const int64_t quads = ceil_div(writer.scratch_bytes, 16);
+    // A folding work-group loops, and small ones drift apart so that some load while others
+    // compute.
+    const int64_t wanted_size =
+        cpu ? 1 : std::min(fold != nullptr ? device.simd_width : 128, device.max_group_size);
+    const int64_t room =
+        (std::min<int64_t>(device.local_bytes, 48 << 10) - 16) / std::max<int64_t>(16 * quads, 1);
+    const int64_t rows = std::max<int64_t>(std::min(wanted_size / lanes, room), 1);
+    const int64_t turns = cpu && fold == nullptr ? 8 : 1;
+    const int64_t units = fold == nullptr
+                              ? writer.rows
+                              : writer.rows / fold->count * ceil_div(fold->count, fold->leaf);
+    const auto source = fill_template(kernels::rows, {{"rows", rows},
+                                                      {"lanes", lanes},
+                                                      {"turns", turns},
+                                                      {"scratch_quads", quads},
+                                                      {"ptx", device.nvidia_capability != 0},
+                                                      {"folds", fold != nullptr},
+                                                      {"loaders", writer.loaders},
+                                                      {"before", writer.before},
+                                                      {"chain", writer.chain},
+                                                      {"after", writer.after}});
+    return {{"rows", source, {lanes, rows}, {}},
+            ceil_div(units, rows * turns),
+            {units, fold == nullptr ? 1 : fold->leaf, fold == nullptr ? 1 : fold->count},
+            cat("rows chained on chip, ", lanes, lanes == 1 ? " work-item" : " work-items",
+                " to a row")};
+}
+
+} // namespace clweave

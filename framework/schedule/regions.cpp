@@ -1,0 +1,145 @@
+#include "schedule/regions.hpp"
+
+#include "kernel/position.hpp"
+
+namespace clweave {
+namespace {
+
+// Axes [first, end) of an array, and the flat indices among them from `low` to `high`.
+struct FlatRange {
+    size_t first;
+    size_t end;
+    int64_t low;
+    int64_t high;
+};
+
+// The shortest runs of axes with equal products pair off, and each gives a range of the original.
+std::vector<FlatRange> flat_ranges(const Shape& from, const Shape& to, const Region& wanted) {
+    std::vector<FlatRange> ranges;
+    for (size_t a = 0, b = 0; b < to.size();) {
+        FlatRange range{a, a, 0, 0};
+        for (int64_t has = 1, needs = 1; range.end == range.first || has != needs;) {
+            if (has < needs || b == to.size()) {
+                if (range.end == from.size()) {
+                    break;
+                }
+                has *= from[range.end++];
+            } else {
+                range.low = range.low * to[b] + wanted.start[b];
+                range.high = range.high * to[b] + wanted.end(b) - 1;
+                needs *= to[b++];
+            }
+        }
+        a = range.end;
+        ranges.push_back(range);
+    }
+    return ranges;
+}
+
+// Narrows `region` to hold the range. Returns the first axis on which its ends differ.
+size_t cover(const Shape& shape, FlatRange range, Region& region) {
+    for (size_t axis = range.first; axis < range.end; ++axis) {
+        const int64_t stride = element_count(shape, axis + 1, range.end);
+        region.set(axis, range.low / stride, range.high / stride + 1);
+        if (region.shape[axis] > 1) {
+            for (size_t rest = axis + 1; rest < range.end; ++rest) {
+                region.set(rest, 0, shape[rest]);
+            }
+            return axis;
+        }
+        range.low %= stride;
+        range.high %= stride;
+    }
+    return range.end;
+}
+
+} // namespace
+
+Region intersection(const Region& a, const Region& b) {
+    Region common = a;
+    for (size_t axis = 0; axis < a.shape.size(); ++axis) {
+        common.set(axis, std::max(a.start[axis], b.start[axis]),
+                   std::min(a.end(axis), b.end(axis)));
+    }
+    return common;
+}
+
+Region hull(const Region& a, const Region& b) {
+    Region both = a;
+    for (size_t axis = 0; axis < a.shape.size(); ++axis) {
+        both.set(axis, std::min(a.start[axis], b.start[axis]), std::max(a.end(axis), b.end(axis)));
+    }
+    return both;
+}
+
+int64_t run_count(const Region& region, const Shape& array) {
+    size_t outer = array.size();
+    while (outer > 0 && region.shape[outer - 1] == array[outer - 1]) {
+        --outer;
+    }
+    return outer == 0 ? 1 : element_count(region.shape, 0, outer - 1);
+}
+
+std::vector<Region> cut_into_regions(const Shape& shape, int64_t most) {
+    if (element_count(shape) <= most) {
+        return {Region::whole(shape)};
+    }
+    size_t axis = 0;
+    while (element_count(shape, axis + 1) > most) {
+        ++axis;
+    }
+    const int64_t step = most / element_count(shape, axis + 1);
+    std::vector<Region> regions;
+    for (int64_t outer = 0; outer < element_count(shape, 0, axis); ++outer) {
+        Region region = Region::whole(shape);
+        for (size_t k = 0; k < axis; ++k) {
+            region.start[k] = outer / element_count(shape, k + 1, axis) % shape[k];
+            region.shape[k] = 1;
+        }
+        for (int64_t start = 0; start < shape[axis]; start += step) {
+            region.start[axis] = start;
+            region.shape[axis] = std::min(step, shape[axis] - start);
+            regions.push_back(region);
+        }
+    }
+    return regions;
+}
+
+std::vector<Region> regions_before_reshape(const Shape& from, const Shape& to,
+                                           const Region& wanted) {
+    Region region = Region::whole(from);
+    std::optional<std::pair<FlatRange, int64_t>> crossing; // with the first index of the second row
+    double worst = 1.25; // the share of the box that may go unused, plus one
+    for (const FlatRange& range : flat_ranges(from, to, wanted)) {
+        const size_t axis = cover(from, range, region);
+        const double waste =
+            static_cast<double>(element_count(region.shape, range.first, range.end)) /
+            static_cast<double>(range.high - range.low + 1);
+        if (waste > worst && region.shape[axis] == 2) {
+            const int64_t stride = element_count(from, axis + 1, range.end);
+            crossing = {range, range.high / stride * stride};
+            worst = waste;
+        }
+    }
+    if (!crossing) {
+        return {region};
+    }
+    const auto [range, border] = *crossing;
+    std::vector both(2, region);
+    cover(from, {range.first, range.end, range.low, border - 1}, both[0]);
+    cover(from, {range.first, range.end, border, range.high}, both[1]);
+    return both;
+}
+
+Point reshaping_gather(const Shape& from, const Shape& to, std::optional<size_t> border) {
+    const auto source = Position::named(to).reshaped(from).coordinates;
+    if (border) {
+        return Point::gather(cat("if (", source[*border], " < clw_second_start(", *border,
+                                 ")) { return in0(", join(source), "); }\nreturn in1(",
+                                 join(source), ");"));
+    }
+    return Point::gather(cat("return in0(", join(source), ");"),
+                         cat("put(", join(Position::named(from).reshaped(to).coordinates), ");"));
+}
+
+} // namespace clweave

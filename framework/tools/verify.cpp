@@ -1,0 +1,161 @@
+#include "tools/verify.hpp"
+
+#include "tools/comparison.hpp"
+
+#include <fmt/core.h>
+
+namespace clweave {
+namespace {
+
+bool is_single(Dtype dtype) { return is_floating(dtype) && !is_double(dtype); }
+
+Dtype doubled(Dtype dtype) { return is_single(dtype) ? promote(dtype, Dtype::float64) : dtype; }
+
+// The host's own point, which turns single precision into double and back.
+const LoadedOperation& precision_switch() {
+    static constexpr clw_point_extension point{
+        sizeof point, [](const clw_stage* c, const clw_device*,
+                         clw_status (*emit)(void*, const clw_point*), void* sink) {
+            const auto body =
+                cat("return ",
+                    converted("in0", Dtype{c->inputs[0]->dtype}, Dtype{c->outputs[0]->dtype}), ';');
+            const clw_point described{sizeof described, CLW_POINT_VALUE, 1, "", body.c_str()};
+            return emit(sink, &described);
+        }};
+    static const LoadedOperation operation = [] {
+        LoadedOperation made{{"precision", "", CLW_OP_UNKNOWN_LENGTH, {{"x"}}, {{"out"}}, {}}};
+        made.callbacks.infer = [](const clw_stage* c, clw_outputs* outputs) {
+            clw_array type = *c->inputs[0];
+            type.dtype += is_double(Dtype{type.dtype}) ? -1 : 1;
+            return outputs->add(outputs, &type);
+        };
+        made.callbacks.extension = [](const void*, const char* name) -> const void* {
+            return std::string_view(name) == CLW_EXTENSION_POINT ? &point : nullptr;
+        };
+        return made;
+    }();
+    return operation;
+}
+
+// Builds the double-precision twin of a graph. Sources keep their dtypes, so that both runs start
+// from the same values.
+class Widener {
+  public:
+    Widener(const Graph& graph, bool has_float64) : narrow_(graph), has_float64_(has_float64) {
+        wide.registry = graph.registry;
+        for (const Node& node : graph.nodes) {
+            if (!node.is_sink()) {
+                add(node);
+            }
+        }
+    }
+
+    Graph wide;
+    std::map<ArrayId, ArrayId> twin;
+    std::set<ArrayId> inexact; ///< arrays that depend on a floating one
+    std::string notes;
+
+  private:
+    ArrayId switched(ArrayId array, const Node& at) {
+        return wide.add({&precision_switch(), {}, {array}, {}, {}, {}, false, at.origin})
+            .outputs[0];
+    }
+
+    std::vector<ArrayId> add_as_it_is(Node node) {
+        for (ArrayId& input : node.inputs) {
+            const bool was_widened =
+                wide.arrays[twin.at(input)].dtype != narrow_.arrays[input].dtype;
+            input = was_widened ? switched(twin.at(input), node) : twin.at(input);
+        }
+        for (ArrayId& output : node.outputs) {
+            wide.arrays.push_back(narrow_.arrays[output]);
+            output = wide.arrays.size() - 1;
+        }
+        return wide.nodes.emplace_back(std::move(node)).outputs;
+    }
+
+    std::vector<ArrayId> add_widened(const Node& original) {
+        Node node = original;
+        node.wide = true;
+        node.outputs.clear();
+        for (ArrayId& input : node.inputs) {
+            input = twin.at(input);
+        }
+        for (const Option& option : node.operation->options) {
+            const Value* value = node.options.find(option.name);
+            if (option.type == CLW_OPTION_DTYPE && value != nullptr) {
+                node.options.set(option.name,
+                                 doubled(parse_dtype(value->text).value_or(Dtype::float64)));
+            }
+        }
+        try {
+            return wide.add(node).outputs;
+        } catch (const Error&) {
+            return add_as_it_is(original);
+        }
+    }
+
+    void add(const Node& node) {
+        const auto outputs =
+            node.inputs.empty() || !has_float64_ ? add_as_it_is(node) : add_widened(node);
+        const bool from_inexact =
+            std::ranges::any_of(node.inputs, [&](ArrayId a) { return inexact.contains(a); });
+        for (size_t port = 0; port < outputs.size(); ++port) {
+            const Dtype dtype = wide.arrays[outputs[port]].dtype;
+            if (is_single(dtype) && !node.inputs.empty()) {
+                notes += cat("verify: ", node.origin->title(), " cannot be widened, and ran in ",
+                             dtype, '\n');
+            }
+            twin[node.outputs[port]] =
+                is_single(dtype) && has_float64_ ? switched(outputs[port], node) : outputs[port];
+            if (from_inexact || is_floating(dtype)) {
+                inexact.insert(node.outputs[port]);
+            }
+        }
+    }
+
+    const Graph& narrow_;
+    bool has_float64_;
+};
+
+// Rounding may rightly move an index or a comparison, so integers that come from floating values
+// are counted and not judged.
+std::string judge(const Origin& sink, const HostArray& got, const HostArray& want, bool inexact) {
+    const auto [error, unequal] = difference(got, want);
+    const bool floating = is_floating(got.type.dtype);
+    const bool misshapen = got.type.shape != want.type.shape;
+    const auto finding = misshapen  ? cat("the shape is ", shape_text(got.type.shape), " against ",
+                                          shape_text(want.type.shape))
+                         : floating ? fmt::format("the relative error is {:.2g}", error)
+                                    : cat(unequal, " of ", got.type.count(), " values differ");
+    if (floating ? !(error <= verify_tolerance) : unequal > 0 && !inexact) {
+        throw sink.locate(failure("--verify failed: against an unfused run in double precision, ",
+                                  finding,
+                                  floating && !misshapen ? ", above the limit of 1e-4" : "",
+                                  floating ? "; cast the data to float64" : ""));
+    }
+    return cat("verify: ", sink.title(), ": ", finding, '\n');
+}
+
+} // namespace
+
+std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
+                       const std::shared_ptr<Worker>& worker) {
+    Widener widener(graph, worker->model.limits.has_float64 != 0);
+    for (const ArrayId array : sink_inputs(graph)) {
+        widener.wide.wanted.insert(widener.twin.at(array));
+    }
+    RunOptions options;
+    options.plan.fusion.enabled = false;
+    const auto wanted = run_job(widener.wide, {worker}, options).arrays;
+    std::string text = widener.notes;
+    for (const Node& node : graph.nodes) {
+        for (const ArrayId array : node.is_sink() ? node.inputs : std::vector<ArrayId>()) {
+            text += judge(*node.origin, results.at(array), wanted.at(widener.twin.at(array)),
+                          widener.inexact.contains(array));
+        }
+    }
+    return text;
+}
+
+} // namespace clweave

@@ -1,0 +1,17 @@
+// Checking a run against the same job, unfused and in double precision.
+#pragma once
+
+#include "run/job.hpp"
+
+namespace clweave {
+
+inline constexpr double verify_tolerance = 1e-4;
+
+/// Runs `graph` again with no sinks, and compares each sink's inputs with `results`, which
+/// the first run must therefore want.
+/// Returns a line for each comparison and for each stage that stayed in single precision, and
+/// fails at the first sink whose input is off.
+std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
+                       const std::shared_ptr<Worker>& worker);
+
+} // namespace clweave
