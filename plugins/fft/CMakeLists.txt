@@ -1,2 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 clweave_add_plugin(fft SOURCES ${sources} KERNELS ${PROJECT_SOURCE_DIR}/kernels/fft)
+target_include_directories(clweave_plugin_fft PRIVATE .)

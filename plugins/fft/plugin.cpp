@@ -1,4 +1,4 @@
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
 CLWEAVE_PLUGIN("fft", "1.0.0", plugin) {
     fft::add_axis_operations(plugin);

@@ -1,7 +1,7 @@
 // A planned transform as kernels, or as a row for the host to chain.
 #pragma once
 
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/fuse.hpp>

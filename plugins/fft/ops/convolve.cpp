@@ -1,7 +1,7 @@
 // convolve, by overlap-save. The host fuses its stages into one kernel where a block fits on chip.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
-#include "tile.hpp"
+#include "plan/tile.hpp"
 
 namespace fft {
 namespace {

@@ -1,10 +1,10 @@
 // A line that the device cannot hold, as the columns and then the rows of a matrix. The host cuts
 // each of the two steps into chunks, and keeps the matrix between them.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
+#include "emit/roots.hpp"
 #include "kernels.hpp"
-#include "roots.hpp"
-#include "tile.hpp"
+#include "plan/tile.hpp"
 
 namespace fft {
 namespace {

@@ -1,6 +1,6 @@
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
-#include "ring.hpp"
+#include "emit/ring.hpp"
 
 #include <clweave/sdk/tune.hpp>
 
@@ -23,7 +23,7 @@ class Planner {
         const bool columns = t_.whole_inner > 1;
         const bool divisible = is_smooth(signal.length) && signal.lines == 1 &&
                                (signal.kind != Kind::to_real || signal.is_paired());
-        if (settings_.passes < 2 || !divisible) {
+        if (settings_.least_passes < 2 || !divisible) {
             // A smooth length has the choice of two passes, which beats a tile of very few columns.
             const int64_t least =
                 divisible && columns ? std::min(t_.whole_inner, least_columns(signal, t_.real)) : 1;
@@ -33,7 +33,7 @@ class Planner {
                 return Plan{{*single}};
             }
         }
-        for (int64_t count = std::max<int64_t>(settings_.passes, 2); divisible && count <= 16;
+        for (int64_t count = std::max<int64_t>(settings_.least_passes, 2); divisible && count <= 16;
              ++count) {
             if (auto made = passes(count)) {
                 return made;
@@ -78,10 +78,10 @@ class Planner {
                  : t_.outer;
         if (count == 2 && wants_ring()) {
             balance(plan.passes[0], plan.passes[1]);
-            if (settings_.together == 0 &&
+            if (settings_.launches == Launches::automatic &&
                 std::max(plan.passes[0].items(), plan.passes[1].items()) > ring_items) {
                 Settings apart = settings_;
-                apart.together = 1;
+                apart.launches = Launches::one_for_each_pass;
                 return Planner(t_, device_, apart).passes(count);
             }
             plan.ring = ring(plan.passes[0], plan.passes[1]);
@@ -94,13 +94,13 @@ class Planner {
     // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
     // promises.
     [[nodiscard]] bool wants_ring() const {
-        if (cpu_ || settings_.together == 1) {
+        if (cpu_ || settings_.launches == Launches::one_for_each_pass) {
             return false;
         }
         const bool large_cache = device_.nvidia_capability == 80 ||
                                  (device_.nvidia_capability >= 89 && device_.compute_units >= 60);
         const int64_t slab = t_.signal.length * t_.whole_inner;
-        return settings_.together == 2 ||
+        return settings_.launches == Launches::one_for_both ||
                (large_cache && slab * value_bytes_ <= 8 << 20 &&
                 slab * column_bytes(t_.signal, t_.real) * t_.whole_outer >= 128 << 20 &&
                 has_ring_ptx(device_, t_.real));
@@ -109,7 +109,7 @@ class Planner {
     // The passes share a work-group, of which the smaller tile should not leave half idle.
     void balance(Tile& a, Tile& b) const {
         for (Tile* tile : {&a, &b}) {
-            if (settings_.segment == 0 && tile->items() > ring_items &&
+            if (!settings_.segment_bytes && tile->items() > ring_items &&
                 tile->width > 2 * least_columns(tile->signal, t_.real)) {
                 tile->width /= 2;
             }
@@ -125,13 +125,13 @@ class Planner {
     }
 
     [[nodiscard]] Ring ring(const Tile& a, const Tile& b) const {
-        const int64_t lag_bytes = set_or(settings_.lag, 512) * 1024;
+        const int64_t lag_bytes = settings_.ring_lag_bytes.value_or(512 << 10);
         // Enough for the work-groups in flight, within a ring of about 32 MiB.
-        const int64_t slack_bytes =
-            set_or(settings_.slack * 1024, std::max<int64_t>((26 << 20) - slab_bytes_ * 3 / 2, 0));
+        const int64_t slack_bytes = settings_.ring_slack_bytes.value_or(
+            std::max<int64_t>((26 << 20) - slab_bytes_ * 3 / 2, 0));
         Ring made{std::max<int64_t>(lag_bytes / slab_bytes_, 1)};
         made.uses_ptx = has_ring_ptx(device_, t_.real);
-        made.discards = made.uses_ptx && settings_.discard != 1 && t_.whole_inner == 1 &&
+        made.discards = made.uses_ptx && !settings_.writes_ring_back && t_.whole_inner == 1 &&
                         b.padded * value_bytes_ % 128 == 0;
         made.tiles = std::max(ceil_div(made.block_slabs * a.columns, a.width),
                               ceil_div(made.block_slabs * b.columns, b.width));

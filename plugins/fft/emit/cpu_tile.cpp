@@ -1,7 +1,7 @@
 // A tile's Stockham stages, as vector loops on one work-item of a CPU.
-#include "butterfly.hpp"
+#include "emit/butterfly.hpp"
+#include "emit/tile_code.hpp"
 #include "kernels.hpp"
-#include "tile_code.hpp"
 
 #include <clweave/sdk/compute.hpp>
 

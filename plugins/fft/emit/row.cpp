@@ -1,8 +1,8 @@
 // A transform that fits on chip, as a row that the host chains with its neighbours.
-#include "passes.hpp"
+#include "emit/passes.hpp"
 
+#include "emit/tile_code.hpp"
 #include "kernels.hpp"
-#include "tile_code.hpp"
 
 namespace fft {
 

@@ -1,7 +1,7 @@
 // fft, ifft, rfft and irfft: NumPy's n-dimensional transforms, as one `fft_axis` for each axis.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 namespace fft {
 namespace {

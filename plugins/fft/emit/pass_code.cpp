@@ -1,6 +1,6 @@
 // With n = n1 * n2 * ..., each pass but the last transforms columns of [n1, n2 * ...] in place, in
 // the scratch buffer. The last reads rows and writes columns, which undoes the digit reversal.
-#include "pass_code.hpp"
+#include "emit/pass_code.hpp"
 
 #include "kernels.hpp"
 

@@ -1,8 +1,8 @@
 // The statements that do a tile's transforms.
 #pragma once
 
-#include "roots.hpp"
-#include "tile.hpp"
+#include "emit/roots.hpp"
+#include "plan/tile.hpp"
 
 #include <clweave/sdk/fuse.hpp>
 

@@ -1,7 +1,7 @@
 // How a transform is divided into passes over memory. No code is generated here.
 #pragma once
 
-#include "tile.hpp"
+#include "plan/tile.hpp"
 
 namespace fft {
 

@@ -1,4 +1,4 @@
-#include "tile.hpp"
+#include "plan/tile.hpp"
 
 namespace fft {
 namespace {
@@ -49,13 +49,14 @@ class Shaper {
         const int64_t row_bytes = tile.padded * value_bytes_;
         if (tile.columns_out || (needs_.lanes == 0 && tile.padded < tile.vector * tile.vector)) {
             // One cache line of each row measures faster than two, by up to a factor of two.
-            const int64_t wanted = power_below(std::max(
-                set_or(settings_.segment, 64) / column_bytes(tile.signal, tile.real), tile.vector));
+            const int64_t wanted = power_below(std::max(settings_.segment_bytes.value_or(64) /
+                                                            column_bytes(tile.signal, tile.real),
+                                                        tile.vector));
             tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
             tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
         }
         tile.schedule.radices =
-            cpu_radices(tile.padded, std::clamp<int64_t>(set_or(settings_.points, 8), 2, 32),
+            cpu_radices(tile.padded, std::clamp<int64_t>(settings_.most_points.value_or(8), 2, 32),
                         tile.width == 1 ? tile.vector : 1);
         tile.schedule.cost =
             static_cast<double>(tile.padded * (std::ssize(tile.schedule.radices) + 1));
@@ -85,14 +86,14 @@ class Shaper {
             const int64_t roomy_rows =
                 std::min(gpu_tile_bytes / (needs_.ring_length != 0 ? 2 : 1), room) / row_bytes;
             const int64_t wanted =
-                settings_.segment != 0
-                    ? settings_.segment / column_bytes(tile.signal, tile.real)
+                settings_.segment_bytes
+                    ? *settings_.segment_bytes / column_bytes(tile.signal, tile.real)
                     : std::clamp(roomy_rows, least_columns(tile.signal, tile.real),
                                  128 / column_bytes(tile.signal, tile.real));
             tile.width = power_below(
                 std::clamp<int64_t>(wanted, 1, std::min(most_rows, device_.max_group_size)));
         }
-        const int64_t points = set_or(settings_.points, default_points(tile));
+        const int64_t points = settings_.most_points.value_or(default_points(tile));
         tile.schedule =
             gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, needs_.lanes},
                          tile.signal.lines);
@@ -103,7 +104,7 @@ class Shaper {
             choose_staging(tile);
         }
         tile.split = tile.width * tile.row_capacity() * value_bytes_ > room;
-        tile.powers = settings_.powers != 1;
+        tile.powers = settings_.twiddles == Twiddles::mostly_products;
         return tile.schedule.slots * value_bytes_ <= 512 && tile.items() <= device_.max_group_size;
     }
 
@@ -111,7 +112,8 @@ class Shaper {
     // be.
     void widen(Tile& tile, int64_t most_rows) const {
         const int64_t lanes = tile.schedule.lanes;
-        const int64_t threads = std::min(set_or(settings_.threads, 128), device_.max_group_size);
+        const int64_t threads =
+            std::min(settings_.group_size.value_or(128), device_.max_group_size);
         if (tile.columns_out) {
             while (2 * tile.items() <= threads && 2 * tile.width <= most_rows) {
                 tile.width *= 2;
@@ -135,7 +137,9 @@ class Shaper {
         const Factors& radices = tile.schedule.radices;
         const auto wants = [&](int64_t radix) {
             const int64_t run = std::min(tile.schedule.lanes, tile.padded / radix) * value_bytes_;
-            return settings_.staged != 0 ? settings_.staged == 2 : run < 128;
+            return settings_.staging == Staging::automatic
+                       ? run < 128
+                       : settings_.staging == Staging::through_local_memory;
         };
         // A lone stage has no exchange in which to turn from rows to columns.
         const bool must_turn = radices.size() < 2 && tile.columns_in != tile.columns_out;
@@ -165,7 +169,7 @@ std::optional<Tile> plan_row(const Transform& transform, const Device& device, i
     const int64_t points = transform.signal.points();
     if (device.nvidia_capability != 0 && !is_double(transform.real) && points > 256 &&
         points <= 1024) {
-        settings.points = 32;
+        settings.most_points = 32;
     }
     TileNeeds needs{transform.signal, transform.real};
     if (lanes == 0) {

@@ -1,5 +1,5 @@
 // fftshift and ifftshift.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
 namespace fft {
 namespace {

@@ -1,4 +1,4 @@
-#include "ring.hpp"
+#include "emit/ring.hpp"
 
 #include "kernels.hpp"
 

@@ -1,7 +1,7 @@
-#include "roots.hpp"
+#include "emit/roots.hpp"
 
-#include "factors.hpp"
 #include "kernels.hpp"
+#include "plan/factors.hpp"
 
 #include <clweave/sdk/compute.hpp>
 

@@ -1,6 +1,6 @@
-#include "butterfly.hpp"
+#include "emit/butterfly.hpp"
 
-#include "roots.hpp"
+#include "emit/roots.hpp"
 
 #include <numeric>
 

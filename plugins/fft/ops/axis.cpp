@@ -1,7 +1,7 @@
 // fft_axis: one transform along one axis. What does not fit its kernels expands into smaller ones.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
-#include "passes.hpp"
+#include "emit/passes.hpp"
 
 namespace fft {
 namespace {

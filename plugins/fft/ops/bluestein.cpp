@@ -3,11 +3,11 @@
 //
 // The convolution takes the line as a matrix: columns, twiddles and rows, the filter, and the same
 // steps back. The spectrum stays transposed, so the rows chain on chip, and three passes do it all.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
+#include "emit/roots.hpp"
 #include "kernels.hpp"
-#include "roots.hpp"
-#include "tile.hpp"
+#include "plan/tile.hpp"
 
 #include <bit>
 

@@ -1,8 +1,8 @@
 // How the transforms of one work-group are laid out on chip. No code is generated here.
 #pragma once
 
-#include "factors.hpp"
-#include "settings.hpp"
+#include "plan/factors.hpp"
+#include "plan/settings.hpp"
 
 namespace fft {
 

@@ -1,4 +1,4 @@
-#include "banks.hpp"
+#include "emit/banks.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "gpu_registers.hpp"
+#include "emit/gpu_registers.hpp"
 
 #include "kernels.hpp"
 

@@ -1,6 +1,6 @@
 // A tile's Stockham stages, in the registers and local memory of a GPU.
-#include "butterfly.hpp"
-#include "gpu_registers.hpp"
+#include "emit/butterfly.hpp"
+#include "emit/gpu_registers.hpp"
 #include "kernels.hpp"
 
 #include <clweave/sdk/compute.hpp>

@@ -1,8 +1,8 @@
 // A tile's values in the work-items' registers, and their moves through local memory.
 #pragma once
 
-#include "banks.hpp"
-#include "tile_code.hpp"
+#include "emit/banks.hpp"
+#include "emit/tile_code.hpp"
 
 namespace fft {
 

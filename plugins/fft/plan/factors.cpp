@@ -1,4 +1,4 @@
-#include "factors.hpp"
+#include "plan/factors.hpp"
 
 #include <clweave/sdk/array.hpp>
 

@@ -1,8 +1,8 @@
-#include "passes.hpp"
+#include "emit/passes.hpp"
 
+#include "emit/pass_code.hpp"
+#include "emit/ring.hpp"
 #include "kernels.hpp"
-#include "pass_code.hpp"
-#include "ring.hpp"
 
 namespace fft {
 namespace {

@@ -1,7 +1,7 @@
 // The parts of the plugin.
 #pragma once
 
-#include "transform.hpp"
+#include "plan/transform.hpp"
 
 #include <clweave/sdk/plugin.hpp>
 

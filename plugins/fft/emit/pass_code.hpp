@@ -1,8 +1,8 @@
 // One pass's function NAME_tile, with the addresses of its loads and stores.
 #pragma once
 
-#include "plan.hpp"
-#include "tile_code.hpp"
+#include "emit/tile_code.hpp"
+#include "plan/plan.hpp"
 
 #include <clweave/sdk/compute.hpp>
 

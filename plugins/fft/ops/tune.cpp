@@ -1,7 +1,7 @@
 // The candidates that `clweave tune` tries.
-#include "operations.hpp"
+#include "ops/operations.hpp"
 
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 #include <set>
 
