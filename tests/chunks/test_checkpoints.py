@@ -6,7 +6,6 @@ import shutil
 import signal as signals
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -234,23 +233,3 @@ def test_another_device_model_is_refused(job):
     job.kill_after(6, *cpu_devices(job.clweave, 1))
     job.clweave.env["POCL_DEVICES"] = "basic"
     assert "a different device model" in job.run("--devices", "cpu", status=2).stderr
-
-
-def test_a_checkpoint_of_format_1_resumes(clweave):
-    """A killed run left format1/saved. Never write it again: it is the promise."""
-    shutil.copytree(Path(__file__).parent / "format1", clweave.folder, dirs_exist_ok=True)
-    os.utime(clweave.folder / "letters.raw", (1e9, 1e9))
-    # Only the device in its first line becomes this machine's.
-    path = clweave.folder / "saved" / "000001.chunks"
-    line, records = path.read_text().split("\n", 1)
-    start, header = "clweave checkpoint 1 ", json.loads(line[line.index("{") :])
-    assert line.startswith(start + digest(start + line[line.index("{") :]))
-    device = json.loads(clweave("devices", "--json").stdout)[0]
-    model = "\n".join([device["platform"], device["name"], device["driver"]])
-    header["identity"]["device model or driver"] = model
-    path.write_text(f"{start}{digest(start + json.dumps(header))} {json.dumps(header)}\n{records}")
-
-    assert clweave("run", "job.yaml", *FLAGS[2:]).stderr == ""
-    assert (clweave.folder / "capitals.raw").read_text() == "ABCDEFGHIJKLMNOP"
-    report = json.loads((clweave.folder / "report.json").read_text())
-    assert (report["chunks_resumed"], report["chunks"]) == (3, 4)

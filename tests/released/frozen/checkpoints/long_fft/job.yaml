@@ -1,0 +1,4 @@
+stages:
+  - {op: read, path: input.raw, dtype: complex64}
+  - {op: fft}
+  - {op: write, path: out.npy}

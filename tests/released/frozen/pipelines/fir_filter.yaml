@@ -1,0 +1,13 @@
+description: >
+  Low-pass filters each channel with the taps of scipy.signal.firwin(taps, cutoff), where a cutoff
+  of 1 is the Nyquist frequency. An odd count of taps leaves the signal undelayed.
+params: {input: recording.wav, taps: 101, cutoff: 0.25, output: filtered.npy}
+stages:
+  - {op: generate, shape: $taps, expr: sinc($cutoff * (i - ($taps - 1) / 2))}
+  - {op: window, kind: hamming, symmetric: true, id: shape}
+  - {op: reduce, fn: sum, id: gain}
+  - {op: map, in: [shape, gain], expr: x / y, id: taps}
+
+  - {op: read, path: $input, id: signal}
+  - {op: convolve, in: [signal, taps], mode: same}
+  - {op: write, path: $output}

@@ -1,0 +1,16 @@
+description: >
+  Blurs an image of [rows, columns] with a Gaussian of `sigma` pixels, cut off at `radius`, as
+  scipy.ndimage.gaussian_filter does with zeros beyond the edges.
+params: {input: image.npy, sigma: 2, radius: 8, output: blurred.npy}
+stages:
+  - {op: generate, shape: 2 * $radius + 1, expr: exp(-0.5 * ((i - $radius) / $sigma)**2), id: bell}
+  - {op: reduce, fn: sum, id: gain}
+  - {op: map, in: [bell, gain], expr: x / y, id: taps}
+
+  # A Gaussian is separable: one pass along the rows, and one along the columns.
+  - {op: read, path: $input, id: image}
+  - {op: convolve, in: [image, taps], mode: same}
+  - {op: transpose, axes: [1, 0], id: columns}
+  - {op: convolve, in: [columns, taps], mode: same}
+  - {op: transpose, axes: [1, 0]}
+  - {op: write, path: $output}
