@@ -1,6 +1,7 @@
 # What `cmake --install` lays out. No file names the prefix, so the tree can be moved.
 # The component `runtime` runs pipelines, `sdk` builds plugins, and `docs` is for reading.
 include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/library.cmake)
 
 set_target_properties(clweave PROPERTIES EXPORT_NAME program)
 set_target_properties(clweave_sdk PROPERTIES EXPORT_NAME sdk)
@@ -22,7 +23,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share/clweave
   COMMAND ${CMAKE_COMMAND} -E env --unset=CLWEAVE_PLUGIN_PATH --unset=XDG_DATA_HOME --unset=HOME
           $<TARGET_FILE:clweave> schema > ${schema}
-  DEPENDS clweave ${plugins}
+  DEPENDS clweave ${plugins} ${library_copies}
   VERBATIM)
 add_custom_target(clweave_schema ALL DEPENDS ${schema})
 install(FILES ${schema} DESTINATION share/clweave COMPONENT runtime)

@@ -11,6 +11,7 @@ HEAD = """# Operations
 
 `scripts/write_operations.py` makes this page from the descriptions that `clweave ops NAME` prints.
 """
+TITLES = {"language": "## The pipeline language", "library": "## The library of definitions"}
 
 
 def row(*cells: str) -> str:
@@ -55,7 +56,7 @@ def main(program: str) -> None:
     for operation in json.loads(subprocess.check_output([program, "ops", "--json"], env=env)):
         if operation["plugin"] != plugin:
             plugin = operation["plugin"]
-            lines += [f"## The {plugin} plugin", ""]
+            lines += [TITLES.get(plugin, f"## The {plugin} plugin"), ""]
         lines += section(operation)
     print("\n".join(lines).rstrip())
 

@@ -189,7 +189,7 @@ void test_operation(const LoadedOperation& operation, const Registry& registry, 
 // The file comes before the user's folders, which may hold an older copy of it.
 Registry registry_with(const std::string& file, const std::vector<std::string>& folders) {
     Registry registry;
-    registry.load_folder(own_plugin_folder());
+    registry.load_built_ins();
     try {
         registry.load_file(file);
     } catch (const Error& refusal) {
@@ -203,6 +203,10 @@ Registry registry_with(const std::string& file, const std::vector<std::string>& 
 }
 
 std::string plugin_file(const std::string& path) {
+    if (path.ends_with(".yaml")) {
+        throw invalid(path, " has no kernels of its own to test; run a pipeline that uses its "
+                            "definitions and has a `check` stage");
+    }
     std::error_code error;
     std::vector<std::string> files;
     for (const auto& entry : std::filesystem::directory_iterator(path, error)) {

@@ -40,7 +40,7 @@ std::string format_message(const Place& place, std::string_view severity,
         where += cat(':', place.line, ':', bytes - before.size() + characters(before) + 1);
     }
     return cat(where, ": ", severity, ": ", message, '\n',
-               place.excerpt.empty() ? "" : underlined(place));
+               place.excerpt.empty() ? "" : underlined(place), place.notes);
 }
 
 void warn(const std::string& message, const Place& place) {

@@ -5,7 +5,7 @@
 
 namespace clweave {
 
-/// "FILE:LINE:COLUMN: error: MESSAGE", then the line with the place underlined.
+/// "FILE:LINE:COLUMN: error: MESSAGE", then the line with the place underlined, then its notes.
 std::string format_message(const Place& place, std::string_view severity, std::string_view message);
 
 inline std::string format_error(const Error& error) {

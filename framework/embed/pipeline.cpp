@@ -116,13 +116,13 @@ int64_t memory_cap(const std::string& text) {
     }
 }
 
-Graph untyped_graph(const std::string& name, const std::string& text,
-                    const PipelineSettings& settings) {
+UntypedPipeline untyped_pipeline(const std::string& name, const std::string& text,
+                                 const PipelineSettings& settings) {
     std::vector<Setting> params;
     for (const auto& [key, value] : settings.params) {
         params.push_back({key, value});
     }
-    return parse_untyped(name, text, standard_registry(settings.plugin_paths), params);
+    return {name, text, standard_registry(settings.plugin_paths), params};
 }
 
 } // namespace
@@ -132,6 +132,7 @@ class Pipeline::State {
     struct Ready {
         Request request;
         Graph graph;
+        Graph sources;
         std::string stamp;
         std::shared_ptr<Job> job;
 
@@ -140,18 +141,18 @@ class Pipeline::State {
         }
     };
 
-    State(Graph untyped, PipelineSettings settings)
+    State(UntypedPipeline untyped, PipelineSettings settings)
         : untyped_(std::move(untyped)), settings_(std::move(settings)),
           memory_cap_(memory_cap(settings_.memory)) {}
 
     std::shared_ptr<const Ready> ready_for(const Request& request) {
         auto ready = recall(request);
-        if (ready && ready->stamp == source_stamp(ready->graph)) {
+        if (ready && ready->stamp == source_stamp(ready->sources)) {
             refuse_after_fork();
             return ready;
         }
-        Graph graph = graph_for(untyped_, request);
-        std::string stamp = source_stamp(graph);
+        auto [graph, sources] = graph_for(untyped_, request);
+        std::string stamp = source_stamp(sources);
         refuse_after_fork();
         const std::lock_guard lock(mutex_);
         // Threads that start together share the first one's work.
@@ -162,8 +163,8 @@ class Pipeline::State {
         }
         auto job = make_job(graph);
         recent_.remove(ready);
-        recent_.push_front(
-            std::make_shared<Ready>(Ready{request, std::move(graph), std::move(stamp), job}));
+        recent_.push_front(std::make_shared<Ready>(
+            Ready{request, std::move(graph), std::move(sources), std::move(stamp), job}));
         recent_.resize(std::min(recent_.size(), most_prepared));
         return recent_.front();
     }
@@ -238,7 +239,7 @@ class Pipeline::State {
         }
     }
 
-    const Graph untyped_;
+    const UntypedPipeline untyped_;
     const PipelineSettings settings_;
     const int64_t memory_cap_;
     std::mutex mutex_;
@@ -258,7 +259,7 @@ Pipeline Pipeline::from_file(const std::string& path, const PipelineSettings& se
 Pipeline Pipeline::from_text(const std::string& text, const PipelineSettings& settings,
                              const std::string& name) {
     return translated([&] {
-        return Pipeline(std::make_shared<State>(untyped_graph(name, text, settings), settings));
+        return Pipeline(std::make_shared<State>(untyped_pipeline(name, text, settings), settings));
     });
 }
 

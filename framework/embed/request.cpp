@@ -21,7 +21,7 @@ ArrayId array_named(const Graph& graph, const char* what, const std::string& id)
     }
     throw invalid("no stage gives the ", what, " '", id, "'",
                   known.empty() ? "; name one with 'id'" : suggest(id, known))
-        .at(Place{graph.nodes[0].origin->place.file});
+        .at(Place{graph.written->front().origin->place.file});
 }
 
 // A source's options `rate` and `centre` describe its data, wherever that comes from.
@@ -38,20 +38,31 @@ ArrayType with_units(ArrayType type, const Node& replaced) {
     return type;
 }
 
-void replace_result(Graph& graph, const std::string& id, const Layout& layout) {
-    const ArrayId array = array_named(graph, "input", id);
-    const Node& node = *std::ranges::find_if(
+const Node& producer_of(const Graph& graph, ArrayId array) {
+    return *std::ranges::find_if(
         graph.nodes, [&](const Node& own) { return std::ranges::count(own.outputs, array) != 0; });
-    if (node.origin->id != id.substr(0, id.find('.'))) {
-        throw node.origin->locate(
-            invalid("the input '", id,
-                    "' names a sink that only passes this result on; use this stage's id"));
+}
+
+std::map<ArrayId, ArrayType> given_types(const Graph& graph, const Request& request) {
+    std::map<ArrayId, ArrayType> types;
+    for (const auto& [id, layout] : request.inputs) {
+        const ArrayId array = array_named(graph, "input", id);
+        const Node& node = producer_of(graph, array);
+        const Origin* stage = node.origin.get();
+        while (stage->parent) {
+            stage = stage->parent.get();
+        }
+        if (stage->id != id.substr(0, id.find('.'))) {
+            throw stage->locate(
+                invalid("the input '", id,
+                        "' names a sink that only passes this result on; use this stage's id"));
+        }
+        if (!types.emplace(array, with_units(type_of(layout, "input", id), node)).second) {
+            throw stage->locate(
+                invalid("the input '", id, "' is the second for one result; remove one of them"));
+        }
     }
-    if (node.operation == nullptr) {
-        throw node.origin->locate(
-            invalid("the input '", id, "' is the second for one result; remove one of them"));
-    }
-    graph.give(array, {with_units(type_of(layout, "input", id), node), nullptr});
+    return types;
 }
 
 } // namespace
@@ -72,15 +83,23 @@ ArrayType type_of(const Layout& layout, const char* what, const std::string& id)
     return {static_cast<Dtype>(layout.dtype), layout.shape};
 }
 
-Graph graph_for(Graph untyped, const Request& request) {
-    Graph graph = std::move(untyped);
-    for (const auto& [id, layout] : request.inputs) {
-        replace_result(graph, id, layout);
-    }
+RequestGraph graph_for(const UntypedPipeline& untyped, const Request& request) {
+    const auto given = given_types(untyped.outline(), request);
+    std::set<ArrayId> wanted;
     for (const std::string& id : request.outputs) {
-        graph.wanted.insert(array_named(graph, "output", id));
+        wanted.insert(array_named(untyped.outline(), "output", id));
+    }
+    Graph graph = untyped.with_options(given, wanted);
+    for (const auto& input : request.inputs) {
+        const ArrayId array = graph.ids.at(input.first);
+        graph.give(array, {given.at(array), nullptr});
     }
     const Place last = graph.nodes.back().origin->place;
+    graph.prune();
+    Graph sources{graph.registry};
+    std::ranges::copy_if(graph.nodes, std::back_inserter(sources.nodes),
+                         [](const Node& node) { return is_source(node) && node.inputs.empty(); });
+    graph.wanted = wanted;
     graph.prune();
     if (graph.nodes.empty()) {
         throw invalid("no stage keeps or shows a result, so nothing would run; ask for an output, "
@@ -92,17 +111,14 @@ Graph graph_for(Graph untyped, const Request& request) {
             graph.infer_located(node);
         }
     }
-    return graph;
+    return {std::move(graph), std::move(sources)};
 }
 
 // A file's time misses a change to a header beside it, and its type a change of its encoding.
-std::string source_stamp(const Graph& graph) {
+std::string source_stamp(const Graph& sources) {
     std::string stamp;
-    for (const Node& source : graph.nodes) {
-        if (!is_source(source) || !source.inputs.empty()) {
-            continue;
-        }
-        Graph alone{graph.registry};
+    for (const Node& source : sources.nodes) {
+        Graph alone{sources.registry};
         Node node = source;
         node.outputs.clear();
         alone.infer_located(node);

@@ -1,7 +1,7 @@
 // What a caller gives and wants, and the graph that follows from it.
 #pragma once
 
-#include "graph/graph.hpp"
+#include "yaml/loader.hpp"
 
 #include <clweave/clweave.hpp>
 
@@ -14,12 +14,17 @@ struct Request {
     bool operator==(const Request&) const = default;
 };
 
-/// `untyped` with the inputs given, the outputs wanted, and only the stages that then matter,
-/// typed.
-Graph graph_for(Graph untyped, const Request& request);
+struct RequestGraph {
+    /// Typed, with the inputs given, the outputs wanted, and only the stages that then matter.
+    Graph graph;
+    /// The sources that it reads, or that its options measure, for `source_stamp`.
+    Graph sources;
+};
+
+RequestGraph graph_for(const UntypedPipeline& untyped, const Request& request);
 
 /// Differs once a source's file has changed; empty where there is no source.
-std::string source_stamp(const Graph& graph);
+std::string source_stamp(const Graph& sources);
 
 /// `what` is "input" or "output", for the message if the layout is not one that clweave has.
 ArrayType type_of(const Layout& layout, const char* what, const std::string& id);

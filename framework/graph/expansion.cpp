@@ -31,7 +31,14 @@ struct Expansion {
         return for_plugin([&] {
             Expansion& self = of(c);
             Node node;
-            node.operation = &self.graph.registry->find(operation, true);
+            const Registry& registry = *self.graph.registry;
+            node.operation = self.parent.operation->is_built_in()
+                                 ? &registry.find_built_in(operation)
+                                 : &registry.find(operation, true);
+            if (node.operation->definition || node.operation->is_loop) {
+                throw failure("an expansion takes only compiled operations, and '", operation,
+                              "' is not one");
+            }
             node.options =
                 resolve_options(*node.operation, options != nullptr ? from_c(*options) : Value());
             node.origin = self.parent.origin;

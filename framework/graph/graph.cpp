@@ -162,7 +162,8 @@ StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>
     : node_(node), registry_(graph.registry) {
     owner_ = {registry_.get(),
               [origin = node.origin](const std::string& message) {
-                  warn(cat(origin->title(), ": ", message), origin->place);
+                  const Error located = origin->locate(invalid(message));
+                  warn(located.what(), located.place);
               },
               files};
     const auto type = [&](ArrayId id) { return arena_.keep(to_c(graph.arrays[id])); };

@@ -66,12 +66,20 @@ struct Node {
     }
 };
 
+/// A stage as its author wrote it. The use of a definition is such a stage, and has no node.
+struct WrittenStage {
+    std::shared_ptr<const Origin> origin;
+    std::vector<ArrayId> outputs;
+};
+
 struct Graph {
     std::shared_ptr<const Registry> registry;
     std::vector<Node> nodes; ///< each after those that it reads
     std::vector<ArrayType> arrays;
     std::map<std::string, ArrayId> ids; ///< by "id" and by "id.port"
     std::set<ArrayId> wanted;           ///< for the caller, in the host's memory
+    /// In the order of their numbers, if the graph was loaded from a file.
+    std::shared_ptr<const std::vector<WrittenStage>> written;
 
     /// Checks a node's inputs against its ports, and types its outputs. A node that has no outputs
     /// yet gets new arrays. Errors are not yet located.

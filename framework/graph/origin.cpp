@@ -1,5 +1,7 @@
 #include "graph/origin.hpp"
 
+#include "core/messages.hpp"
+
 namespace clweave {
 
 StageNumber Origin::full_number() const {
@@ -23,7 +25,20 @@ Error Origin::locate(const Error& error, const Value& values) const {
             where.length = error.place.length;
         }
     }
-    return Error(error.status, cat(title(), ": ", error.what())).at(where).caused_by(error.cause);
+    return locate_at(error, std::move(where));
+}
+
+Error Origin::locate_at(const Error& error, Place where) const {
+    return Error(error.status, cat(title(), ": ", error.what()))
+        .at(inside(parent.get(), std::move(where)))
+        .caused_by(error.cause);
+}
+
+Place inside(const Origin* holder, Place where) {
+    for (; holder != nullptr; holder = holder->parent.get()) {
+        where.notes += format_message(holder->place, "note", "inside " + holder->title());
+    }
+    return where;
 }
 
 } // namespace clweave

@@ -31,7 +31,14 @@ struct Origin {
     }
 
     /// The error with this stage's name before it, placed at its option or else at the stage.
+    /// An error that has a line is already located, and stays as it is.
     [[nodiscard]] Error locate(const Error& error, const Value& values = {}) const;
+
+    /// The error with this stage's name before it, at `where`, with a note for each parent.
+    [[nodiscard]] Error locate_at(const Error& error, Place where) const;
 };
+
+/// The place with a note for `holder`, which may be null, and for each of its parents.
+Place inside(const Origin* holder, Place where);
 
 } // namespace clweave

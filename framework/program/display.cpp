@@ -7,24 +7,6 @@
 namespace clweave {
 namespace {
 
-std::string types_text(const Graph& graph, const std::vector<ArrayId>& arrays) {
-    std::vector<std::string> types;
-    for (const ArrayId array : arrays) {
-        types.push_back(to_string(graph.arrays[array]));
-    }
-    return join(types);
-}
-
-std::string axis_text(const ArrayType& type) {
-    for (size_t axis = type.axes.size(); axis-- > 0;) {
-        if (const Axis& own = type.axes[axis]; !own.unit.empty()) {
-            return fmt::format(", step {:.6g} {}{}", own.step, own.unit,
-                               axis + 1 == type.axes.size() ? "" : cat(" on axis ", axis));
-        }
-    }
-    return "";
-}
-
 std::string stage_numbers(const Plan& plan, const Step& step) {
     std::set<int> numbers;
     for (const NodeId id : step.nodes) {
@@ -63,20 +45,6 @@ std::string node_label(const Node& node) {
 }
 
 } // namespace
-
-std::string stages_text(const Graph& graph) {
-    std::string text;
-    for (const Node& node : graph.nodes) {
-        const Origin& origin = *node.origin;
-        const auto name =
-            origin.id.empty() ? origin.operation : cat(origin.operation, " (", origin.id, ')');
-        text += node.is_sink() ? fmt::format("{:4}  {}\n", origin.number, name)
-                               : fmt::format("{:4}  {:<22} {}{}\n", origin.number, name,
-                                             types_text(graph, node.outputs),
-                                             axis_text(graph.arrays[node.outputs[0]]));
-    }
-    return text;
-}
 
 std::string steps_text(const Plan& plan) {
     std::string text;

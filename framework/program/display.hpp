@@ -1,12 +1,10 @@
 // A plan as people read it.
 #pragma once
 
+#include "graph/listing.hpp"
 #include "schedule/schedule.hpp"
 
 namespace clweave {
-
-/// Each stage with its results' types.
-std::string stages_text(const Graph& graph);
 
 /// Each step, with its method and why its results go through memory.
 std::string steps_text(const Plan& plan);

@@ -211,6 +211,12 @@ const Option& find_option(const Description& operation, const std::string& name)
         }
         names.push_back(option.name);
     }
+    for (const Option& option : operation.options) {
+        if (option.help.find(cat("SciPy's `", name, '`')) != std::string::npos) {
+            throw invalid("unknown option '", name, "'; here it is '", option.name,
+                          "': ", option.help);
+        }
+    }
     const auto& ports = operation.inputs;
     if (!ports.empty() &&
         (name.starts_with("input") || std::ranges::count(ports, name, &Port::name) != 0)) {
@@ -229,22 +235,40 @@ Value resolve_options(const Description& operation, const Value& given) {
     for (const Option& option : operation.options) {
         const Value* value = given.find(option.name);
         if (value == nullptr && option.required) {
-            throw invalid("needs the option '", option.name, "' (", type_text(option),
-                          "): ", option.help);
+            throw missing_option(option);
         }
-        try {
-            if (value != nullptr || option.fallback) {
-                resolved.set(option.name,
-                             convert(option, value != nullptr ? *value : *option.fallback));
-            }
-        } catch (const Error& error) {
-            throw error.at(option.name);
+        if (value != nullptr || option.fallback) {
+            resolved.set(option.name,
+                         resolve_option(option, value != nullptr ? *value : *option.fallback));
         }
     }
     return resolved;
 }
 
+Value resolve_option(const Option& option, const Value& given) {
+    try {
+        return convert(option, given);
+    } catch (const Error& error) {
+        throw error.at(option.name);
+    }
+}
+
+Error missing_option(const Option& option) {
+    return invalid("needs the option '", option.name, "' (", type_text(option), ')',
+                   option.help.empty() ? "" : ": ", option.help);
+}
+
 std::string type_text(const Option& option) {
+    switch (option.type) {
+    case any_value:
+        return "a value";
+    case stage_values:
+        return "a list of stages";
+    case id_values:
+        return "ids";
+    default:
+        break;
+    }
     constexpr std::array names{"true or false",
                                "an integer",
                                "an unsigned integer",

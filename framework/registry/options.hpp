@@ -5,6 +5,13 @@
 
 namespace clweave {
 
+/// Types of option that no plugin can declare. The loader reads them; `resolve_options` does not.
+enum : int32_t {
+    any_value = -1,    ///< a definition's parameter, which is checked where it is inserted
+    stage_values = -2, ///< a list of stages
+    id_values = -3     ///< ids, in a list or by name
+};
+
 /// Whether an option's text is arithmetic, into which a parameter goes in parentheses.
 bool takes_arithmetic(const Option& option);
 
@@ -17,6 +24,12 @@ const Option& find_option(const Description& operation, const std::string& name)
 /// Converts a map of texts, or of values, to the options' types, and fills in the defaults.
 /// An error names the option that it concerns.
 Value resolve_options(const Description& operation, const Value& given);
+
+/// The same for one option.
+Value resolve_option(const Option& option, const Value& given);
+
+/// The error for a required option that a stage lacks.
+Error missing_option(const Option& option);
 
 /// "integer, at least 1"
 std::string type_text(const Option& option);

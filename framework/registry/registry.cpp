@@ -1,7 +1,10 @@
 #include "registry/abi.hpp"
 
 #include "core/messages.hpp"
+#include "core/system.hpp"
+#include "registry/definitions.hpp"
 #include "registry/library.hpp"
+#include "registry/loop_syntax.hpp"
 #include "registry/options.hpp"
 #include "registry/search.hpp"
 
@@ -13,6 +16,9 @@ namespace clweave {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Keeps a later built-in apart from a user's operation or plugin of the same name.
+constexpr const char* built_in_prefix = "clweave:";
 
 struct Offer {
     std::vector<LoadedOperation> operations;
@@ -60,28 +66,116 @@ clw_status add_service(clw_registrar* registrar, const char* name, const void* s
     });
 }
 
-} // namespace
-
-void Registry::load_folder(const std::string& folder) {
-    std::error_code error;
+std::set<fs::path> plugin_files(const std::string& folder, std::error_code& error) {
     std::set<fs::path> paths;
     for (const auto& entry : fs::directory_iterator(folder, error)) {
-        if (entry.path().extension() == ".so") {
+        if (entry.path().extension() == ".so" || entry.path().extension() == ".yaml") {
             paths.insert(entry.path());
         }
     }
+    return paths;
+}
+
+// Nothing, unless the file has `define`. Most other files are told apart without parsing them.
+std::optional<YamlFile> defining_file(const std::string& path) {
+    std::error_code ignored;
+    const auto text = fs::is_regular_file(path, ignored)
+                          ? read_file(path, largest_pipeline_bytes + 1).value_or("")
+                          : "";
+    if (text.find("define") == std::string::npos) {
+        return std::nullopt;
+    }
+    try {
+        YamlFile file(path, text);
+        return file.root().find("define") != nullptr ? std::optional(std::move(file))
+                                                     : std::nullopt;
+    } catch (const Error&) {
+        if (text.starts_with("define:") || text.find("\ndefine:") != std::string::npos) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
+
+void warn_if_refused(const std::function<void()>& load) {
+    try {
+        load();
+    } catch (const LoaderBroken&) {
+        throw;
+    } catch (const Error& refusal) {
+        warn(refusal.what(), refusal.place);
+    }
+}
+
+} // namespace
+
+bool LoadedOperation::is_built_in() const {
+    // Users install plugins beside these, so the folder does not tell.
+    constexpr std::array first_release{"array",  "fft",    "hdf5", "io",
+                                       "matmul", "opencl", "plot", "wprime"};
+    return is_later_built_in() || (!definition && std::ranges::count(first_release, plugin) != 0);
+}
+
+Registry::Registry() { operations_ = with({loop_description()}); }
+
+void Registry::load_built_ins() {
+    load_folder(own_plugin_folder());
+    std::error_code absent;
+    for (const auto& path : plugin_files(own_plugin_folder() + "/library", absent)) {
+        warn_if_refused([&] { load_definitions(path, true); });
+    }
+}
+
+void Registry::load_folder(const std::string& folder) {
+    std::error_code error;
+    const auto paths = plugin_files(folder, error);
     if (error) {
         warn(cat("cannot read the plugin folder ", folder, ": ", error.message()));
     }
     for (const auto& path : paths) {
-        try {
-            load_file(path);
-        } catch (const LoaderBroken&) {
-            throw;
-        } catch (const Error& refusal) {
-            warn(refusal.what());
-        }
+        warn_if_refused([&] {
+            if (path.extension() == ".so") {
+                load_file(path);
+            } else {
+                load_definitions(path, false);
+            }
+        });
     }
+}
+
+void Registry::load_definitions(const std::string& path, bool built_in) {
+    std::error_code ignored;
+    try {
+        auto text = files_.insert(fs::weakly_canonical(path, ignored)).second ? defining_file(path)
+                                                                              : std::nullopt;
+        if (text) {
+            const auto file = DefinitionFile::read(std::move(*text), built_in);
+            file->check_names(*this);
+            operations_ = with(file->definitions());
+            definition_files_.push_back(file);
+        }
+    } catch (const Error& error) {
+        throw failure("the plugin ", path, " was not loaded: ", error.what()).at(error.place);
+    }
+}
+
+Registry::Operations Registry::with(const std::vector<LoadedOperation>& added) const {
+    Operations merged = operations_;
+    for (const LoadedOperation& operation : added) {
+        LoadedOperation held = operation;
+        if (operation.is_later_built_in()) {
+            merged.emplace(operation.name, std::make_shared<LoadedOperation>(operation));
+            held.name = built_in_prefix + operation.name;
+            held.flags |= CLW_OP_PRIVATE;
+        }
+        auto& slot = merged[held.name];
+        if (slot && (operation.is_later_built_in() || !slot->is_later_built_in())) {
+            throw failure("its operation '", operation.name, "' is already defined by ", slot->file,
+                          "; rename it, or remove one of them");
+        }
+        slot = std::make_shared<LoadedOperation>(std::move(held));
+    }
+    return merged;
 }
 
 void Registry::load_file(const std::string& path) {
@@ -121,18 +215,18 @@ void Registry::add(const clw_plugin* plugin, const std::string& file) {
     Offer offer;
     clw_registrar registrar{sizeof registrar, &offer, add_operation, add_service};
     throw_if_failed(entry.load(&host_functions(), &registrar));
-    auto merged = operations_;
+    const bool is_later = std::ranges::any_of(offer.services, [](const auto& service) {
+        return service.first == CLW_SERVICE_LATER_BUILT_IN;
+    });
     for (LoadedOperation& operation : offer.operations) {
         operation.plugin = name;
         operation.file = file;
-        auto& slot = merged[operation.name];
-        if (slot) {
-            throw failure("its operation '", operation.name, "' is already defined by ", slot->file,
-                          "; rename it, or remove one of them");
-        }
-        slot = std::make_shared<LoadedOperation>(std::move(operation));
+        operation.flags |= is_later ? CLW_OP_LATER_BUILT_IN : 0;
     }
-    if (const auto [first, fresh] = plugins_.emplace(name, file); !fresh) {
+    Operations merged = with(offer.operations);
+    if (const auto [first, fresh] =
+            plugins_.emplace(is_later ? built_in_prefix + name : name, file);
+        !fresh) {
         throw failure("a plugin called '", name, "' is already loaded from ", first->second,
                       "; rename it, or remove one of them");
     }
@@ -163,6 +257,17 @@ const LoadedOperation& Registry::find(const std::string& name, bool also_private
                       : "; `clweave ops` lists those loaded, and --plugin-path adds more");
 }
 
+const LoadedOperation& Registry::find_built_in(const std::string& name) const {
+    const bool hidden = holder_of(name) != nullptr && operations_.contains(built_in_prefix + name);
+    return find(hidden ? built_in_prefix + name : name, true);
+}
+
+const LoadedOperation* Registry::holder_of(const std::string& name) const {
+    const auto found = operations_.find(name);
+    return found == operations_.end() || found->second->is_later_built_in() ? nullptr
+                                                                            : found->second.get();
+}
+
 std::vector<const LoadedOperation*> Registry::operations() const {
     std::vector<const LoadedOperation*> list;
     for (const auto& [name, operation] : operations_) {
@@ -174,8 +279,8 @@ std::vector<const LoadedOperation*> Registry::operations() const {
 }
 
 std::optional<std::string> Registry::owner_of(const std::string& name) const {
-    if (const auto found = operations_.find(name); found != operations_.end()) {
-        return found->second->file;
+    if (const LoadedOperation* holder = holder_of(name)) {
+        return holder->file;
     }
     const auto found = plugins_.find(name);
     return found != plugins_.end() ? std::optional(found->second) : std::nullopt;
@@ -192,7 +297,7 @@ const void* Registry::service(std::string_view name, size_t index) const {
 
 Registry standard_registry(const std::vector<std::string>& folders) {
     Registry registry;
-    registry.load_folder(own_plugin_folder());
+    registry.load_built_ins();
     for (const auto& folder : further_plugin_folders(folders)) {
         registry.load_folder(folder);
     }

@@ -7,8 +7,6 @@
 namespace clweave {
 namespace {
 
-constexpr std::string_view name_characters =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 constexpr size_t deepest_reference = 32;
 
 struct Reference {
@@ -48,13 +46,20 @@ bool parentheses_pair_up(std::string_view text) {
 
 } // namespace
 
-bool is_identifier(std::string_view text) {
-    return !text.empty() && text[0] > '9' &&
-           text.find_first_not_of(name_characters) == std::string_view::npos;
-}
+Parameters::Parameters(Parameters& caller, Binder bind)
+    : caller_(&caller), bind_(std::move(bind)) {}
 
 void Parameters::define(const std::string& name, YamlNode value) {
-    values_[name] = std::move(value);
+    values_[name] = {owned_.emplace_back(std::make_shared<YamlNode>(std::move(value))).get()};
+}
+
+void Parameters::define_default(const std::string& name, const YamlNode& value) {
+    spend(1, 0);
+    values_[name] = {&value};
+}
+
+void Parameters::define_argument(const std::string& name, const YamlNode& value) {
+    values_[name] = {&value, true};
 }
 
 void Parameters::define_literal(const std::string& name, const std::string& text) {
@@ -66,6 +71,10 @@ void Parameters::define_literal(const std::string& name, const std::string& text
 }
 
 void Parameters::spend(int64_t nodes, size_t bytes) {
+    if (caller_ != nullptr) {
+        caller_->spend(nodes, bytes);
+        return;
+    }
     nodes_ += nodes;
     bytes_ += static_cast<int64_t>(bytes);
     if (nodes_ > most_yaml_nodes || bytes_ > most_yaml_text_bytes) {
@@ -87,6 +96,19 @@ Value Parameters::expand(const YamlNode& node, bool arithmetic) {
     for (const YamlNode& key : node.keys) {
         spend(1, key.text.size());
         result.keys.push_back(key.text);
+    }
+    return result;
+}
+
+std::vector<std::string> Parameters::texts(const YamlNode& node, const char* what,
+                                           bool may_be_list) {
+    const Value value = expand(node, false);
+    std::vector<std::string> result;
+    for (const Value& item : value.is_list() && may_be_list ? value.items : std::vector(1, value)) {
+        if (!item.is_text()) {
+            throw invalid(what, " must be plain text, not a list or a mapping");
+        }
+        result.push_back(item.text);
     }
     return result;
 }
@@ -118,6 +140,9 @@ Value Parameters::expand_text(const std::string& text, bool arithmetic) {
             spend(0, value.text.size());
             result += arithmetic ? cat('(', value.text, ')') : value.text;
         } catch (const Error& error) {
+            if (error.place.line > 0) {
+                throw;
+            }
             throw error.at(Place{"", 0, static_cast<int>(at) + 1, static_cast<int>(done - at)});
         }
     }
@@ -133,10 +158,10 @@ Value Parameters::lookup(const std::string& reference, bool arithmetic) {
             names.push_back(entry.first);
         }
         const auto hint = suggest(name, names);
-        throw invalid("unknown parameter '", name, "'",
-                      hint.ends_with('?')
-                          ? hint
-                          : cat("; add it to 'params', or pass --set ", name, "=VALUE"));
+        const auto remedy = caller_ != nullptr
+                                ? "; a definition sees only its own 'params', so add it there"
+                                : cat("; add it to 'params', or pass --set ", name, "=VALUE");
+        throw invalid("unknown parameter '", name, "'", hint.ends_with('?') ? hint : remedy);
     }
     if (std::ranges::count(resolving_, name) != 0 || resolving_.size() >= deepest_reference) {
         throw invalid("the parameter '", name, "' refers to itself, or through more than ",
@@ -144,7 +169,12 @@ Value Parameters::lookup(const std::string& reference, bool arithmetic) {
     }
     used_.insert(name);
     resolving_.push_back(name);
-    Value value = expand(found->second, arithmetic && name == reference);
+    const auto& [node, is_argument] = found->second;
+    const bool computed = arithmetic && name == reference;
+    Value value = (is_argument ? *caller_ : *this).expand(*node, computed);
+    if (computed && bind_) {
+        value = bind_(name, value);
+    }
     resolving_.pop_back();
     return name == reference ? value
                              : Value(path_part(value.text, reference.substr(name.size() + 1)));

@@ -8,6 +8,8 @@ import yaml
 from outside_plugins import use
 from pipeline_text import RAMP, stages, submit
 
+LOOP = "times: 2, next: {u: u}"
+
 
 def validator(clweave):
     return jsonschema.Draft7Validator(json.loads(clweave("schema").stdout))
@@ -18,6 +20,7 @@ def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
     judge.check_schema(judge.schema)
     files = [*clweave.root.glob("pipelines/*.yaml")]
     assert len(files) > 10
+    files += clweave.root.glob("plugins/library/*.yaml")
     for file in files:
         judge.validate(yaml.safe_load(file.read_text()))
 
@@ -35,6 +38,15 @@ def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
         (True, "{op: constant, values: [[1, 2j], [true, 0.5]], dtype: complex64}"),
         (True, "{op: softclip, level: 0.5}"),
         (True, "{op: kernel, source: 'kernel void k(T* x, T* y) {}', defines: {T: float}}"),
+        (True, "{op: welch, size: n // 2, detrend: false}"),
+        (True, f"{{op: repeat, in: {{u: ramp}}, {LOOP}, stages: [{{op: window}}]}}"),
+        (True, "{op: own, k: [1]}\ndefine: {own: {params: {k: {}}, stages: [{op: fft}]}}"),
+        (True, "{op: welch, k: 1}\ndefine: {welch: {params: {k: 0}, stages: [{op: fft}]}}"),
+        (False, "{op: welch, scaling: dense}"),
+        (False, f"{{op: repeat, in: ramp, {LOOP}, stages: [{{op: window}}]}}"),
+        (False, f"{{op: repeat, in: {{u: ramp}}, {LOOP}, stages: [{{op: frame}}]}}"),
+        (False, "{op: own}\ndefine: {own: {stages: [{op: frame}]}}"),
+        (False, "{op: own}\ndefine: {own: {input: x, stages: [{op: fft}]}}"),
         (False, "{op: write, path: a.csv, header: {a: b}}"),
         (False, "{op: softclip, level: 0}"),
         (False, "{op: fram, size: 2}"),

@@ -106,3 +106,35 @@ TEST_CASE("a refused or interrupted run leaves the caller's memory as it was") {
     CHECK_THAT(attempt(130, {a.data(), right}, right), has_text("interrupted"));
     CHECK(sum == a);
 }
+
+TEST_CASE("options measure each request's inputs, and no other source is opened") {
+    const auto pipeline = Pipeline::from_text(R"(define:
+  count: {params: {to: n}, stages: [{op: generate, shape: $to, expr: i}]}
+stages:
+  - {op: read, path: absent.npy, rate: 8, id: a}
+  - {op: frame, size: rate / 4, hop: n // 4, id: frames}
+  - {op: count, id: counted}
+  - op: repeat
+    id: loop
+    in: {u: frames}
+    times: n0
+    stages:
+      - {op: read, path: absent.npy}
+      - {op: slice, stop: n - 1}
+      - {op: slice, in: u, stop: n - 1, id: part}
+    next: {u: u}
+    collect: part
+  - {op: read, path: absent.npy}
+  - {op: slice, stop: n / 2, id: unneeded}
+)");
+    using Lengths = std::vector<int64_t>;
+    const auto shape = [&](const char* input, const Lengths& lengths, const char* output) {
+        return pipeline.prepare({{input, {CLW_FLOAT32, lengths}}}, {output}).at(output).shape;
+    };
+    CHECK(shape("a", {4}, "frames") == Lengths{3, 2});
+    CHECK(shape("a", {40}, "frames") == Lengths{4, 2});
+    CHECK(shape("a", {40}, "counted") == Lengths{2});
+    CHECK(shape("frames", {5, 7}, "counted") == Lengths{7});
+    CHECK(refusal_of(CLW_INVALID, [&] { shape("a", {4}, "unneeded"); }).find("absent.npy") !=
+          std::string::npos);
+}

@@ -47,7 +47,7 @@ def test_the_main_job_and_wprime_run_from_a_moved_install(installed, prefix, hid
 
 def test_the_tree_has_every_plugin_header_and_pipeline_and_the_schema(installed, prefix):
     root = installed.root
-    for pattern in ("lib/clweave*/*.so", "lib/clweave/cluster/*"):
+    for pattern in ("lib/clweave*/*.so", "lib/clweave/cluster/*", "lib/clweave/library/*"):
         assert names(prefix, pattern) == names(installed.build, pattern)
     assert names(prefix / "include", "**/*") == names(root / "framework/include", "**/*")
     assert names(prefix / "share/clweave", "pipelines/*") == names(root, "pipelines/*")

@@ -46,8 +46,13 @@ enum {
     CLW_OP_PRIVATE = 1,        /* for expansions only */
     CLW_OP_NAMED_INPUTS = 2,   /* `in` may map any names to arrays */
     CLW_OP_UNKNOWN_LENGTH = 4, /* `infer` copes with inputs that have an unknown length */
-    CLW_OP_WRITES_PATH = 8 /* it replaces the file in its text option `path`; no other stage may */
+    CLW_OP_WRITES_PATH = 8, /* it replaces the file in its text option `path`; no other stage may */
+    CLW_OP_LATER_BUILT_IN = 16 /* added to clweave after 0.1.0, so a user's operation hides it */
 };
+
+/* A service with no table, offered by each plugin added to clweave after 0.1.0. It gives all the
+ * plugin's operations CLW_OP_LATER_BUILT_IN, and leaves the plugin's name free for users. */
+#define CLW_SERVICE_LATER_BUILT_IN "clweave.later_built_in"
 
 typedef struct clw_outputs {
     size_t struct_size;

@@ -16,6 +16,7 @@ struct Place {
     int column = 0;
     int length = 0;
     std::string excerpt; ///< the text of that line
+    std::string notes;   ///< lines to print below, on the loops and definitions around the place
 };
 
 struct Error : std::runtime_error {

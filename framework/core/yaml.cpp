@@ -1,6 +1,8 @@
-#include "yaml/yaml.hpp"
+#include "core/yaml.hpp"
 
-#include "yaml/yaml_hints.hpp"
+#include "core/yaml_hints.hpp"
+
+#include <clweave/sdk/suggest.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -217,6 +219,11 @@ const YamlNode* YamlNode::find(std::string_view key) const {
     return at == keys.end() ? nullptr : &items[at - keys.begin()];
 }
 
+bool is_identifier(std::string_view text) {
+    return !text.empty() && text[0] > '9' &&
+           text.find_first_not_of(name_characters) == std::string_view::npos;
+}
+
 YamlFile::YamlFile(std::string name, std::string text)
     : name_(std::move(name)), text_(std::move(text)) {
     if (text_.size() > largest_pipeline_bytes) {
@@ -280,6 +287,14 @@ void YamlFile::parse() {
         throw invalid("the file is empty; a pipeline needs 'stages'").at(place(0));
     }
     root_ = std::move(*builder.root);
+}
+
+void YamlFile::check_keys(const YamlNode& map, const std::vector<std::string>& known) const {
+    for (const YamlNode& key : map.keys) {
+        if (std::ranges::count(known, key.text) == 0) {
+            throw error(key, "unknown key '", key.text, "'", suggest(key.text, known));
+        }
+    }
 }
 
 Place YamlFile::place(const YamlNode& node) const {

@@ -1,7 +1,7 @@
 // Guessing which mistake lies behind a YAML error.
 #pragma once
 
-#include "yaml/yaml.hpp"
+#include "core/yaml.hpp"
 
 #include <optional>
 

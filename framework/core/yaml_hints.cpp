@@ -1,4 +1,4 @@
-#include "yaml/yaml_hints.hpp"
+#include "core/yaml_hints.hpp"
 
 #include <algorithm>
 

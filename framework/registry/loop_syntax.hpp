@@ -1,0 +1,10 @@
+// The loop, described as an operation for help and for the schema.
+#pragma once
+
+#include "registry/registry.hpp"
+
+namespace clweave {
+
+LoadedOperation loop_description();
+
+} // namespace clweave
