@@ -1,5 +1,7 @@
 #include "graph/output_files.hpp"
 
+#include "graph/loop.hpp"
+
 #include <filesystem>
 
 namespace clweave {
@@ -41,15 +43,16 @@ std::optional<std::string> replaced_file(const Node& node) {
 
 void check_output_files(const Graph& graph) {
     std::map<std::string, const Origin*> writers;
-    for (const Node& node : graph.nodes) {
-        const auto file = replaced_file(node);
+    for (const Node* node : all_nodes(graph.nodes)) {
+        const auto file = replaced_file(*node);
         if (!file) {
             continue;
         }
-        if (const auto [first, fresh] = writers.emplace(*file, node.origin.get()); !fresh) {
-            throw node.origin->locate(
-                invalid("'", node.options.find("path")->text, "' is written by another stage too, ",
-                        first->second->title(), " on line ", first->second->place.line,
+        if (const auto [first, fresh] = writers.emplace(*file, node->origin.get()); !fresh) {
+            throw node->origin->locate(
+                invalid("'", node->options.find("path")->text,
+                        "' is written by another stage too, ", first->second->title(), " on line ",
+                        first->second->place.line,
                         "; choose another path, or give one stage all the inputs")
                     .at("path"));
         }

@@ -23,12 +23,10 @@ define:
       - {op: frame, size: $size, hop: $hop, id: false}
       - {op: reduce, fn: mean, axis: -1, keepdims: true, id: mean}
       - {op: map, in: [false, mean], expr: x - y, id: constant}
-      - {op: map, expr: x * (i % $size - ($size - 1) / 2)}
-      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: moment}
-      - op: map
-        in: [constant, moment]
-        expr: x - y * ((i % $size - ($size - 1) / 2) * 12 / max($size ** 2 - 1, 1))
-        id: linear
+      - {op: generate, shape: $size, expr: i - (n0 - 1) / 2, id: offset}
+      - {op: map, in: [constant, offset], expr: "x * y * (12 / max($size ** 2 - 1, 1))"}
+      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: slope}
+      - {op: map, in: [constant, slope, offset], expr: x - y * z, id: linear}
       - {op: window, in: $detrend, kind: $window}
       - {op: rfft}
       - {op: map, expr: abs2(x)}
@@ -43,6 +41,8 @@ define:
       - {op: reduce, in: taper, axis: -1, keepdims: true}
       - {op: map, expr: x * x, id: spectrum}
       # Each bin but the first, and the last of an even size, also stands for its mirror image.
-      - op: map
-        in: [power, $scaling]
-        expr: where(2 * (i % ($size // 2 + 1)) % $size == 0, x, 2 * x) / y
+      - op: generate
+        shape: $size // 2 + 1
+        expr: where((i == 0) | (2 * i == $size), 1, 2)
+        id: sides
+      - {op: map, in: [power, sides, $scaling], expr: x * y / z}
