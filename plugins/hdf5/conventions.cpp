@@ -22,6 +22,22 @@ double number_attribute(hid_t dataset, const char* name, double fallback) {
     return read_attribute(dataset, name, H5T_NATIVE_DOUBLE, &value) ? value : fallback;
 }
 
+/// None unless the attribute holds numbers.
+std::vector<double> numbers_in(hid_t dataset, const char* name) {
+    if (checked(H5Aexists(dataset, name)) == 0) {
+        return {};
+    }
+    const Id attribute(H5Aopen(dataset, name, H5P_DEFAULT));
+    std::vector<double> values(checked(H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute)))));
+    return H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()) >= 0 ? values
+                                                                     : std::vector<double>();
+}
+
+bool is_netcdf(hid_t dataset) {
+    return H5Aexists_by_name(dataset, "/", "_NCProperties", H5P_DEFAULT) > 0 ||
+           H5Aexists(dataset, "_Netcdf4Dimid") > 0 || H5Aexists(dataset, "_Netcdf4Coordinates") > 0;
+}
+
 /// The first of a virtual dataset's files that is in none of the places where the library looks.
 std::string missing_source(hid_t creation, const std::filesystem::path& folder) {
     size_t count = 0;
@@ -65,7 +81,7 @@ void check_storage(const Stage& stage, hid_t dataset, const std::string& path,
     } else if (H5Pget_layout(creation) != H5D_CHUNKED &&
                bytes < H5Tget_size(Id(H5Dget_type(dataset))) * static_cast<hsize_t>(count)) {
         throw invalid(what, " is damaged: its ", bytes, " bytes cannot hold the ", count,
-                      " elements that its header promises; copy it again")
+                      " elements that its header promises")
             .at("path");
     }
 }
@@ -106,12 +122,58 @@ void check_values(const Stage& stage, hid_t dataset, const std::string& path,
         stage.warn(what, " is packed, and is read as stored; for its values, map x * ", scale,
                    " + ", offset);
     }
-    if (const double gap = number_attribute(dataset, "_FillValue", NAN); !std::isnan(gap)) {
-        stage.warn(what, " may mark gaps with ", gap,
-                   ", which is read as a number; map where(x == ", gap,
-                   ", nan, x) to tell them apart");
+    for (const char* name : {"_FillValue", "missing_value"}) {
+        for (const double gap : numbers_in(dataset, name)) {
+            if (!std::isnan(gap)) {
+                stage.warn(what, " may mark gaps with ", gap, ", which is read as a number; ",
+                           is_netcdf(dataset) ? "set 'format' to netcdf, or " : "",
+                           "map where(x == ", gap, ", nan, x) to tell them apart");
+            }
+        }
     }
     check_storage(stage, dataset, path, what);
+}
+
+DefaultFill::DefaultFill(const Stage& stage, hid_t dataset, Dtype dtype, const std::string& what) {
+    if (!is_integer(dtype) && !is_real(dtype)) {
+        return;
+    }
+    const auto look_for = [&](auto value) {
+        bytes_.assign(reinterpret_cast<const char*>(&value), size_of(dtype));
+        warning_ = cat(what, " has netCDF's default fill, ", value,
+                       ", which is read as a number; set 'format' to netcdf for NaN in its place");
+    };
+    constexpr double real_fill = 9.9692099683868690e+36;
+    const int64_t unused = 64 - 8 * size_of(dtype);
+    const int64_t inward = unused == 0 ? 1 : 0; // those of 64 bits lie one further from the limit
+    if (dtype == Dtype::float32) {
+        look_for(static_cast<float>(real_fill));
+    } else if (dtype == Dtype::float64) {
+        look_for(real_fill);
+    } else if (is_signed(dtype)) {
+        look_for(inward - (INT64_MAX >> unused));
+    } else {
+        look_for((UINT64_MAX >> unused) - inward);
+    }
+    // Older files do not say that they are netCDF, but give HDF5 the same fill value.
+    std::string own(bytes_.size(), '\0');
+    H5Pget_fill_value(Id(H5Dget_create_plist(dataset)), make_type(dtype), own.data());
+    const bool fills_so =
+        own == bytes_ && (is_real(dtype) || H5Aexists(dataset, "DIMENSION_LIST") > 0);
+    if (H5Aexists(dataset, "_FillValue") == 0 &&
+        (fills_so || (is_netcdf(dataset) && bytes_.size() > 1))) {
+        stage_ = stage;
+    }
+}
+
+void DefaultFill::warn_if_among(const std::byte* values, int64_t count) {
+    const std::string_view all(reinterpret_cast<const char*>(values), count * bytes_.size());
+    for (size_t at = 0; stage_ && at < all.size(); at += bytes_.size()) {
+        if (all[at + bytes_.size() - 1] == bytes_.back() &&
+            all.substr(at, bytes_.size()) == bytes_) {
+            std::exchange(stage_, std::nullopt)->warn(warning_);
+        }
+    }
 }
 
 } // namespace clweave::hdf5

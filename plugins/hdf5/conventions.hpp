@@ -18,4 +18,19 @@ void require_numbers(hid_t dataset, const std::string& what);
 void check_values(const Stage& stage, hid_t dataset, const std::string& path,
                   const std::string& what);
 
+/// What netCDF leaves in the unwritten parts of a variable that has no `_FillValue`. Nothing but
+/// the values shows whether there are any.
+class DefaultFill {
+  public:
+    DefaultFill() = default;
+    DefaultFill(const Stage& stage, hid_t dataset, Dtype dtype, const std::string& what);
+
+    void warn_if_among(const std::byte* values, int64_t count);
+
+  private:
+    std::optional<Stage> stage_; ///< while there is something to look for
+    std::string bytes_;
+    std::string warning_;
+};
+
 } // namespace clweave::hdf5

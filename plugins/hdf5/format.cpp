@@ -12,23 +12,31 @@
 namespace clweave::hdf5 {
 namespace {
 
+bool is_being_written(const LibraryError& error) {
+    return error.cause.starts_with("file is already open for write") ||
+           (error.cause.starts_with("unable to lock file") &&
+            error.cause.find("temporarily unavailable") != std::string::npos);
+}
+
 template <class Calls> void while_reading(const std::string& name, const Calls& calls) {
     const Turn turn;
     try {
         calls();
     } catch (const LibraryError& error) {
-        const auto mentions = [&](const char* word) {
-            return error.cause.find(word) != std::string::npos;
+        const auto mentions = [&](const char* words) {
+            return error.cause.find(words) != std::string::npos;
         };
-        throw invalid(
-            "'", name, "' ", mentions("truncated") ? "is cut off" : "cannot be read as HDF5", " (",
-            error.cause, "); ",
-            mentions("lock") ? "close it in the program that is writing it"
-            : mentions("not registered")
-                ? "set HDF5_PLUGIN_PATH to the folder of that filter, or save it with gzip"
-            : mentions("signature") && name.ends_with(".mat")
-                ? "save it in MATLAB with -v7.3"
-                : "copy it again, or set 'format' to what it is")
+        throw invalid("'", name, "' ",
+                      mentions("truncated file") ? "is cut off" : "cannot be read as HDF5", " (",
+                      error.cause, ')',
+                      is_being_written(error)
+                          ? "; a program has it open for writing, or ended without closing it"
+                      : mentions("is not registered")
+                          ? "; install that filter's plugin, or set HDF5_PLUGIN_PATH to its folder"
+                      : mentions("file signature not found") &&
+                              (name.ends_with(".mat") || name.ends_with(".nc"))
+                          ? "; remove 'format' to read it as its extension says"
+                          : "")
             .at("path");
     }
 }
@@ -64,14 +72,18 @@ class Reader {
   public:
     explicit Reader(const FormatFile& source) : name_(source.name) {
         while_reading(name_, [&] {
-            file_ = Id(H5Fopen(source.path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+            const bool may_grow = open_file(source.path);
             const std::string what =
                 cat("the dataset '", open_dataset(source.stage), "' of '", name_, "'");
             require_numbers(dataset_, what);
             reading_ = reading_of(Id(H5Dget_type(dataset_)), what);
             type_ = {reading_.dtype, stored_shape(what)};
+            if (may_grow && !source.stage.outputs.empty()) {
+                keep_planned_shape(source.stage.output().shape);
+            }
             type_.rate = source.stage.has("rate") ? 0 : stored_rate(dataset_);
             check_values(source.stage, dataset_, source.path, what);
+            fill_ = DefaultFill(source.stage, dataset_, type_.dtype, what);
         });
     }
 
@@ -89,6 +101,7 @@ class Reader {
             checked(H5Dread(dataset_, reading_.type, make_space(region.shape),
                             select(dataset_, region), H5P_DEFAULT, data));
         });
+        fill_.warn_if_among(data, region.count());
         if (type_.dtype == Dtype::boolean) {
             std::replace_if(
                 data, data + region.count(), [](std::byte b) { return b > std::byte{1}; },
@@ -98,6 +111,27 @@ class Reader {
     }
 
   private:
+    /// Says whether a writer has it in SWMR mode.
+    bool open_file(const std::string& path) {
+        try {
+            file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+            return false;
+        } catch (const LibraryError& error) {
+            const hid_t shared =
+                H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+            file_ = shared >= 0 ? Id(shared) : throw LibraryError(error);
+            return true;
+        }
+    }
+
+    /// Leaves out what the writer has appended since the job was planned.
+    void keep_planned_shape(const Shape& planned) {
+        for (size_t k = 1; k <= std::min(type_.rank(), planned.size()); ++k) {
+            int64_t& length = type_.shape[type_.rank() - k];
+            length = std::min(length, planned[planned.size() - k]);
+        }
+    }
+
     std::string open_dataset(const Stage& stage) {
         std::string path = stage.has("dataset") ? stage.text("dataset") : only_dataset();
         // With the default of 1 MiB, a larger chunk is unpacked again for each region that meets
@@ -120,7 +154,9 @@ class Reader {
                 .at("dataset");
         }
         H5D_fill_time_t fill_time{};
-        checked(H5Pget_fill_time(Id(H5Dget_create_plist(dataset_)), &fill_time));
+        const Id creation(H5Dget_create_plist(dataset_));
+        provide_filters(creation);
+        checked(H5Pget_fill_time(creation, &fill_time));
         is_complete_ = fill_time != H5D_FILL_TIME_NEVER;
         return path;
     }
@@ -153,6 +189,7 @@ class Reader {
     Id dataset_;
     Reading reading_{};
     ArrayType type_;
+    DefaultFill fill_;
     bool is_complete_ = true;
 };
 
@@ -268,7 +305,8 @@ constexpr clw_format format = with_writer<Writer>(with_reader<Reader>(descriptio
 } // namespace
 } // namespace clweave::hdf5
 
-const clw_format* clweave_hdf5_format(const clw_host* host) {
+const clw_format* clweave_hdf5_format(const clw_host* host, pthread_mutex_t* mutex) {
+    clweave::hdf5::Turn::use(mutex);
     clweave::detail::host = host;
     return &clweave::hdf5::format;
 }

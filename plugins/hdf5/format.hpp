@@ -4,10 +4,12 @@
 #include <clweave/plugin.h>
 #include <clweave/sdk/format.hpp>
 
+#include <pthread.h>
+
 namespace clweave::hdf5 {
 
 inline constexpr clw_format description = make_format("hdf5", "h5 hdf5 hdf", "dataset", "dataset");
 
 } // namespace clweave::hdf5
 
-CLW_EXPORT const clw_format* clweave_hdf5_format(const clw_host* host);
+CLW_EXPORT const clw_format* clweave_hdf5_format(const clw_host* host, pthread_mutex_t* mutex);

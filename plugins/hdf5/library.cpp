@@ -5,22 +5,27 @@
 namespace clweave::hdf5 {
 namespace {
 
-std::recursive_mutex& library_mutex() {
-    static std::recursive_mutex mutex;
-    // The library's clean-up at exit crashes on a file that it failed to close, as on a full disk.
-    [[maybe_unused]] static const herr_t ignored = H5dont_atexit();
-    return mutex;
-}
+pthread_mutex_t* library_mutex = nullptr;
 
 } // namespace
 
-Turn::Turn() : lock_(library_mutex()) {
+void Turn::use(pthread_mutex_t* mutex) {
+    library_mutex = mutex;
+    // The library's clean-up at exit crashes on a file that it failed to close, as on a full disk.
+    H5dont_atexit();
+}
+
+Turn::Turn() {
+    pthread_mutex_lock(library_mutex);
     H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     errno = 0;
 }
 
-Turn::~Turn() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+Turn::~Turn() {
+    H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+    pthread_mutex_unlock(library_mutex);
+}
 
 LibraryError LibraryError::latest() {
     const int code = errno;

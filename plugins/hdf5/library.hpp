@@ -4,9 +4,9 @@
 #include <clweave/sdk/io.hpp>
 
 #include <memory>
-#include <mutex>
 
 #include <hdf5.h>
+#include <pthread.h>
 
 namespace clweave::hdf5 {
 
@@ -18,8 +18,10 @@ class Turn {
     Turn& operator=(const Turn&) = delete;
     ~Turn();
 
+    /// Before the first turn; see CLW_SERVICE_HDF5_LOCK.
+    static void use(pthread_mutex_t* mutex);
+
   private:
-    std::scoped_lock<std::recursive_mutex> lock_;
     H5E_auto2_t printer_ = nullptr; ///< of a program that uses the library too
     void* printer_data_ = nullptr;
 };
@@ -55,6 +57,9 @@ class Id {
   private:
     hid_t id_ = H5I_INVALID_HID;
 };
+
+/// Gives the library a dataset's filters where it finds no plugin for them.
+void provide_filters(hid_t creation);
 
 Id make_space(const Shape& shape);
 

@@ -9,6 +9,8 @@
 namespace clweave::hdf5 {
 namespace {
 
+pthread_mutex_t library_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
 const clw_format* load_format() {
     Dl_info own{};
     dladdr(reinterpret_cast<void*>(load_format), &own);
@@ -21,7 +23,7 @@ const clw_format* load_format() {
         throw failure("HDF5 is not available: ", text_or_empty(dlerror()),
                       "; install libhdf5, or build clweave again");
     }
-    return reinterpret_cast<decltype(&clweave_hdf5_format)>(entry)(detail::host);
+    return reinterpret_cast<decltype(&clweave_hdf5_format)>(entry)(detail::host, &library_mutex);
 }
 
 const clw_format& loaded() {
@@ -47,10 +49,13 @@ constexpr clw_format forwarding(clw_format format) {
 }
 
 constexpr clw_format offered = forwarding(description);
+constexpr clw_format nexus = also_for("nxs", offered);
 
 } // namespace
 } // namespace clweave::hdf5
 
 CLWEAVE_PLUGIN("hdf5", "1.0.0", plugin) {
     plugin.service(CLW_SERVICE_FORMAT, &clweave::hdf5::offered);
+    plugin.service(CLW_SERVICE_FORMAT, &clweave::hdf5::nexus);
+    plugin.service(CLW_SERVICE_HDF5_LOCK, &clweave::hdf5::library_mutex);
 }

@@ -38,17 +38,29 @@ std::optional<Dtype> plain_dtype(hid_t stored) {
     return std::nullopt;
 }
 
-/// The members' names are those of h5py, MATLAB, and others.
+bool is_word(std::string_view name, std::string_view lower) {
+    return std::ranges::equal(name, lower, {}, [](char c) { return static_cast<char>(c | 0x20); });
+}
+
+/// The members' names are those of h5py, MATLAB, radios and others, in any case.
 std::optional<Reading> complex_reading(hid_t stored) {
     constexpr std::array<std::array<const char*, 2>, 5> spellings{
-        {{"r", "i"}, {"real", "imag"}, {"re", "im"}, {"Re", "Im"}, {"Real", "Imag"}}};
+        {{"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}, {"i", "q"}}};
+    if (H5Tget_nmembers(stored) != 2) {
+        return std::nullopt;
+    }
+    const auto a = plain_dtype(Id(H5Tget_member_type(stored, 0)));
+    const auto b = plain_dtype(Id(H5Tget_member_type(stored, 1)));
+    using Name = std::unique_ptr<char, herr_t (*)(void*)>;
+    const std::array names{Name(H5Tget_member_name(stored, 0), H5free_memory),
+                           Name(H5Tget_member_name(stored, 1), H5free_memory)};
     for (const auto& [real, imaginary] : spellings) {
-        if (H5Tget_nmembers(stored) == 2 && H5Tget_member_index(stored, real) >= 0 &&
-            H5Tget_member_index(stored, imaginary) >= 0) {
-            const auto a = plain_dtype(Id(H5Tget_member_type(stored, 0)));
-            const auto b = plain_dtype(Id(H5Tget_member_type(stored, 1)));
-            if (a && a == b && (is_real(*a) || size_of(*a) <= 4)) {
-                return Reading{complex_of(*a), make_complex(complex_of(*a), real, imaginary)};
+        for (size_t k = 0; k < 2 && a && a == b && (is_real(*a) || size_of(*a) <= 4); ++k) {
+            const std::string first = text_or_empty(names[k].get());
+            const std::string second = text_or_empty(names[1 - k].get());
+            if (is_word(first, real) && is_word(second, imaginary)) {
+                return Reading{complex_of(*a),
+                               make_complex(complex_of(*a), first.c_str(), second.c_str())};
             }
         }
     }

@@ -10,9 +10,10 @@ Operation& define_read(Operation& operation, bool keep_integers) {
     return operation.flags(CLW_OP_UNKNOWN_LENGTH)
         .required<std::string>("path", "A file, a glob whose files stack on a new first axis, or - "
                                        "for standard input")
-        .optional<std::string>("format", "npy, csv, raw, wav, aiff, flac, sigmf, cu8, cs8, cs16, "
-                                         "cf32, png, hdf5, or a plugin's; by "
-                                         "default the extension decides")
+        .optional<std::string>(
+            "format",
+            "npy, npz, csv, raw, wav, w64, aiff, caf, flac, ogg, opus, mp3, sigmf, cu8, cs8, cs16, "
+            "cf32, png, hdf5, mat, netcdf, or a plugin's; by default the extension decides")
         .optional<double>("rate", "Samples a second; by default the file's own, if any", positive)
         .optional<int64_t>("sample_axis",
                            "The axis that the rate puts in seconds; by default the last, a table's "
@@ -22,13 +23,19 @@ Operation& define_read(Operation& operation, bool keep_integers) {
                           "file's own, or 0",
                           Range{-1e18, 1e18})
         .optional<Dtype>(
-            "dtype", "Raw: the stored type. CSV: the type to read (float64). Audio, SigMF and IQ: "
-                     "float32 or complex64 (the default), or twice as wide")
+            "dtype",
+            "Raw: the stored type. CSV: the type to read (float64). Audio, SigMF and IQ: "
+            "float32 or complex64 (the default), or twice as wide; complex for two channels of "
+            "audio takes them as I and Q. netCDF: float32, float64 or the stored type")
         .optional<Shape>("shape",
                          "Raw and IQ: the lengths, of which one may be -1 (by default [-1])")
         .optional<int64_t>("offset", "Raw and IQ: bytes to skip (by default 0)", not_negative)
-        .optional<std::string>("dataset", "HDF5: the array's name; by default the only one")
-        .optional<option::Texts>("columns", "CSV: a name or index, or a list (by default all)")
+        .optional<std::string>(
+            "dataset",
+            "HDF5, MAT, netCDF, npz and SigMF archives: the array's name; by default the only one")
+        .optional<option::Texts>(
+            "columns",
+            "CSV: a name, an index or a range such as \"6:\", or a list (by default all)")
         .optional<bool>("header", "CSV: whether a row of names comes first; by default, detected")
         .optional<std::string>(
             "delimiter", "CSV: comma, semicolon, tab, space, bar or colon; by default, detected")
@@ -54,11 +61,14 @@ void define_write(Plugin& plugin) {
                "The array; for CSV, several 1-D columns; for HDF5, several datasets",
                CLW_PORT_REPEATED)
         .required<std::string>("path", "The file, or - for standard output")
-        .optional<std::string>("format",
-                               "npy, csv, raw, wav, png, hdf5, or a plugin's; by default the "
-                               "extension decides")
-        .optional<double>("rate", "WAV: samples a second; by default the input's", positive)
-        .optional<std::string>("encoding", "WAV: pcm16 (the default), pcm24, pcm32 or float32")
+        .optional<std::string>("format", "npy, csv, raw, wav, flac, sigmf, cu8, cs8, cs16, cf32, "
+                                         "png, hdf5, or a plugin's; by default the "
+                                         "extension decides")
+        .optional<double>("rate", "WAV, FLAC and SigMF: samples a second; by default the input's",
+                          positive)
+        .optional<std::string>(
+            "encoding", "WAV: pcm16 (the default), pcm24, pcm32 or float32. FLAC: pcm16 or pcm24. "
+                        "SigMF: float32, float64, pcm8, pcm16 or pcm32; by default as the input")
         .optional<option::Texts>("dataset", "HDF5: a name for each input (by default data)")
         .optional<option::Texts>("header", "CSV: a name for each column; by default no header")
         .infer([](const Stage& stage) {
@@ -91,9 +101,19 @@ CLWEAVE_PLUGIN("io", "1.0.0", plugin) {
         .flags(CLW_OP_PRIVATE);
     define_write(plugin);
     define_print(plugin);
-    for (const clw_format* format :
-         {&npy_format, &csv_format, &raw_format, &wav_format, &aiff_format, &flac_format,
-          &sigmf_format, &cu8_format, &cs8_format, &cs16_format, &cf32_format, &png_format}) {
-        plugin.service(CLW_SERVICE_FORMAT, format);
+    static const std::array tables{
+        npy_formats(),    csv_formats(), raw_formats(), audio_formats(),
+        sigmf_formats(),  iq_formats(),  png_formats(),
+#ifdef CLWEAVE_MATIO
+        mat_formats(),
+#endif
+#ifdef CLWEAVE_NETCDF
+        netcdf_formats(),
+#endif
+    };
+    for (const Formats& formats : tables) {
+        for (const clw_format& format : formats) {
+            plugin.service(CLW_SERVICE_FORMAT, &format);
+        }
     }
 }

@@ -3,7 +3,9 @@
 
 #include "io/common/file.cpp"
 #include "io/common/numbers.cpp"
+#include "io/csv/advice.cpp"
 #include "io/csv/cells.cpp"
+#include "io/csv/columns.cpp"
 #include "io/csv/encoding.cpp"
 #include "io/csv/head.cpp"
 #include "io/csv/layout.cpp"
@@ -31,7 +33,8 @@ CsvOptions options_from(std::string_view bytes) {
     options.dtype =
         pick({Dtype::float64, Dtype::int8, Dtype::uint64, Dtype::complex64, Dtype::float32});
     options.is_dtype_given = options.dtype != Dtype::float64;
-    options.columns = pick({Names{}, Names{"a"}, Names{"-1", "0"}, Names{"b", "\u00c9"}});
+    options.columns =
+        pick({Names{}, Names{"a"}, Names{"-1", "0"}, Names{"1:", "2"}, Names{"b", "\u00c9"}});
     options.header = pick({std::optional<bool>(), std::optional(true), std::optional(false)});
     options.delimiter = pick({'\0', ',', ' ', '\t'});
     options.style = pick({NumberStyle{}, NumberStyle{',', '.'}, NumberStyle{0, ' '}});
@@ -56,17 +59,20 @@ std::string try_survey(const std::string& path, const CsvOptions& options, CsvSu
 
 std::vector<std::string> fuzz::seeds() {
     std::vector<std::string> all;
-    for (const std::string& text :
-         {"a,b\n1,2.5\n-3,4e2\n"s,
-          "\xef\xbb\xbfsep=;\r\nRate;10\r\n\r\na;b;\xc9\r\ns;V;\r\n1,5;\"2\";1.234,5\r\n;;\r\n"s,
-          "# a b\n% x\n 1.0D+00  nan # z\n2 inf\n"s,
-          "\xff\xfe"
-          "a\0\t\0=\xd8\0\xde\n\0"
-          "1\0\t\0"
-          "2\0\r\0"s,
-          "b,a\n\"x\"\"\ny\",(1+2j)\n#1,#N/A\nTotal,\xe2\x88\x92"
-          "3\n"s,
-          "a\n1\n\n\"\"\n18446744073709551615\n"s, ",0,1\n0,true,NA\n"s}) {
+    for (
+        const std::string& text :
+        {"a,b\n1,2.5\n-3,4e2\n"s,
+         "\xef\xbb\xbfsep=;\r\nRate;10\r\n\r\na;b;\xc9\r\ns;V;\r\n1,5;\"2\";1.234,5\r\n;;\r\n"s,
+         "# a b\n% x\n 1.0D+00  nan # z\n2 inf\n"s,
+         "\xff\xfe"
+         "a\0\t\0=\xd8\0\xde\n\0"
+         "1\0\t\0"
+         "2\0\r\0"s,
+         "b,a\n\"x\"\"\ny\",(1+2j)\n#1,#N/A\nTotal,\xe2\x88\x92"
+         "3\n"s,
+         "a\n1\n\n\"\"\n18446744073709551615\n"s, ",0,1\n0,true,NA\n"s,
+         "x,2,3\ns,V,V\n0,-1.#J,1.#QNAN0\n"s,
+         "***End_of_Header***\nX_Value\ta\tComment\n\t1\tb\n\nChannels\t1\n***End_of_Header***\nX_Value\ta\n\t2\n"s}) {
         all.push_back("\0\0\0\0"s + text);
         all.push_back("\5\0\0\0"s + text);
     }

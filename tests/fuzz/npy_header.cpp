@@ -11,7 +11,8 @@ using namespace clweave::io;
 namespace {
 
 NpyHeader header_of(std::string_view bytes) {
-    return read_npy_header(File::for_reading(fuzz::as_file(bytes), "input"));
+    return read_npy_header("input", std::ssize(bytes),
+                           [&](int64_t count) { return std::string(bytes.substr(0, count)); });
 }
 
 } // namespace

@@ -1,9 +1,9 @@
-// WAV, AIFF and FLAC, through libsndfile.
-#include "layout.hpp"
+// Audio, through libsndfile.
+#include "../common/cache.hpp"
+#include "../common/formats.hpp"
+#include "survey.hpp"
 
 #include <cmath>
-#include <cstring>
-#include <mutex>
 
 namespace clweave::io {
 namespace {
@@ -18,17 +18,30 @@ bool fits_int16(int encoding) {
 class AudioReader {
   public:
     explicit AudioReader(const FormatFile& source)
-        : audio_(File::for_reading(source.path, source.name)) {
-        check_not_joined(audio_);
-        open(source.name);
-        check_length(source);
-        const Dtype dtype = choose_dtype(source);
-        contents_.type = {dtype, info_.channels == 1 ? Shape{info_.frames}
-                                                     : Shape{info_.channels, info_.frames}};
-        contents_.sample_axis = info_.channels == 1 ? 0 : 1;
+        : file_(File::for_reading(source.path, source.name)),
+          survey_(remembered<AudioSurvey>(file_.identity(), [&] { return survey_audio(file_); })) {
+        const SF_INFO& info = sound_.emplace(file_, survey_->view).info;
+        for (const std::string& warning : survey_->warnings) {
+            source.stage.warn(warning);
+        }
+        Dtype dtype = choose_dtype(source);
+        const bool is_iq = is_complex(dtype);
+        part_ = real_of(dtype);
+        if (source.keep_integers && part_ == source.stage.floating(Dtype::int16) &&
+            fits_int16(sound_->encoding())) {
+            part_ = Dtype::int16;
+            dtype = is_iq ? Dtype::int32 : Dtype::int16;
+            contents_.full_scale = 32768;
+            contents_.is_paired = is_iq;
+        }
+        contents_.type = {dtype, is_iq || info.channels == 1
+                                     ? Shape{survey_->frames}
+                                     : Shape{info.channels, survey_->frames}};
+        contents_.type.rate = info.samplerate;
+        contents_.type.axes.back().centre = is_iq ? survey_->centre : 0;
+        contents_.access = survey_->is_ordered ? Access::ordered : Access::any;
+        contents_.sample_axis = contents_.type.rank() == 1 ? 0 : 1;
         contents_.order = column_major(contents_.type.rank());
-        contents_.type.rate = info_.samplerate;
-        contents_.full_scale = dtype == Dtype::int16 ? 32768 : 0;
     }
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
@@ -37,105 +50,83 @@ class AudioReader {
         if (region.count() == 0) {
             return std::nullopt;
         }
-        if (contents_.type.dtype == Dtype::int16) {
+        seek(region.start.back());
+        if (part_ == Dtype::int16) {
             read_as(sf_readf_short, region, data);
-        } else if (contents_.type.dtype == Dtype::float64) {
+        } else if (part_ == Dtype::float64) {
             read_as(sf_readf_double, region, data);
         } else {
             read_as(sf_readf_float, region, data);
-            keep_below_one(reinterpret_cast<float*>(data), region.count());
+            keep_below_one(reinterpret_cast<float*>(data),
+                           region.count() * size_of(contents_.type.dtype) / size_of(part_));
         }
         return std::nullopt;
     }
 
   private:
-    [[nodiscard]] int encoding() const { return info_.format & SF_FORMAT_SUBMASK; }
-
-    void open(const std::string& name) {
-        // libsndfile keeps the reason for a failed open in one global.
-        static std::mutex mutex;
-        const std::scoped_lock lock(mutex);
-        sound_.reset(audio_.open(info_));
-        if (!sound_) {
-            const std::string_view cause = sf_strerror(nullptr);
-            throw bad_file(name, "cannot be read as audio (", cause, "); ",
-                           cause.find("unimplemented") == cause.npos
-                               ? "copy it again, or set 'format' to what it is"
-                               : "convert it to a WAV of at most 32 bits");
-        }
-        if (info_.seekable == 0 || encoding() == SF_FORMAT_MPEG_LAYER_III) {
-            throw bad_file(name, "has an encoding without random access, such as GSM or MP3; ",
-                           "convert it to PCM");
-        }
-    }
-
-    void check_length(const FormatFile& source) {
-        const int container = info_.format & SF_FORMAT_TYPEMASK;
-        constexpr std::array chunked{SF_FORMAT_WAV, SF_FORMAT_WAVEX, SF_FORMAT_RF64,
-                                     SF_FORMAT_AIFF};
-        if (std::ranges::count(chunked, container) > 0) {
-            check_sample_chunk(source, audio_, info_.frames);
-        } else if (container != SF_FORMAT_FLAC) {
-            throw bad_file(source.name, "is audio, but not WAV, AIFF or FLAC; convert it to one");
-        } else if (info_.frames == SF_COUNT_MAX) {
-            throw bad_file(source.name, "does not state its length; encode it again, to a file");
-        } else if (info_.frames > 0) {
-            std::vector<float> last(info_.channels);
-            seek(info_.frames - 1);
-            read_frames(sf_readf_float, last.data(), 1);
-        }
-    }
-
     [[nodiscard]] Dtype choose_dtype(const FormatFile& source) const {
         const Stage& stage = source.stage;
-        const Dtype usual = stage.floating(Dtype::int16);
-        const Dtype dtype = stage.has("dtype") ? stage.dtype("dtype") : usual;
-        if (!is_real(dtype)) {
+        const Dtype dtype =
+            stage.has("dtype") ? stage.dtype("dtype") : stage.floating(Dtype::int16);
+        if (!is_floating(dtype)) {
             throw invalid("audio is read as float32 or float64; for ", dtype, ", add a cast stage")
                 .at("dtype");
         }
-        if (encoding() == SF_FORMAT_DOUBLE && !stage.has("dtype")) {
-            stage.warn("'", source.name, "' holds float64 samples, which are rounded to float32; ",
-                       "set 'dtype: float64' to keep them");
+        if (is_complex(dtype) && sound_->info.channels != 2) {
+            throw invalid(dtype, " takes I and Q from two channels, but '", source.name, "' has ",
+                          sound_->info.channels, "; remove 'dtype', and add a cast stage")
+                .at("dtype");
         }
-        return source.keep_integers && dtype == usual && fits_int16(encoding()) ? Dtype::int16
-                                                                                : dtype;
-    }
-
-    [[nodiscard]] Error damaged() const {
-        return bad_file(audio_.file.name(), "is cut off or damaged: not all of the ", info_.frames,
-                        " samples that its header promises can be read; copy it again");
+        if (sound_->encoding() == SF_FORMAT_DOUBLE && !is_double(dtype) &&
+            (!stage.has("dtype") || is_complex(dtype))) {
+            stage.warn("'", source.name, "' holds float64 samples, which are rounded to float32; ",
+                       "set 'dtype: ", is_complex(dtype) ? "complex128" : "float64",
+                       "' to keep them");
+        }
+        return dtype;
     }
 
     void seek(int64_t frame) {
-        if (frame != position_ && sf_seek(sound_.get(), frame, SEEK_SET) != frame) {
-            throw damaged();
+        if (!survey_->is_ordered && frame != position_) {
+            if (position_ = sf_seek(*sound_, frame, SEEK_SET); position_ != frame) {
+                throw missing_samples(file_, *sound_, survey_->frames);
+            }
         }
-        position_ = frame;
+        if (frame < position_) {
+            sound_.emplace(file_, survey_->view);
+            position_ = 0;
+        }
+        constexpr int64_t block = 4096;
+        for (std::vector<float> passed; position_ < frame;) {
+            passed.resize(block * sound_->info.channels);
+            read_frames(sf_readf_float, passed.data(), std::min(block, frame - position_));
+        }
     }
 
     template <class T> using ReadFrames = sf_count_t (*)(SNDFILE*, T*, sf_count_t);
 
     template <class T> void read_frames(ReadFrames<T> function, T* to, int64_t frames) {
-        if (function(sound_.get(), to, frames) != frames || sf_error(sound_.get()) != 0) {
-            throw damaged();
+        if (function(*sound_, to, frames) != frames || sf_error(*sound_) != 0) {
+            throw missing_samples(file_, *sound_, survey_->frames);
         }
         position_ += frames;
     }
 
     template <class T> void read_as(ReadFrames<T> function, const Region& region, std::byte* data) {
         constexpr int64_t block_samples = 1 << 16;
-        const int64_t channels = info_.channels;
+        const int64_t channels = sound_->info.channels;
         const int64_t frames = region.shape.back();
-        const int64_t block =
-            channels == 1 ? frames : std::min(frames, ceil_div(block_samples, channels));
-        std::vector<T> mixed(channels == 1 ? 0 : block * channels);
         auto* out = reinterpret_cast<T*>(data);
-        seek(region.start.back());
+        if (region.shape.size() == 1) {
+            read_frames(function, out, frames);
+            return;
+        }
+        const int64_t block = std::min(frames, ceil_div(block_samples, channels));
+        std::vector<T> mixed(block * channels);
         for (int64_t done = 0; done < frames; done += block) {
             const int64_t count = std::min(block, frames - done);
-            read_frames(function, channels == 1 ? out + done : mixed.data(), count);
-            for (int64_t row = 0; channels > 1 && row < region.shape[0]; ++row) {
+            read_frames(function, mixed.data(), count);
+            for (int64_t row = 0; row < region.shape[0]; ++row) {
                 for (int64_t k = 0; k < count; ++k) {
                     out[row * frames + done + k] = mixed[k * channels + region.start[0] + row];
                 }
@@ -145,24 +136,35 @@ class AudioReader {
 
     /// The largest 32-bit samples round up to 1, which is outside [-1, 1).
     void keep_below_one(float* samples, int64_t count) const {
-        if (encoding() == SF_FORMAT_PCM_32) {
+        if (sound_->encoding() == SF_FORMAT_PCM_32) {
             std::replace(samples, samples + count, 1.0F, std::nextafter(1.0F, 0.0F));
         }
     }
 
-    Untagged audio_;
-    SF_INFO info_{};
-    std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> sound_{nullptr, sf_close};
+    File file_;
+    std::shared_ptr<const AudioSurvey> survey_;
+    std::optional<Sound> sound_;
+    Dtype part_; ///< in which the library gives a sample, or I or Q
     int64_t position_ = 0;
     Contents contents_;
 };
 
+constexpr clw_format audio_format(const char* name, const char* extensions, uint32_t flags = 0) {
+    return with_reader<AudioReader>(make_format(name, extensions, "dtype", "rate encoding", flags));
+}
+
 } // namespace
 
-const clw_format wav_format = with_wav_writer(
-    with_reader<AudioReader>(make_format("wav", "wav wave rf64", "dtype", "rate encoding")));
-const clw_format aiff_format =
-    with_reader<AudioReader>(make_format("aiff", "aif aiff aifc", "dtype"));
-const clw_format flac_format = with_reader<AudioReader>(make_format("flac", "flac", "dtype"));
+Formats audio_formats() {
+    return {with_wav_writer(audio_format("wav", "wav wave rf64")),
+            audio_format("aiff", "aif aiff aifc"),
+            audio_format("flac", "flac"),
+            with_flac_writer(make_format("flac", "flac", "", "rate encoding", CLW_FORMAT_YIELDS)),
+            audio_format("w64", "w64", CLW_FORMAT_YIELDS),
+            audio_format("caf", "caf", CLW_FORMAT_YIELDS),
+            audio_format("ogg", "ogg oga", CLW_FORMAT_YIELDS),
+            audio_format("opus", "opus", CLW_FORMAT_YIELDS),
+            audio_format("mp3", "mp3 mp2", CLW_FORMAT_YIELDS)};
+}
 
 } // namespace clweave::io

@@ -1,6 +1,7 @@
 #include "file.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <system_error>
 
 #include <fcntl.h>
@@ -69,12 +70,23 @@ File File::for_writing(const std::string& path, const std::string& name) {
     return {descriptor, name};
 }
 
+File File::temporary(const std::string& name) {
+    const std::string folder = text_or_empty(std::getenv("TMPDIR"));
+    std::string path = cat(folder.empty() ? "/var/tmp" : folder, "/.clweave-XXXXXX");
+    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor < 0) {
+        throw system_failure(cat("make the temporary file '", path, "' for"), name);
+    }
+    unlink(path.c_str());
+    return {descriptor, name};
+}
+
 int64_t File::size() const { return status_of(*this).st_size; }
 
 std::string File::identity() const {
     const struct stat s = status_of(*this);
     return cat(s.st_dev, ' ', s.st_ino, ' ', s.st_size, ' ', s.st_mtim.tv_sec, '.',
-               s.st_mtim.tv_nsec, ' ', s.st_ctim.tv_sec, '.', s.st_ctim.tv_nsec);
+               s.st_mtim.tv_nsec, ' ', s.st_ctim.tv_sec, '.', s.st_ctim.tv_nsec, ' ', name_);
 }
 
 int64_t File::read_some(int64_t offset, void* data, int64_t bytes) const {

@@ -33,12 +33,16 @@ class File {
     static File for_reading(const std::string& path, const std::string& name);
     /// Opens a file that exists, to write and to read back.
     static File for_writing(const std::string& path, const std::string& name);
+    /// Has no name in $TMPDIR, or else /var/tmp; `name` is for messages.
+    static File temporary(const std::string& name);
 
     [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] const std::string& name() const { return name_; }
+    /// By which a library can open the same file.
+    [[nodiscard]] std::string path() const { return cat("/proc/self/fd/", descriptor_); }
     [[nodiscard]] int64_t size() const;
-    /// Changes whenever the file is replaced or modified.
+    /// Changes whenever the file is replaced, modified or named otherwise.
     [[nodiscard]] std::string identity() const;
 
     /// As an offset: wherever the last transfer ended, as a pipe needs.

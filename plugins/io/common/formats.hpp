@@ -5,22 +5,24 @@
 
 namespace clweave::io {
 
-extern const clw_format npy_format;
-extern const clw_format raw_format;
-extern const clw_format csv_format;
-extern const clw_format wav_format;
-extern const clw_format aiff_format;
-extern const clw_format flac_format;
-extern const clw_format cu8_format;
-extern const clw_format cs8_format;
-extern const clw_format cs16_format;
-extern const clw_format cf32_format;
-extern const clw_format sigmf_format;
-extern const clw_format png_format;
+/// The tables of each folder. What a format gained after the first release is a further table of
+/// the same name, with CLW_FORMAT_YIELDS.
+using Formats = std::vector<clw_format>;
+Formats npy_formats();
+Formats csv_formats();
+Formats raw_formats();
+Formats audio_formats();
+Formats sigmf_formats();
+Formats iq_formats();
+Formats png_formats();
+Formats mat_formats();
+Formats netcdf_formats();
 
 /// The writing halves of formats whose readers are in other files.
 clw_format with_csv_writer(clw_format format);
 clw_format with_wav_writer(clw_format format);
+clw_format with_flac_writer(clw_format format);
+clw_format with_sigmf_writer(clw_format format);
 clw_format with_png_writer(clw_format format);
 
 inline void require_one_input(const FormatFile& file) {

@@ -1,10 +1,13 @@
 #include "numbers.hpp"
 
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstring>
+#include <cwchar>
+#include <cwctype>
 #include <limits>
+
+#include <fast_float/fast_float.h>
 
 namespace clweave::io {
 namespace {
@@ -16,23 +19,10 @@ template <class T> struct Complex {
 
 /// Calls `visit` with a zero of the dtype's C++ type.
 template <class Visit> auto with_type(Dtype dtype, const Visit& visit) {
-    // clang-format off
-    switch (dtype) {
-    case Dtype::boolean: return visit(bool{});
-    case Dtype::int8: return visit(int8_t{});
-    case Dtype::int16: return visit(int16_t{});
-    case Dtype::int32: return visit(int32_t{});
-    case Dtype::int64: return visit(int64_t{});
-    case Dtype::uint8: return visit(uint8_t{});
-    case Dtype::uint16: return visit(uint16_t{});
-    case Dtype::uint32: return visit(uint32_t{});
-    case Dtype::uint64: return visit(uint64_t{});
-    case Dtype::float32: return visit(float{});
-    case Dtype::float64: return visit(double{});
-    case Dtype::complex64: return visit(Complex<float>{});
-    default: return visit(Complex<double>{});
-    }
-    // clang-format on
+    return dtype == Dtype::boolean ? visit(bool{})
+           : !is_complex(dtype)    ? with_real_type(dtype, visit)
+           : is_double(dtype)      ? visit(Complex<double>{})
+                                   : visit(Complex<float>{});
 }
 
 template <class T> void append_value(std::string& text, T value) { append(text, +value); }
@@ -44,24 +34,25 @@ template <class T> void append_value(std::string& text, Complex<T> value) {
     text += 'j';
 }
 
-/// std::from_chars over the whole text, which may also begin with a plus.
+/// from_chars over the whole text, which may also begin with a plus.
 template <class T> std::errc convert(std::string_view text, T& value) {
     if (text.starts_with('+') && !text.starts_with("+-")) {
         text.remove_prefix(1);
     }
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return end == text.end() ? error : std::errc::invalid_argument;
+    const auto outcome = [&](auto result) {
+        return result.ptr == text.end() ? result.ec : std::errc::invalid_argument;
+    };
+    if constexpr (std::is_integral_v<T>) {
+        return outcome(std::from_chars(text.begin(), text.end(), value));
+    } else {
+        return outcome(fast_float::from_chars(text.begin(), text.end(), value));
+    }
 }
 
 template <std::floating_point T> bool parse(std::string_view text, T& value) {
-    const std::errc error = convert(text, value);
-    // Underflow is mere rounding, but from_chars reports it as it does overflow.
-    if (long double wide = 0; error == std::errc::result_out_of_range &&
-                              convert(text, wide) == std::errc{} && std::abs(wide) < 1) {
-        value = static_cast<T>(wide);
-        return true;
-    }
-    return error == std::errc{};
+    // Underflow is mere rounding. Newer releases of fast_float report it, but give the zero too.
+    return convert(text, value) != std::errc::invalid_argument &&
+           !(std::isinf(value) && std::ranges::any_of(text, is_digit));
 }
 
 template <std::integral T> bool parse(std::string_view text, T& value) {
@@ -168,22 +159,24 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return parts;
 }
 
+Utf8Locale::Utf8Locale() {
+    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = uselocale(utf8);
+}
+
 std::string printable(std::string_view text) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    const Utf8Locale locale;
     std::string shown;
     while (!text.empty()) {
+        wchar_t letter = 0;
+        std::mbstate_t state{};
+        const size_t length = std::mbrtowc(&letter, text.data(), text.size(), &state);
+        const bool is_plain = length <= text.size() && std::iswcntrl(letter) == 0;
         const auto code = static_cast<uint8_t>(text[0]);
-        const size_t length = std::max(std::countl_one(code), 1);
-        const std::string_view rest = text.substr(1, length - 1);
-        // U+0080 to U+009F are control characters too.
-        const bool is_whole =
-            code >= 0xc2 && code <= 0xf4 && rest.size() == length - 1 &&
-            std::ranges::all_of(rest, [](char c) { return (c & 0xc0) == 0x80; }) &&
-            (code > 0xc2 || (rest[0] & 0x20) != 0);
-        constexpr std::string_view hex = "0123456789abcdef";
-        shown += is_whole || (code >= ' ' && code <= '~')
-                     ? cat(text.substr(0, length))
-                     : cat("\\x", hex[code / 16], hex[code % 16]);
-        text.remove_prefix(is_whole ? length : 1);
+        shown +=
+            is_plain ? cat(text.substr(0, length)) : cat("\\x", hex[code / 16], hex[code % 16]);
+        text.remove_prefix(is_plain ? length : 1);
     }
     return shown;
 }

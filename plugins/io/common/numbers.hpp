@@ -3,10 +3,29 @@
 
 #include <clweave/sdk/dtype.hpp>
 
+#include <clocale>
 #include <cstddef>
 #include <vector>
 
 namespace clweave::io {
+
+/// Calls `visit` with a zero of the C++ type of an integer or real dtype.
+template <class Visit> auto with_real_type(Dtype dtype, const Visit& visit) {
+    // clang-format off
+    switch (dtype) {
+    case Dtype::int8: return visit(int8_t{});
+    case Dtype::int16: return visit(int16_t{});
+    case Dtype::int32: return visit(int32_t{});
+    case Dtype::int64: return visit(int64_t{});
+    case Dtype::uint8: return visit(uint8_t{});
+    case Dtype::uint16: return visit(uint16_t{});
+    case Dtype::uint32: return visit(uint32_t{});
+    case Dtype::uint64: return visit(uint64_t{});
+    case Dtype::float32: return visit(float{});
+    default: return visit(double{});
+    }
+    // clang-format on
+}
 
 /// Appends the shortest text that parses to the same bits, a NaN's payload aside.
 void append_element(std::string& text, Dtype dtype, const std::byte* element);
@@ -37,6 +56,18 @@ inline std::string_view trim(std::string_view text) {
     }
     return text;
 }
+
+/// While it lives, the C library takes this thread's text for UTF-8.
+class Utf8Locale {
+  public:
+    Utf8Locale();
+    Utf8Locale(const Utf8Locale&) = delete;
+    Utf8Locale& operator=(const Utf8Locale&) = delete;
+    ~Utf8Locale() { uselocale(before_); }
+
+  private:
+    locale_t before_;
+};
 
 /// With control characters and bytes that are not UTF-8 escaped, for a message.
 std::string printable(std::string_view text);

@@ -20,10 +20,9 @@ template <class Visit> void with_size(int64_t bytes, const Visit& visit) {
     // clang-format on
 }
 
-/// Reads a region of a transposed array through tiles that fit the cache.
 struct Transposer {
-    const File& file;
-    Packed stored;
+    const ReadTile& read_tile;
+    int64_t item_bytes;
     const Region& region;
     std::byte* data;
     std::vector<std::byte> scratch;
@@ -31,10 +30,10 @@ struct Transposer {
     /// Halves `tile` along the axis that the file stores slowest, until it fits.
     void read(const Region& tile) {
         constexpr int64_t tile_bytes = 1 << 22;
-        if (tile.count() * stored.item_bytes <= tile_bytes) {
-            scratch.resize(tile.count() * stored.item_bytes);
-            stored.read(file, {reversed(tile.start), reversed(tile.shape)}, scratch.data());
-            scatter(tile, 0, scratch.data(), stored.item_bytes, 0);
+        if (tile.count() * item_bytes <= tile_bytes) {
+            scratch.resize(tile.count() * item_bytes);
+            read_tile(tile, scratch.data());
+            scatter(tile, 0, scratch.data(), item_bytes, 0);
             return;
         }
         size_t axis = tile.shape.size() - 1;
@@ -59,7 +58,7 @@ struct Transposer {
             }
             return;
         }
-        with_size(stored.item_bytes, [=, to = data](auto size) {
+        with_size(item_bytes, [=, to = data](auto size) {
             for (int64_t k = 0; k < count; ++k) {
                 std::memcpy(to + (first + k) * size, from + k * stride, size);
             }
@@ -69,9 +68,22 @@ struct Transposer {
 
 } // namespace
 
+void read_column_major(const Region& region, int64_t item_bytes, std::byte* data,
+                       const ReadTile& read_tile) {
+    Transposer{read_tile, item_bytes, region, data, {}}.read(region);
+}
+
 void Packed::read(const File& file, const Region& region, std::byte* data) const {
+    read([&](int64_t from, std::byte* to, int64_t bytes) { file.read(from, to, bytes); }, region,
+         data);
+}
+
+void Packed::read(const ReadBytes& read_bytes, const Region& region, std::byte* data) const {
     if (is_transposed && shape.size() > 1 && region.count() > 0) {
-        Transposer{file, {offset, reversed(shape), item_bytes}, region, data, {}}.read(region);
+        const Packed stored{offset, reversed(shape), item_bytes};
+        read_column_major(region, item_bytes, data, [&](const Region& tile, std::byte* to) {
+            stored.read(read_bytes, {reversed(tile.start), reversed(tile.shape)}, to);
+        });
         return;
     }
     // A system call costs about as much as copying some kilobytes, so short runs share one.
@@ -84,13 +96,13 @@ void Packed::read(const File& file, const Region& region, std::byte* data) const
         const int64_t from = offset + index * item_bytes;
         const int64_t bytes = count * item_bytes;
         if (bytes > short_run || count == total) {
-            file.read(from, data + done * item_bytes, bytes);
+            read_bytes(from, data + done * item_bytes, bytes);
             return;
         }
         if (from + bytes > window_start + std::ssize(window)) {
             window_start = from;
             window.resize(std::min(window_bytes, end() - from));
-            file.read(from, window.data(), std::ssize(window));
+            read_bytes(from, window.data(), std::ssize(window));
         }
         std::memcpy(data + done * item_bytes, &window[from - window_start], bytes);
     });

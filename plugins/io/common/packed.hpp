@@ -4,7 +4,16 @@
 #include "file.hpp"
 #include "formats.hpp"
 
+#include <functional>
+
 namespace clweave::io {
+
+using ReadBytes = std::function<void(int64_t offset, std::byte* data, int64_t bytes)>;
+using ReadTile = std::function<void(const Region& tile, std::byte* data)>;
+
+/// Fills a region through tiles that fit the cache, in each of which the first axis varies fastest.
+void read_column_major(const Region& region, int64_t item_bytes, std::byte* data,
+                       const ReadTile& read_tile);
 
 struct Packed {
     int64_t offset = 0;
@@ -18,6 +27,7 @@ struct Packed {
     }
     /// A region that is contiguous in the file takes one call, straight into `data`.
     void read(const File& file, const Region& region, std::byte* data) const;
+    void read(const ReadBytes& read_bytes, const Region& region, std::byte* data) const;
     void write(const File& file, const Block& block) const;
 };
 

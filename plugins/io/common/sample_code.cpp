@@ -1,5 +1,6 @@
 #include "sample_code.hpp"
 
+#include "numbers.hpp"
 #include "packed.hpp"
 
 #include <cmath>
@@ -20,25 +21,11 @@ void scale_parts(std::byte* data, int64_t count, double zero, double full_scale)
     for (int64_t k = count; k-- > 0;) {
         From stored{};
         std::memcpy(&stored, data + k * sizeof stored, sizeof stored);
-        auto value = static_cast<To>((stored - zero) * factor);
+        auto value = static_cast<To>((static_cast<double>(stored) - zero) * factor);
         // The largest 32-bit samples round up to 1, which is outside [-1, 1).
         value = std::is_integral_v<From> ? std::min(value, below_one) : value;
         std::memcpy(data + k * sizeof value, &value, sizeof value);
     }
-}
-
-template <class To> auto scaler_of(Dtype part) {
-    // clang-format off
-    switch (part) {
-    case Dtype::int8: return scale_parts<int8_t, To>;
-    case Dtype::int16: return scale_parts<int16_t, To>;
-    case Dtype::int32: return scale_parts<int32_t, To>;
-    case Dtype::uint8: return scale_parts<uint8_t, To>;
-    case Dtype::uint16: return scale_parts<uint16_t, To>;
-    case Dtype::uint32: return scale_parts<uint32_t, To>;
-    default: return scale_parts<float, To>;
-    }
-    // clang-format on
 }
 
 } // namespace
@@ -72,8 +59,10 @@ void SampleCode::decode(std::byte* data, int64_t count, Dtype dtype) const {
         swap_bytes(data, parts * size_of(part), size_of(part));
     }
     if (dtype != stored()) {
-        const auto scale = is_double(dtype) ? scaler_of<double>(part) : scaler_of<float>(part);
-        scale(data, parts, zero, full_scale_of(part));
+        with_real_type(part, [&]<class T>(T) {
+            const auto scale = is_double(dtype) ? scale_parts<T, double> : scale_parts<T, float>;
+            scale(data, parts, zero, full_scale_of(part));
+        });
     }
 }
 

@@ -55,6 +55,25 @@ bool starts_with_digit(std::string_view text) {
                                       static_cast<uint8_t>(text[2] - '\x90') < 10);
 }
 
+/// Microsoft's printf wrote 1.#INF, 1.#IND and 1.#QNAN, and padded or rounded them as it did
+/// digits. At two or three places, INF and IND both become J or IO, which are taken for infinity.
+void respell_windows_special(std::string& text) {
+    const size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+    if (text.size() < sign + 4 || text[sign + 2] != '#' || text[sign] != '1' ||
+        (text[sign + 1] != '.' && text[sign + 1] != ',')) {
+        return;
+    }
+    const std::string word = text.substr(sign + 3, text.find_last_not_of("0eE+") - sign - 2);
+    constexpr std::array<std::string_view, 3> infinite{"INF", "IO", "J"};
+    constexpr std::array<std::string_view, 9> undefined{"IND",  "QNAN", "QNB", "QO", "R",
+                                                        "SNAN", "SNB",  "SO",  "T"};
+    if (std::ranges::count(infinite, word) > 0) {
+        text.replace(sign, text.npos, "inf");
+    } else if (std::ranges::count(undefined, word) > 0) {
+        text = "nan";
+    }
+}
+
 /// Removes the marks from a number's whole part, if they part it into threes.
 bool remove_thousands(std::string& text, char mark) {
     const size_t first = text.find(mark);
@@ -179,6 +198,7 @@ bool respell(std::string_view cell, NumberStyle style, std::string& plain) {
     if (style.thousands != 0 && !remove_thousands(plain, style.thousands)) {
         return false;
     }
+    respell_windows_special(plain);
     bool is_spaced = false;
     for (size_t k = 0; k < plain.size(); ++k) {
         char& c = plain[k];

@@ -1,11 +1,10 @@
 #include "encoding.hpp"
 
-#include <clweave/sdk/error.hpp>
+#include "../common/numbers.hpp"
 
 #include <algorithm>
 #include <cerrno>
-#include <clocale>
-#include <cstring>
+#include <cstdlib>
 #include <cwctype>
 
 namespace clweave::io {
@@ -52,17 +51,13 @@ std::string as_utf8(std::string_view bytes) {
     return std::string(bytes);
 }
 
-std::wstring folded(std::string_view text) {
-    static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+std::wstring folded(const std::string& text) {
+    const Utf8Locale locale;
     std::wstring wide(text.begin(), text.end());
-    if (std::string bytes;
-        !is_ascii(text) && Recoder("WCHAR_T", "UTF-8").convert(text, bytes) && text.empty()) {
-        wide.resize(bytes.size() / sizeof(wchar_t));
-        std::memcpy(wide.data(), bytes.data(), bytes.size());
+    if (std::mbstowcs(nullptr, text.c_str(), 0) != SIZE_MAX && !is_ascii(text)) {
+        wide.resize(std::mbstowcs(wide.data(), text.c_str(), wide.size()));
     }
-    for (wchar_t& c : wide) {
-        c = static_cast<wchar_t>(unicode != nullptr ? towlower_l(c, unicode) : std::towlower(c));
-    }
+    std::ranges::transform(wide, wide.begin(), towlower);
     return wide;
 }
 

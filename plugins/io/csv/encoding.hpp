@@ -24,6 +24,6 @@ class Recoder {
 std::string as_utf8(std::string_view bytes);
 
 /// The same for UTF-8 texts that differ only in case.
-std::wstring folded(std::string_view text);
+std::wstring folded(const std::string& text);
 
 } // namespace clweave::io

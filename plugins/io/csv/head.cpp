@@ -1,5 +1,6 @@
 #include "head.hpp"
 
+#include "advice.hpp"
 #include "lines.hpp"
 
 #include <span>
@@ -16,7 +17,8 @@ class HeadFinder : public TableHead {
     HeadFinder(const CsvSample& sample, const CsvOptions& options, const std::string& file)
         : sample_(sample), rows_(sample.rows), options_(options), file_(file),
           first_(sample.first_data()) {
-        if (options.header != false && (find_named_header() || find_plain_header())) {
+        if (options.header != false &&
+            (find_named_header() || find_plain_header() || find_numbered_header())) {
             pass_units();
         } else {
             pass_preamble();
@@ -90,6 +92,23 @@ class HeadFinder : public TableHead {
         return true;
     }
 
+    /// "x-axis,2,3" directly above the data, where one of those numbers is asked for. In a column
+    /// of numbers only a header has a word, but "name,2020" above "ann,52" may be data.
+    bool find_numbered_header() {
+        if (first_ != 1 || first_ == rows_.size() || rows_[0].is_comment ||
+            !sample_.fits(rows_[0]) || sample_.strays(rows_[0]) == 0 ||
+            has_settings_beside(rows_)) {
+            return false;
+        }
+        const ColumnNames names(rows_.data());
+        if (std::ranges::all_of(options_.columns,
+                                [&](const auto& name) { return names.find(name).empty(); })) {
+            return false;
+        }
+        set_header(0);
+        return true;
+    }
+
     void set_header(size_t index) {
         header = &rows_[index];
         start = index + 1;
@@ -139,7 +158,9 @@ class HeadFinder : public TableHead {
             const SampleRow& row = rows_[start];
             const bool is_words =
                 row.has(CellKind::name) || (row.extent() == 1 && row.has(CellKind::other));
-            if (!row.is_comment && (!is_words || sample_.fits(row))) {
+            if (!row.is_comment &&
+                (!is_words || sample_.fits(row) ||
+                 (row.has(CellKind::number) && has_settings_beside(rows_.subspan(start))))) {
                 break;
             }
             names = row.is_comment && sample_.is_names(row) ? &row : names;
@@ -181,7 +202,8 @@ class HeadFinder : public TableHead {
     void require_data(const SampleRow& row) const {
         const size_t name = std::ranges::find(row.kinds, CellKind::name) - row.kinds.begin();
         const size_t number = std::ranges::find(row.kinds, CellKind::number) - row.kinds.begin();
-        if (std::max(name, number) == row.kinds.size()) {
+        if (std::max(name, number) == row.kinds.size() ||
+            has_settings_beside(rows_.subspan(start))) {
             return;
         }
         bool is_data = std::ranges::any_of(rows_.subspan(start + 1), [&](const SampleRow& other) {
@@ -195,9 +217,8 @@ class HeadFinder : public TableHead {
         if (!is_data || sample_.strays(row) > 0) {
             throw bad_line(file_, row.line, name + 1, in_quotes(row.cells[name]),
                            " is not a number but ", in_quotes(row.cells[number]),
-                           " is, so the line may be names or data; set 'header' to true or false, "
-                           "or 'skip' to ",
-                           row.line);
+                           " is, so the line may be names or data; set 'header' to true or false",
+                           way_to_table(rows_.subspan(start), {}, options_));
         }
     }
 

@@ -1,63 +1,9 @@
 #include "layout.hpp"
 
-#include "head.hpp"
-
-#include <clweave/sdk/suggest.hpp>
-
-#include <numeric>
-#include <span>
+#include "columns.hpp"
+#include "labview.hpp"
 
 namespace clweave::io {
-namespace {
-
-std::optional<int64_t> as_index(std::string_view text) {
-    int64_t index = 0;
-    return parse_element(text, Dtype::int64, reinterpret_cast<std::byte*>(&index))
-               ? std::optional(index)
-               : std::nullopt;
-}
-
-std::string name_hint(const CsvSample& sample, const SampleRow* header, const std::string& asked) {
-    std::vector<std::string> names;
-    for (const SampleRow& row :
-         std::span(sample.rows).first(std::min(sample.first_data() + 1, sample.rows.size()))) {
-        if (&row == header || sample.is_names(row)) {
-            for (const std::string_view cell : row.cells) {
-                names.push_back(printable(column_name(cell)));
-            }
-        }
-    }
-    return names.empty() ? "; it has no header with a name for each column, so give an index"
-                         : suggest(asked, names);
-}
-
-/// A name wins over an index.
-std::vector<size_t> choose_columns(const CsvSample& sample, const SampleRow* header, size_t width,
-                                   const CsvOptions& options, const std::string& file) {
-    const auto bad_columns = [&](const auto&... parts) {
-        return invalid("'", file, "' ", parts...).at("columns");
-    };
-    const ColumnNames names(options.columns.empty() ? nullptr : header);
-    std::vector<size_t> chosen(options.columns.empty() ? width : 0);
-    std::iota(chosen.begin(), chosen.end(), 0);
-    for (const std::string& asked : options.columns) {
-        const auto found = names.find(asked);
-        const auto index = found.empty() ? as_index(asked) : static_cast<int64_t>(found[0]);
-        const auto count = static_cast<int64_t>(width);
-        if (found.size() > 1) {
-            throw bad_columns("has ", found.size(), " columns named '", asked, "'; give an index");
-        }
-        if (!index) {
-            throw bad_columns("has no column named '", asked, "'",
-                              name_hint(sample, header, asked));
-        }
-        if (*index < -count || *index >= count) {
-            throw bad_columns("has no column ", asked, " in its rows; use 0 to ", count - 1);
-        }
-        chosen.push_back(*index < 0 ? *index + count : *index);
-    }
-    return chosen;
-}
 
 std::string_view sample_text(TextLines& text) {
     constexpr size_t least_bytes = 1 << 16;
@@ -74,14 +20,21 @@ std::string_view sample_text(TextLines& text) {
     return text.lines();
 }
 
-} // namespace
-
 CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options) {
     for (int64_t k = 0; k < options.skip.value_or(0) && !text.lines().empty(); ++k) {
         text.pass(line_length(text.lines()), 1);
     }
+    CsvLayout layout;
+    char delimiter = options.delimiter;
+    if (const size_t names = find_labview_names(sample_text(text)); names != std::string::npos) {
+        pass_lines(text, names);
+        layout.is_labview = true;
+        delimiter = delimiter != 0 ? delimiter : text.lines()[std::size("X_Value") - 1];
+    }
     const std::string_view lines = sample_text(text);
-    const CsvSample sample = take_sample(lines, text.line(), options);
+    const CsvSample sample = layout.is_labview
+                                 ? labview_sample(lines, text.line(), delimiter, options.style)
+                                 : take_sample(lines, text.line(), options);
     if (sample.columns.empty() && sample.open_quote != 0) {
         throw unclosed_quote(text.name(), sample.open_quote);
     }
@@ -94,19 +47,38 @@ CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options) {
         throw bad_file(text.name(), "has more than 2^24 columns; save the table as .npy");
     }
     const TableHead table = find_table_head(sample, options, text.name());
-    CsvLayout layout;
     layout.delimiter = sample.delimiter;
     const size_t named =
         table.header != nullptr && !table.header->is_comment && sample.fits(*table.header)
             ? table.header->extent()
             : 0;
     layout.width = std::max(sample.columns.size(), named);
-    layout.chosen = choose_columns(sample, table.header, layout.width, options, text.name());
-    layout.is_flat = options.columns.empty() ? layout.width == 1 : options.is_one_column;
+    if (options.columns.empty()) {
+        const bool lacks_times = layout.is_labview && layout.width > 1 &&
+                                 sample.columns[0] == CellKind::missing &&
+                                 sample.first_data() < sample.rows.size();
+        for (size_t k = lacks_times ? 1 : 0; k < layout.width; ++k) {
+            layout.chosen.push_back(k);
+        }
+        layout.is_flat = layout.chosen.size() == 1;
+    } else {
+        ChosenColumns chosen = choose_columns(sample, table, layout.width, options, text.name());
+        layout.chosen = std::move(chosen.indices);
+        layout.is_flat = options.is_one_column && !chosen.has_range;
+        layout.warnings.push_back(chosen.warning);
+    }
+    if (table.header != nullptr) {
+        layout.above.names.assign(table.header->cells.begin(), table.header->cells.end());
+    }
+    const auto data = std::span(sample.rows).subspan(table.start);
+    if (const auto first = std::ranges::find(data, false, &SampleRow::is_comment);
+        first != data.end()) {
+        layout.above.kinds = first->kinds;
+    }
     layout.has_labels = layout.width > 1 && (sample.columns[0] == CellKind::name ||
                                              sample.first_data() == sample.rows.size());
-    layout.warning = table.warning;
-    for (const SampleRow& row : std::span(sample.rows).subspan(table.start)) {
+    layout.warnings.push_back(table.warning);
+    for (const SampleRow& row : data) {
         for (size_t k = 0; k < row.cells.size() && !row.is_comment; ++k) {
             if (row.kinds[k] == CellKind::number) {
                 layout.marks.note(row.cells[k], row.line, k + 1);

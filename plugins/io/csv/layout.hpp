@@ -1,6 +1,7 @@
 // What the first lines of a CSV file and the stage's options say about its table.
 #pragma once
 
+#include "advice.hpp"
 #include "lines.hpp"
 #include "marks.hpp"
 #include "options.hpp"
@@ -14,8 +15,13 @@ struct CsvLayout {
     bool is_flat = false;       ///< [rows] and not [rows, columns]
     bool has_labels = false;    ///< the first column is text, so it may begin as a comment does
     DecimalMarks marks;         ///< of the first rows, in all columns
-    std::string warning;
+    bool is_labview = false;    ///< so a row may end in a comment, and headers may recur
+    RowsAbove above;            ///< for advice, without its count
+    std::vector<std::string> warnings; ///< some may be empty
 };
+
+/// Enough of the lines from the position on to tell a table by.
+std::string_view sample_text(TextLines& text);
 
 /// Leaves `text` at the first row of data.
 CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options);

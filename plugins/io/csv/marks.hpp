@@ -14,6 +14,9 @@ class DecimalMarks {
     /// Whether a further point, or comma, would tell nothing new.
     [[nodiscard]] bool is_sure(char mark) const { return (mark == '.' ? point_ : comma_).is_sure; }
 
+    [[nodiscard]] bool has_point() const { return point_.line != 0; }
+    [[nodiscard]] bool has_comma() const { return comma_.line != 0; }
+
     /// Refuses a mixture, and marks that could well be between thousands; `around` has those of the
     /// whole table's first rows. Returns a warning, or nothing.
     [[nodiscard]] std::string judge(const DecimalMarks& around, char delimiter,

@@ -1,9 +1,11 @@
 #include "plain.hpp"
 
 #include "cell_ends.hpp"
-#include "decimal.hpp"
 
+#include <cmath>
 #include <span>
+
+#include <fast_float/fast_float.h>
 
 namespace clweave::io {
 namespace {
@@ -24,41 +26,57 @@ namespace {
     return is_word && is_total_label(trim({start, at})) ? nullptr : at;
 }
 
-// What becomes of a chosen number. Each returns false for one that the long way must look at.
+template <class T>
+[[gnu::always_inline, gnu::flatten]] inline bool parse_whole(const char* start, const char* end,
+                                                             T& value) {
+    const auto [stop, error] = std::from_chars(start, end, value);
+    return stop == end && error == std::errc{};
+}
 
-/// A survey need not round a real number to know that it fits.
-struct CheckReal {
-    ptrdiff_t most_digits;
+/// What became of a chosen cell. The long way must look at an odd one.
+enum class Taken { odd, whole, real };
 
-    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t /*index*/) const {
-        return number.count + number.exponent <= most_digits;
-    }
-};
+template <class T> struct TakeReal {
+    T* values; ///< null only to check
+    char point;
+    bool is_whole;
+    double largest;
 
-template <class T> struct StoreReal {
-    std::byte* values;
-
-    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t index) const {
+    [[gnu::always_inline]] Taken operator()(const char* start, const char* end,
+                                            int64_t index) const {
         T value = 0;
-        const bool fits = number.round_to(value);
-        std::memcpy(values + index * sizeof value, &value, sizeof value);
-        return fits;
+        Taken taken = Taken::real;
+        if (int32_t whole = 0; is_whole && parse_whole(start, end, whole)) {
+            taken = Taken::whole;
+            value = std::copysign(static_cast<T>(whole), *start == '-' ? T{-1} : T{1});
+        } else if (const fast_float::parse_options style(fast_float::general, point);
+                   fast_float::from_chars_advanced(start, end, value, style).ptr != end ||
+                   start == end || !is_digit(end[-1])) {
+            return Taken::odd;
+        }
+        if (values != nullptr) {
+            values[index] = value;
+        }
+        const bool fits =
+            std::abs(value) < largest || (std::isfinite(value) && !is_wide_integer({start, end}));
+        return fits ? taken : Taken::odd;
     }
 };
 
-struct StoreInteger {
+struct TakeInteger {
     std::byte* values; ///< null only to check
     int64_t bytes;
     bool has_sign;
 
-    [[gnu::always_inline]] bool operator()(const Decimal& number, int64_t index) const {
-        const uint64_t most = UINT64_MAX >> (64 - 8 * bytes + (has_sign ? 1 : 0));
-        const uint64_t bits = number.is_negative() ? ~number.digits + 1 : number.digits;
+    [[gnu::always_inline]] Taken operator()(const char* start, const char* end,
+                                            int64_t index) const {
+        int64_t value = 0;
+        const bool is_whole = parse_whole(start, end, value);
         if (values != nullptr) {
-            std::memcpy(values + index * bytes, &bits, bytes);
+            std::memcpy(values + index * bytes, &value, bytes);
         }
-        return number.is_integer && number.count <= 19 && number.digits <= most &&
-               (has_sign || !number.is_negative());
+        const int64_t above = value >> (8 * bytes - (has_sign || bytes == 8 ? 1 : 0));
+        return is_whole && (above == 0 || (has_sign && above == -1)) ? Taken::whole : Taken::odd;
     }
 };
 
@@ -66,11 +84,14 @@ struct StoreInteger {
 
 PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, DecimalMarks* marks)
     : slots_(layout.width, unchosen), chosen_(std::ssize(layout.chosen)), dtype_(options.dtype),
-      delimiter_(layout.delimiter), point_(options.style.decimal == ',' ? ',' : '.'),
-      comma_(options.style.decimal == 0 && delimiter_ != ',' ? ',' : point_),
+      is_labview_(layout.is_labview), delimiter_(layout.delimiter),
+      point_(options.style.decimal != 0                      ? options.style.decimal
+             : layout.marks.has_comma() && delimiter_ != ',' ? ','
+                                                             : '.'),
       marks_(options.style.decimal == 0 ? marks : nullptr),
-      // Beyond 15 digits, the default float64 may round an integer, which draws a warning.
-      longest_integer_(marks == nullptr || options.is_dtype_given ? PTRDIFF_MAX : 15) {
+      is_whole_(!layout.marks.has_point() && !layout.marks.has_comma()),
+      // The default float64 may round an integer, which draws a warning.
+      largest_(marks == nullptr || options.is_dtype_given ? HUGE_VAL : 0x1p53) {
     bool applies =
         options.takes_short_way && (is_real(dtype_) || is_integer(dtype_)) && point_ != delimiter_;
     for (size_t k = 0; k < layout.chosen.size(); ++k) {
@@ -84,20 +105,20 @@ PlainRows::PlainRows(const CsvLayout& layout, const CsvOptions& options, Decimal
 
 /// One pass over the lines in memory. It copies what it needs for every cell, since a store of
 /// bytes could otherwise change any of it.
-template <class Store> class PlainRows::Sweep {
+template <class Take> class PlainRows::Sweep {
   public:
-    Sweep(const PlainRows& table, TextLines& text, Store store)
-        : table_(table), text_(text), store_(store), slots_(table.slots_),
-          delimiter_(table.delimiter_), point_(table.point_), comma_(table.comma_),
-          ends_(delimiter_, text.lines().data()) {}
+    Sweep(const PlainRows& table, TextLines& text, Take take)
+        : table_(table), text_(text), take_(take), slots_(table.slots_),
+          delimiter_(table.delimiter_), ends_(delimiter_, text.lines().data()) {}
 
     [[gnu::always_inline]] int64_t run(int64_t most) {
         const std::string_view lines = text_.lines();
         const char* at = lines.data();
         for (; rows_ < most && at < lines.end(); ++rows_) {
-            const bool is_comment =
-                slots_[0] == unchosen && !is_digit(*at) && comment_mark({at, lines.end()}) > 0;
-            const char* end = is_comment ? nullptr : pass_row(after_blanks(at));
+            const bool is_words =
+                slots_[0] == unchosen && !is_digit(*at) &&
+                (comment_mark({at, lines.end()}) > 0 || (table_.is_labview_ && *at >= 'A'));
+            const char* end = is_words ? nullptr : pass_row(after_blanks(at));
             if (end == nullptr) {
                 break;
             }
@@ -133,59 +154,44 @@ template <class Store> class PlainRows::Sweep {
     }
 
     [[gnu::always_inline]] const char* pass_number(const char* at, size_t column) {
-        // Apart, so that finding the next cell does not wait for this test.
-        if (*at == '"') [[unlikely]] {
-            const char* end = ends_.next(at + 1);
-            return *end == '"' && take_number({at + 1, end}, column) ? end + 1 : nullptr;
+        const bool has_quotes = *at == '"';
+        if (has_quotes) [[unlikely]] {
+            ++at;
         }
         const char* end = ends_.next(at);
-        return take_number({at, end}, column) ? end : nullptr;
-    }
-
-    /// No number holds a byte that could end a cell, so none is longer than `cell`.
-    [[gnu::always_inline]] bool take_number(std::string_view cell, size_t column) {
-        const int64_t index = rows_ * table_.chosen_ + slots_[column];
-        if (const Decimal whole(cell); whole.count > 0) {
-            return store_(whole, index);
+        const char* start = *at == '+' && at[1] != '-' ? at + 1 : at;
+        const Taken taken = take_(start, end, rows_ * table_.chosen_ + slots_[column]);
+        if (taken == Taken::odd || (has_quotes && *end != '"')) {
+            return nullptr;
         }
-        const Decimal number(cell.data(), point_, comma_);
-        if (number.count == 0 || number.text.size() < cell.size() ||
-            (number.is_integer && number.count > table_.longest_integer_) ||
-            !store_(number, index)) {
-            return false;
+        DecimalMarks* marks = table_.marks_;
+        if (taken == Taken::real && marks != nullptr && !marks->is_sure(table_.point_) &&
+            std::find(at, end, table_.point_) != end) {
+            marks->note({at, end}, text_.line() + rows_, column + 1);
         }
-        if (number.mark != 0 && table_.marks_ != nullptr && !table_.marks_->is_sure(number.mark))
-            [[unlikely]] {
-            table_.marks_->note(cell, text_.line() + rows_, column + 1);
-        }
-        return true;
+        return has_quotes ? end + 1 : end;
     }
 
     const PlainRows& table_;
     TextLines& text_;
-    Store store_;
+    Take take_;
     std::span<const int32_t> slots_;
     char delimiter_;
-    char point_;
-    char comma_;
     CellEnds ends_;
     int64_t rows_ = 0;
 };
 
 int64_t PlainRows::read(TextLines& text, int64_t most, std::byte* values) const {
-    if (slots_.empty()) {
-        return 0;
-    }
-    const auto sweep = [&]<class Store>(Store store) {
-        return Sweep<Store>(*this, text, store).run(most);
+    const auto sweep = [&]<class Take>(Take take) {
+        return Sweep<Take>(*this, text, take).run(most);
     };
-    if (is_real(dtype_)) {
-        const bool is_wide = dtype_ == Dtype::float64;
-        return values == nullptr ? sweep(CheckReal{is_wide ? 308 : 38})
-               : is_wide         ? sweep(StoreReal<double>{values})
-                                 : sweep(StoreReal<float>{values});
-    }
-    return sweep(StoreInteger{values, size_of(dtype_), is_signed(dtype_)});
+    const auto sweep_reals = [&]<class T>(T* to) {
+        return sweep(TakeReal<T>{to, point_, is_whole_, largest_});
+    };
+    return slots_.empty()      ? 0
+           : !is_real(dtype_)  ? sweep(TakeInteger{values, size_of(dtype_), is_signed(dtype_)})
+           : is_double(dtype_) ? sweep_reals(reinterpret_cast<double*>(values))
+                               : sweep_reals(reinterpret_cast<float*>(values));
 }
 
 } // namespace clweave::io

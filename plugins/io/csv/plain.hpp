@@ -16,18 +16,19 @@ class PlainRows {
     int64_t read(TextLines& text, int64_t most, std::byte* values) const;
 
   private:
-    template <class Store> class Sweep;
+    template <class Take> class Sweep;
 
     static constexpr int32_t unchosen = -1;
 
     std::vector<int32_t> slots_; ///< each column's place among the values; empty if it takes no row
     int64_t chosen_;
     Dtype dtype_;
+    bool is_labview_; ///< so a row that begins with a word is a header's
     char delimiter_;
-    char point_; ///< the decimal marks that it takes
-    char comma_;
+    char point_; ///< the decimal mark that it takes
     DecimalMarks* marks_;
-    ptrdiff_t longest_integer_;
+    bool is_whole_;  ///< the first rows have no fractions
+    double largest_; ///< from which size on the long way must look at an integer read as real
 };
 
 } // namespace clweave::io

@@ -1,9 +1,10 @@
 // The CSV format's reader: its options, and files and pipes as arrays.
+#include "../common/cache.hpp"
 #include "../common/formats.hpp"
+#include "columns.hpp"
 #include "table.hpp"
 
-#include <map>
-#include <mutex>
+#include <cstring>
 
 namespace clweave::io {
 namespace {
@@ -81,33 +82,25 @@ CsvOptions csv_options(const Stage& stage) {
     return options;
 }
 
-/// Keeps surveys, since one stage's file is probed and opened many times.
-class SurveyCache {
-  public:
-    std::shared_ptr<const CsvSurvey> find(const std::string& key) {
-        const std::scoped_lock lock(mutex_);
-        const auto found = surveys_.find(key);
-        return found == surveys_.end() ? nullptr : found->second;
-    }
-
-    void add(const std::string& key, const std::shared_ptr<const CsvSurvey>& survey) {
-        constexpr size_t most_bytes = 64 << 20;
-        constexpr size_t entry_bytes = 512;
-        const std::scoped_lock lock(mutex_);
-        if (bytes_ > most_bytes) {
-            surveys_.clear();
-            bytes_ = 0;
+Shape shape_of_stream(const CsvOptions& options, const std::string& name) {
+    Shape shape{unknown, 0};
+    bool is_flat = options.is_one_column;
+    for (const std::string& asked : options.columns) {
+        const auto range = ColumnRange::parse(asked);
+        if (range && !range->count()) {
+            throw bad_file(name,
+                           "is a pipe, so its columns are unknown until the run; give the range ",
+                           asked, " an end");
         }
-        surveys_[key] = survey;
-        bytes_ += entry_bytes + key.size() + survey->stops.size() * sizeof(CsvSurvey::Stop) +
-                  survey->layout.chosen.size() * sizeof(size_t);
+        shape[1] += range ? *range->count() : 1;
+        is_flat = is_flat && !range;
     }
-
-  private:
-    std::mutex mutex_;
-    std::map<std::string, std::shared_ptr<const CsvSurvey>> surveys_;
-    size_t bytes_ = 0;
-};
+    if (options.columns.empty()) {
+        throw bad_file(name, "is a pipe, so its columns are unknown until the run; set 'columns'");
+    }
+    shape.resize(is_flat ? 1 : 2);
+    return shape;
+}
 
 class CsvReader {
   public:
@@ -115,16 +108,17 @@ class CsvReader {
         : source_(source), options_(csv_options(source.stage)) {
         if (!source.is_stream) {
             open_file();
-        } else if (options_.columns.empty()) {
-            throw bad_file(source.name,
-                           "is a pipe, so its columns are unknown until the run; set 'columns'");
+        } else {
+            stream_shape_ = shape_of_stream(options_, source.name);
         }
     }
 
     [[nodiscard]] Contents contents() const {
-        Shape shape = survey_ ? Shape{survey_->rows, std::ssize(survey_->layout.chosen)}
-                              : Shape{unknown, std::ssize(options_.columns)};
-        shape.resize((survey_ ? survey_->layout.is_flat : options_.is_one_column) ? 1 : 2);
+        Shape shape = stream_shape_;
+        if (survey_) {
+            shape = {survey_->rows, std::ssize(survey_->layout.chosen)};
+            shape.resize(survey_->layout.is_flat ? 1 : 2);
+        }
         return {{options_.dtype, shape},
                 survey_ ? Access::any : Access::ordered,
                 shape[0] == 1 ? -1 : 0};
@@ -148,18 +142,14 @@ class CsvReader {
   private:
     void open_file() {
         File file = File::for_reading(source_.path, source_.name);
-        std::string key = cat(file.identity(), ' ', source_.name);
+        std::string key = file.identity();
         for (const std::string& option : source_.stage.options.keys) {
             const Value& value = source_.stage.value(option);
             key += cat('\0', option, value.kind, ' ',
                        value.is_list() ? join(value.items, {"\0", 1}) : to_string(value));
         }
         text_.emplace(std::move(file), false);
-        static SurveyCache cache;
-        if (survey_ = cache.find(key); !survey_) {
-            survey_ = std::make_shared<CsvSurvey>(survey_csv(*text_, options_));
-            cache.add(key, survey_);
-        }
+        survey_ = remembered<CsvSurvey>(key, [&] { return survey_csv(*text_, options_); });
         table_.emplace(*text_, *survey_, options_);
         warn(survey_->warnings);
     }
@@ -181,6 +171,10 @@ class CsvReader {
         if (!stream_) {
             text_.emplace(File::for_reading(source_.path, source_.name), true);
             stream_layout_ = read_csv_layout(*text_, options_);
+            if (std::ssize(stream_layout_.chosen) != element_count(stream_shape_, 1)) {
+                throw bad_file(source_.name, "has only ", stream_layout_.chosen.size(), " of the ",
+                               element_count(stream_shape_, 1), " columns that 'columns' asks for");
+            }
             stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::judge);
         }
         const int64_t count = stream_->read(rows, data);
@@ -203,14 +197,18 @@ class CsvReader {
     std::optional<CsvTable> table_;
     std::vector<std::byte> row_;
     int64_t held_ = -1; ///< the row in `row_`
+    Shape stream_shape_;
     CsvLayout stream_layout_;
     std::optional<CsvRows> stream_;
 };
 
 } // namespace
 
-const clw_format csv_format = with_csv_writer(with_reader<CsvReader>(make_format(
-    "csv", "csv tsv txt", "dtype columns header delimiter decimal thousands skip rows missing",
-    "header", CLW_FORMAT_STREAMS)));
+Formats csv_formats() {
+    const clw_format csv = with_reader<CsvReader>(make_format(
+        "csv", "csv tsv txt", "dtype columns header delimiter decimal thousands skip rows missing",
+        "header", CLW_FORMAT_STREAMS));
+    return {with_csv_writer(csv), also_for("lvm", csv)};
+}
 
 } // namespace clweave::io

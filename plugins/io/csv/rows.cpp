@@ -1,5 +1,7 @@
 #include "rows.hpp"
 
+#include "labview.hpp"
+
 namespace clweave::io {
 namespace {
 
@@ -88,10 +90,13 @@ bool CsvRows::read_long_way() {
 /// Leaves the next row that has a value in `row_`, and the text at its start.
 bool CsvRows::find_row() {
     for (std::string_view lines; !(lines = text_.lines()).empty();) {
-        if (pass_comment(lines)) {
+        if (pass_comment(lines) || pass_labview_header()) {
             continue;
         }
         split_row();
+        if (layout_.is_labview && row_.cells.size() > layout_.width) {
+            row_.cells.resize(layout_.width);
+        }
         const bool is_bare = row_.cells.size() == 1 && row_.cells[0].empty();
         if (row_.extent() > 0 || (layout_.width == 1 && is_quoted(row_.cells[0]))) {
             return true;
@@ -157,12 +162,36 @@ bool CsvRows::take_empty_row() {
     return false;
 }
 
+/// Moves the text, so the cells of `row_` are lost.
 std::string CsvRows::way_round() const {
-    if (!is_judge_) {
-        return "";
+    const CsvSample below =
+        cut_sample(sample_text(text_), text_.line(), layout_.delimiter, options_.style);
+    RowsAbove above = layout_.above;
+    above.count = count_;
+    return is_judge_ && !below.rows.empty() ? way_to_table(below.rows, above, options_) : "";
+}
+
+/// A further segment must have the names of the first.
+bool CsvRows::pass_labview_header() {
+    const std::string_view lines = text_.lines();
+    if (!layout_.is_labview || !(lines.starts_with("Channels") || lines.starts_with("Notes"))) {
+        return false;
     }
-    return count_ == 0 ? "; if the table starts further down, set 'skip'"
-                       : cat("; if the table ends above it, set 'rows' to ", count_);
+    const size_t names = find_labview_names(sample_text(text_));
+    if (names == std::string::npos) {
+        return false;
+    }
+    pass_lines(text_, names);
+    split_row();
+    row_.cells.resize(layout_.above.names.size());
+    if (!std::ranges::equal(row_.cells, layout_.above.names)) {
+        throw bad_line(text_.name(), text_.line(), 0,
+                       "this segment has other channels than the first",
+                       is_judge_ ? cat("; for those above it, set 'rows' to ", count_) : "");
+    }
+    text_.pass(row_.bytes, row_.lines);
+    empty_rows_ = 0;
+    return true;
 }
 
 /// Returns false for a row that `missing` drops.
@@ -210,7 +239,8 @@ bool CsvRows::parse_oddly(size_t column, std::byte* value) {
     if (!options_.missing || !marks_missing(cell)) {
         const bool is_words =
             kind_of(cell) == CellKind::name || (count_ == 0 && !marks_missing(cell));
-        throw bad_line(text_.name(), text_.line(), column + 1, explain_bad_cell(cell, options_),
+        const std::string cause = explain_bad_cell(cell, options_);
+        throw bad_line(text_.name(), text_.line(), column + 1, cause,
                        is_words && kind_of(cell) != CellKind::number ? way_round() : "");
     }
     return fills() && parse_element(*options_.missing, options_.dtype, value);
@@ -229,8 +259,9 @@ std::vector<std::string> CsvRows::judge() const {
                        "it looks like a row of totals; set 'rows' to ", count_ - 1,
                        " to leave it out, or to ", count_, " to keep it");
     }
-    std::vector<std::string> warnings{layout_.warning, rounding_warning_, empty_warning_,
+    std::vector<std::string> warnings{rounding_warning_, empty_warning_,
                                       marks_.judge(layout_.marks, layout_.delimiter, text_.name())};
+    warnings.insert(warnings.begin(), layout_.warnings.begin(), layout_.warnings.end());
     std::erase(warnings, "");
     return warnings;
 }

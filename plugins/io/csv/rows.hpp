@@ -31,6 +31,7 @@ class CsvRows {
     bool read_long_way();
     bool find_row();
     bool pass_comment(std::string_view lines);
+    bool pass_labview_header();
     void split_row();
     bool take_empty_row();
     bool parse_row();

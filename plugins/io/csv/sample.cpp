@@ -55,19 +55,10 @@ void mark_numeric_names(std::vector<SampleRow>& rows) {
     }
 }
 
-/// A row that begins with a name, as "Rate,1000" does, may be an instrument's preamble.
-/// The weights of all rows add up to less than 2^16.
-size_t weight_of(const SampleRow& row) {
-    if (row.is_comment || !row.has(CellKind::number)) {
-        return 0;
-    }
-    return row.kinds[0] == CellKind::name ? 1 : 64;
-}
-
 void find_columns(CsvSample& sample) {
     std::map<size_t, size_t> widths;
     for (const SampleRow& row : sample.rows) {
-        if (const size_t weight = weight_of(row); weight > 0) {
+        if (const size_t weight = row.weight(); weight > 0) {
             widths[row.cells.size()] += weight * std::ranges::count(row.kinds, CellKind::number);
         }
     }
@@ -82,7 +73,7 @@ void find_columns(CsvSample& sample) {
         std::ranges::max_element(widths, {}, [](const auto& entry) { return entry.second; })->first;
     std::vector<std::array<uint16_t, 4>> votes(sample.width);
     for (const SampleRow& row : sample.rows) {
-        const size_t weight = row.cells.size() == sample.width ? weight_of(row) : 0;
+        const size_t weight = row.cells.size() == sample.width ? row.weight() : 0;
         for (size_t k = 0; k < sample.width && weight > 0; ++k) {
             votes[k][static_cast<size_t>(row.kinds[k])] +=
                 static_cast<uint16_t>(row.kinds[k] == CellKind::missing ? 0 : weight);
@@ -97,15 +88,6 @@ void find_columns(CsvSample& sample) {
         used = sample.is_data(row) ? std::max(used, row.extent()) : used;
     }
     sample.columns.resize(used > 0 ? used : sample.width);
-}
-
-CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style) {
-    CsvSample sample;
-    sample.delimiter = delimiter;
-    split_rows(sample, text, line, style);
-    mark_numeric_names(sample.rows);
-    find_columns(sample);
-    return sample;
 }
 
 /// Cutting "1,5 2,5" at its commas leaves "5 2".
@@ -151,6 +133,11 @@ int merit(const CsvSample& sample) {
 
 } // namespace
 
+// The weights of a sample's rows add up to less than 2^16.
+size_t SampleRow::weight() const {
+    return is_comment || !has(CellKind::number) ? 0 : kinds[0] == CellKind::name ? 1 : 64;
+}
+
 bool CsvSample::fits(const SampleRow& row) const {
     return row.cells.size() >= columns.size() && row.extent() <= width;
 }
@@ -174,6 +161,40 @@ size_t CsvSample::strays(const SampleRow& row) const {
 
 size_t CsvSample::first_data() const {
     return std::ranges::find_if(rows, [&](const auto& row) { return is_data(row); }) - rows.begin();
+}
+
+CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style) {
+    CsvSample sample;
+    sample.delimiter = delimiter;
+    split_rows(sample, text, line, style);
+    mark_numeric_names(sample.rows);
+    find_columns(sample);
+    return sample;
+}
+
+CsvSample labview_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style) {
+    CsvSample sample;
+    sample.delimiter = delimiter;
+    split_rows(sample, text, line, style);
+    std::vector<SampleRow>& rows = sample.rows;
+    if (!rows.empty()) {
+        std::ranges::fill(rows[0].kinds, CellKind::name);
+        const size_t names = rows[0].extent();
+        const bool has_remarks =
+            names > 1 && (rows[0].cells[names - 1] == "Comment" ||
+                          (rows.size() > 1 && rows[1].cells.size() == names - 1));
+        const size_t width = has_remarks ? names - 1 : names;
+        const auto opens_header = [](const SampleRow& row) {
+            return !row.is_comment && row.kinds[0] == CellKind::name;
+        };
+        rows.erase(std::find_if(rows.begin() + 1, rows.end(), opens_header), rows.end());
+        for (SampleRow& row : rows) {
+            row.cells.resize(std::min(row.cells.size(), width));
+            row.kinds.resize(row.cells.size());
+        }
+    }
+    find_columns(sample);
+    return sample;
 }
 
 CsvSample take_sample(std::string_view text, int64_t line, const CsvOptions& options) {

@@ -12,6 +12,9 @@ struct SampleRow : CsvRow {
     bool is_comment = false; ///< its cells are then what follows the mark
 
     [[nodiscard]] bool has(CellKind kind) const { return std::ranges::count(kinds, kind) > 0; }
+    /// How much it says of the table. One that begins with a name, as "Rate,1000" does, may be an
+    /// instrument's setting.
+    [[nodiscard]] size_t weight() const;
 };
 
 struct CsvSample {
@@ -42,5 +45,8 @@ struct CsvSample {
 
 /// The cells point into `text`, which is whole lines from line number `line` on.
 CsvSample take_sample(std::string_view text, int64_t line, const CsvOptions& options);
+CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style);
+/// From the line of names to the end of the first segment, without the column of comments.
+CsvSample labview_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style);
 
 } // namespace clweave::io

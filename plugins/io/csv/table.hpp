@@ -16,6 +16,10 @@ struct CsvSurvey {
     int64_t rows = 0;
     std::vector<Stop> stops;
     std::vector<std::string> warnings;
+
+    [[nodiscard]] size_t bytes() const {
+        return stops.size() * sizeof(Stop) + layout.chosen.size() * sizeof(size_t);
+    }
 };
 
 /// Notes a stop at most once in `spacing` bytes.

@@ -1,10 +1,14 @@
 // Bare I and Q in turn, as rtl_sdr, hackrf_transfer, UHD and GNU Radio write them.
 #include "../common/formats.hpp"
 #include "../common/sample_code.hpp"
+#include "../common/sample_writer.hpp"
 #include "../raw/raw.hpp"
 
 namespace clweave::io {
 namespace {
+
+/// An RTL2832's silence lies between 127 and 128.
+constexpr double iq_zero(Dtype part) { return part == Dtype::uint8 ? 127.5 : 0; }
 
 template <Dtype part> class IqReader {
   public:
@@ -24,22 +28,54 @@ template <Dtype part> class IqReader {
     }
 
   private:
-    // An RTL2832's silence lies between 127 and 128.
-    SampleCode code_{part, true, false, part == Dtype::uint8 ? 127.5 : 0};
+    SampleCode code_{part, true, false, iq_zero(part)};
     RawElements elements_;
     Contents contents_;
 };
 
-template <Dtype part> constexpr clw_format iq_format(const char* name, const char* extensions) {
-    return with_reader<IqReader<part>>(
-        make_format(name, extensions, "dtype shape offset", "", CLW_FORMAT_STREAMS));
+template <Dtype part> class IqWriter : public Sink {
+  public:
+    static void check(const FormatFile& file) {
+        require_one_input(file);
+        if (const Dtype dtype = file.stage.input().dtype; !is_complex(dtype)) {
+            throw bad_file(file.name, "holds I and Q, not ", dtype,
+                           "; cast the samples to complex64, or write them as raw");
+        }
+    }
+
+    explicit IqWriter(const FormatFile& file)
+        : file_(File::for_writing(file.path, file.name)),
+          samples_(file.stage, file_, 0,
+                   {facts(part).name, size_of(part), is_real(part), iq_zero(part)}, 1) {}
+
+    void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
+
+    void finish() override {
+        file_.close();
+        samples_.warn_of_clipping();
+    }
+
+  private:
+    File file_;
+    SampleWriter samples_;
+};
+
+template <Dtype part> void add_iq(Formats& formats, const char* name, const char* extensions) {
+    formats.push_back(with_reader<IqReader<part>>(
+        make_format(name, extensions, "dtype shape offset", "", CLW_FORMAT_STREAMS)));
+    formats.push_back(
+        with_writer<IqWriter<part>>(make_format(name, extensions, "", "", CLW_FORMAT_YIELDS)));
 }
 
 } // namespace
 
-const clw_format cu8_format = iq_format<Dtype::uint8>("cu8", "cu8");
-const clw_format cs8_format = iq_format<Dtype::int8>("cs8", "cs8 sc8");
-const clw_format cs16_format = iq_format<Dtype::int16>("cs16", "cs16 sc16");
-const clw_format cf32_format = iq_format<Dtype::float32>("cf32", "cf32 fc32 cfile");
+Formats iq_formats() {
+    Formats formats;
+    add_iq<Dtype::uint8>(formats, "cu8", "cu8");
+    add_iq<Dtype::int8>(formats, "cs8", "cs8 sc8");
+    add_iq<Dtype::int16>(formats, "cs16", "cs16 sc16");
+    add_iq<Dtype::float32>(formats, "cf32", "cf32 fc32 cfile");
+    return formats;
+}
 
 } // namespace clweave::io

@@ -57,7 +57,7 @@ class DictParser {
 
   private:
     [[nodiscard]] Error damaged(const std::string& cause) const {
-        return bad_file(name_, "has a damaged npy header: ", cause, "; save it again");
+        return bad_file(name_, "has a damaged npy header: ", cause);
     }
 
     [[nodiscard]] Error expected(std::string_view what) const {
@@ -154,27 +154,28 @@ class DictParser {
     NpyHeader header_;
 };
 
-void require_countable(const File& file, const Shape& shape) {
+void require_countable(const std::string& name, const Shape& shape) {
     try {
         element_count(shape);
     } catch (const Error& error) {
-        throw bad_file(file.name(), "has a damaged npy header: ", error.what(), "; save it again");
+        throw bad_file(name, "has a damaged npy header: ", error.what());
     }
 }
 
 } // namespace
 
-NpyHeader read_npy_header(const File& file) {
+NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart& peek) {
     constexpr int64_t longest_dict = 1 << 20;
     constexpr int64_t longest_prefix = 12;
-    const std::string prefix = file.peek(0, longest_prefix);
+    const std::string prefix = peek(longest_prefix);
     if (!prefix.starts_with(magic.substr(0, prefix.size()))) {
-        throw bad_file(file.name(), "is not an npy file; ",
-                       prefix.starts_with("PK") ? "it is a zip or npz archive, so unzip it first"
-                                                : "set 'format' to what it is");
+        throw bad_file(name, "is not an npy file; ",
+                       prefix.starts_with("PK")
+                           ? "it is a zip or npz archive, so set 'format' to npz"
+                           : "set 'format' to what it is");
     }
     const auto cut_off = [&] {
-        return bad_file(file.name(), prefix.empty() ? "is empty" : "is cut off in its header",
+        return bad_file(name, prefix.empty() ? "is empty" : "is cut off in its header",
                         "; copy or save it again");
     };
     if (prefix.size() < longest_prefix) {
@@ -182,18 +183,19 @@ NpyHeader read_npy_header(const File& file) {
     }
     const int version = static_cast<uint8_t>(prefix[magic.size()]);
     if (version < 1 || version > 3) {
-        throw bad_file(file.name(), "has npy version ", version, "; save it as version 1, 2 or 3");
+        throw bad_file(name, "has npy version ", version, "; save it as version 1, 2 or 3");
     }
     const int64_t start = version == 1 ? 10 : 12;
     const auto length = static_cast<int64_t>(decode_unsigned(prefix.substr(8, start - 8)));
-    if (start + length > file.size()) {
+    if (start + length > size) {
         throw cut_off();
     }
     if (length > longest_dict) {
-        throw bad_file(file.name(), "has a header of ", length, " bytes; the limit is 1 MiB");
+        throw bad_file(name, "has a header of ", length, " bytes; the limit is 1 MiB");
     }
-    NpyHeader header = DictParser(file.peek(start, length), file.name()).parse();
-    require_countable(file, header.shape);
+    const std::string whole = peek(start + length);
+    NpyHeader header = DictParser(std::string_view(whole).substr(start), name).parse();
+    require_countable(name, header.shape);
     header.bytes = start + length;
     return header;
 }

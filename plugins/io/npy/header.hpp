@@ -3,6 +3,8 @@
 
 #include "../common/file.hpp"
 
+#include <functional>
+
 namespace clweave::io {
 
 struct NpyHeader {
@@ -14,7 +16,10 @@ struct NpyHeader {
     Shape shape;
 };
 
-NpyHeader read_npy_header(const File& file);
+/// Up to that many bytes from the start of a file.
+using PeekStart = std::function<std::string(int64_t bytes)>;
+
+NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart& peek);
 std::string make_npy_header(const ArrayType& type);
 
 } // namespace clweave::io

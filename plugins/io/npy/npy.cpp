@@ -1,5 +1,8 @@
-// NumPy's .npy: a magic string, a version, a Python dict, and the elements.
+// NumPy's .npy: a magic string, a version, a Python dict, and the elements. An .npz is a zip of
+// them.
+#include "../archive/archive.hpp"
 #include "../common/formats.hpp"
+#include "../common/numbers.hpp"
 #include "../common/packed.hpp"
 #include "header.hpp"
 
@@ -29,35 +32,30 @@ void widen_halves(std::byte* data, int64_t count) {
     }
 }
 
-class NpyReader {
+/// The array of an npy file, wherever that lies.
+class NpyArray {
   public:
-    explicit NpyReader(const FormatFile& file)
-        : file_(File::for_reading(file.path, file.name)),
-          header_(read_npy_header(file_)), packed_{header_.bytes, header_.shape, header_.item_bytes,
-                                                   header_.fortran_order} {
-        const int64_t spare = file_.size() - packed_.end();
-        if (spare < 0) {
-            throw bad_file(file.name, "is cut off: ", contents().type, " needs ", packed_.end(),
-                           " bytes, but it has ", file_.size(), "; copy or save it again");
-        }
-        if (spare > 0) {
-            file.stage.warn("'", file.name, "' has ", spare,
-                            " bytes after its array; they are not read");
+    NpyArray(const std::string& name, int64_t offset, int64_t size, const PeekStart& peek)
+        : header_(read_npy_header(name, size, peek)), packed_{offset + header_.bytes, header_.shape,
+                                                              header_.item_bytes,
+                                                              header_.fortran_order},
+          spare_(offset + size - packed_.end()) {
+        if (spare_ < 0) {
+            throw bad_file(name, "is cut off: ", contents().type, " needs ", size - spare_,
+                           " bytes, but it has ", size, "; copy or save it again");
         }
     }
 
-    [[nodiscard]] Contents contents() const {
-        return {.type = {header_.dtype, header_.shape}, .order = packed_.order()};
+    /// The bytes after the array.
+    [[nodiscard]] int64_t spare() const { return spare_; }
+
+    [[nodiscard]] Contents contents(Access access = Access::any) const {
+        return {.type = {header_.dtype, header_.shape}, .access = access, .order = packed_.order()};
     }
 
-    std::optional<int64_t> read(const Region& region, std::byte* data) {
-        packed_.read(file_, region, data);
-        decode(data, region.count());
-        return std::nullopt;
-    }
-
-  private:
-    void decode(std::byte* data, int64_t count) const {
+    void read(const File& file, const Region& region, std::byte* data) const {
+        const int64_t count = region.count();
+        packed_.read(file, region, data);
         if (header_.big_endian) {
             swap_bytes(data, count * header_.item_bytes,
                        header_.item_bytes / (is_complex(header_.dtype) ? 2 : 1));
@@ -70,9 +68,62 @@ class NpyReader {
         }
     }
 
-    File file_;
+  private:
     NpyHeader header_;
     Packed packed_;
+    int64_t spare_;
+};
+
+class NpyReader {
+  public:
+    explicit NpyReader(const FormatFile& source)
+        : file_(File::for_reading(source.path, source.name)),
+          array_(source.name, 0, file_.size(),
+                 [&](int64_t bytes) { return file_.peek(0, bytes); }) {
+        if (array_.spare() > 0) {
+            source.stage.warn("'", source.name, "' has ", array_.spare(),
+                              " bytes after its array; they are not read");
+        }
+    }
+
+    [[nodiscard]] Contents contents() const { return array_.contents(); }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) {
+        array_.read(file_, region, data);
+        return std::nullopt;
+    }
+
+  private:
+    File file_;
+    NpyArray array_;
+};
+
+class NpzReader {
+  public:
+    explicit NpzReader(const FormatFile& source)
+        : archive_(source), member_(archive_.choose(source, ".npy")),
+          array_(cat(source.name, '/', printable(member_.name)), member_.offset.value_or(0),
+                 member_.bytes, [&](int64_t bytes) { return archive_.peek(member_, bytes); }),
+          access_(access_when_unpacked(source)) {
+        if (array_.spare() > 0) {
+            throw bad_file(source.name, "is damaged: ", in_quotes(member_.name), " has ",
+                           array_.spare(), " bytes more than the ", contents().type,
+                           " that its header states");
+        }
+    }
+
+    [[nodiscard]] Contents contents() const { return array_.contents(access_); }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) {
+        array_.read(archive_.unpacked(member_), region, data);
+        return std::nullopt;
+    }
+
+  private:
+    Archive archive_;
+    Member member_;
+    NpyArray array_;
+    Access access_;
 };
 
 struct NpyWriter : PackedWriter {
@@ -82,7 +133,9 @@ struct NpyWriter : PackedWriter {
 
 } // namespace
 
-const clw_format npy_format =
-    with_writer<NpyWriter>(with_reader<NpyReader>(make_format("npy", "npy")));
+Formats npy_formats() {
+    return {with_writer<NpyWriter>(with_reader<NpyReader>(make_format("npy", "npy"))),
+            with_reader<NpzReader>(make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS))};
+}
 
 } // namespace clweave::io

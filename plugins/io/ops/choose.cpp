@@ -28,6 +28,8 @@ std::vector<clw_format> offered_formats(const Stage& stage, Direction direction)
             formats.push_back(f);
         }
     }
+    std::stable_partition(formats.begin(), formats.end(),
+                          [](const clw_format& f) { return (f.flags & CLW_FORMAT_YIELDS) == 0; });
     return formats;
 }
 
@@ -35,7 +37,7 @@ std::vector<clw_format> offered_formats(const Stage& stage, Direction direction)
 std::vector<std::string> names_of(const std::vector<clw_format>& formats) {
     std::vector<std::string> names;
     for (const clw_format& format : formats) {
-        if (format.name[0] != '_') {
+        if (format.name[0] != '_' && !contains(names, format.name)) {
             names.emplace_back(format.name);
         }
     }
@@ -56,12 +58,11 @@ clw_format by_name(const std::vector<clw_format>& formats, const std::string& na
 std::string_view way_out(const std::string& extension, std::string_view verb) {
     const auto is = [&](const char* list) { return contains(words(list), extension); };
     if (verb == "write") {
-        return is("svg") ? "draw it with op: plot" : "rename it";
+        return is("svg") ? "draw it with op: plot, or " : "";
     }
-    return is("gz bz2 xz zst zip npz sigmf") ? "unpack it"
-           : is("mat") ? "save it with -v7.3, which is hdf5 with the axes reversed"
-           : is("mp3 m4a ogg opus w64 caf jpg jpeg tif tiff xls xlsx ods") ? "convert it"
-                                                                           : "rename it";
+    return is("gz bz2 xz zst zip")                    ? "unpack it, or "
+           : is("m4a jpg jpeg tif tiff xls xlsx ods") ? "convert it, or "
+                                                      : "";
 }
 
 clw_format by_extension(const std::vector<clw_format>& formats, const std::string& path,
@@ -79,8 +80,8 @@ clw_format by_extension(const std::vector<clw_format>& formats, const std::strin
                       ? cat("'", path, "' has no extension to tell its format")
                       : cat("cannot ", verb, " '", path, "': no format has the extension '",
                             file.substr(dot), "'"),
-                  "; ", way_out(file.substr(dot + 1), verb), ", or set 'format' to one of ",
-                  join(names_of(formats)))
+                  "; ", way_out(file.substr(dot + 1), verb),
+                  "if it has a known format, set 'format' to one of ", join(names_of(formats)))
         .at("path");
 }
 
@@ -99,6 +100,19 @@ void check_options(const Stage& stage, const clw_format& format, Direction direc
 }
 
 } // namespace
+
+std::vector<std::string> output_paths(const clw_format& format, const std::string& path) {
+    const size_t stem = path.rfind('.') + 1;
+    std::vector<std::string> paths = words(format.extensions);
+    const std::string own = lower_case(path.substr(stem));
+    if ((format.flags & CLW_FORMAT_FILE_SET) == 0 || !contains(paths, own)) {
+        return {path};
+    }
+    for (std::string& extension : paths) {
+        extension = extension == own ? path : path.substr(0, stem) + extension;
+    }
+    return paths;
+}
 
 clw_format choose_format(const Stage& stage, const std::string& path, Direction direction) {
     const auto formats = offered_formats(stage, direction);

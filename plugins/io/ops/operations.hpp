@@ -27,4 +27,7 @@ enum class Direction { read, write };
 /// Refuses options that do not apply to it.
 clw_format choose_format(const Stage& stage, const std::string& path, Direction direction);
 
+/// The files that the format writes for `path`; see CLW_FORMAT_FILE_SET.
+std::vector<std::string> output_paths(const clw_format& format, const std::string& path);
+
 } // namespace clweave::io

@@ -123,7 +123,7 @@ Draft::Draft(Target target)
     const mode_t mode =
         access(target_.path.c_str(), F_OK) == 0 || target_.inherited >= 0 ? 0600 : 0666;
     file_ = File(open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode), target_.name);
-    path_ = cat("/proc/self/fd/", file_.descriptor());
+    path_ = file_.path();
     if (file_.is_open() && access(path_.c_str(), W_OK) == 0) {
         return;
     }

@@ -2,14 +2,15 @@
 #include "operations.hpp"
 #include "output.hpp"
 
+#include <list>
+
 namespace clweave::io {
 namespace {
 
-class WriteSink : public Sink {
+class FileSink : public Sink {
   public:
-    WriteSink(const Stage& stage, const Target& target)
-        : format_(choose_format(stage, stage.text("path"), Direction::write)), draft_(target),
-          state_(nullptr, format_.close_writer) {
+    FileSink(const Stage& stage, const clw_format& format, const Target& target)
+        : format_(format), draft_(target), state_(nullptr, format_.close_writer) {
         const clw_file file{sizeof file, stage.raw, target.name.c_str(), draft_.path().c_str()};
         void* state = nullptr;
         detail::check(format_.open_writer(&file, &state, &access_));
@@ -41,28 +42,49 @@ class WriteSink : public Sink {
     int32_t access_ = CLW_ACCESS_ANY;
 };
 
-class NullSink : public Sink {
+/// The files of one output: one, a set, or for /dev/null none.
+class WriteSink : public Sink {
   public:
-    void write(const std::vector<Block>& /*inputs*/) override {}
+    explicit WriteSink(const Stage& stage) {
+        const std::string& given = stage.text("path");
+        if (Target(given).kind != Target::Kind::null) {
+            const clw_format format = choose_format(stage, given, Direction::write);
+            for (const std::string& path : output_paths(format, given)) {
+                access_ =
+                    std::max(access_, files_.emplace_back(stage, format, Target(path)).access());
+            }
+        }
+    }
+
+    [[nodiscard]] Access access() const override { return access_; }
+
+    void write(const std::vector<Block>& inputs) override {
+        std::ranges::for_each(files_, [&](FileSink& file) { file.write(inputs); });
+    }
+
+    void finish() override { std::ranges::for_each(files_, &FileSink::finish); }
+    void commit() override { std::ranges::for_each(files_, &FileSink::commit); }
+
+  private:
+    std::list<FileSink> files_;
+    Access access_ = Access::any;
 };
 
 } // namespace
 
 void check_write(const Stage& stage) {
-    const Target target(stage.text("path"));
-    if (target.kind == Target::Kind::null && !stage.has("format")) {
+    const std::string& given = stage.text("path");
+    if (Target(given).kind == Target::Kind::null && !stage.has("format")) {
         return;
     }
-    const clw_file file{sizeof file, stage.raw, target.name.c_str()};
-    detail::check(choose_format(stage, stage.text("path"), Direction::write).check_writer(&file));
+    const clw_format format = choose_format(stage, given, Direction::write);
+    for (const std::string& path : output_paths(format, given)) {
+        const Target target(path);
+        const clw_file file{sizeof file, stage.raw, target.name.c_str()};
+        detail::check(format.check_writer(&file));
+    }
 }
 
-std::unique_ptr<Sink> open_write(const Stage& stage) {
-    const Target target(stage.text("path"));
-    if (target.kind == Target::Kind::null) {
-        return std::make_unique<NullSink>();
-    }
-    return std::make_unique<WriteSink>(stage, target);
-}
+std::unique_ptr<Sink> open_write(const Stage& stage) { return std::make_unique<WriteSink>(stage); }
 
 } // namespace clweave::io

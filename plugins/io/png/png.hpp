@@ -47,8 +47,7 @@ class Png {
         } else if (error_) {
             std::rethrow_exception(error_);
         } else if (mode_ == reading) {
-            throw bad_file(file_->name(), "is a damaged PNG (", message_.data(),
-                           "); copy or save it again");
+            throw bad_file(file_->name(), "is a damaged PNG (", message_.data(), ')');
         } else {
             throw failure("cannot write '", file_->name(), "': ", message_.data());
         }

@@ -131,6 +131,8 @@ class PngReader {
 
 } // namespace
 
-const clw_format png_format = with_png_writer(with_reader<PngReader>(make_format("png", "png")));
+Formats png_formats() {
+    return {with_png_writer(with_reader<PngReader>(make_format("png", "png")))};
+}
 
 } // namespace clweave::io

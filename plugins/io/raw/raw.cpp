@@ -153,7 +153,9 @@ int64_t RawElements::read_stream(int64_t rows, std::byte* data) {
     return bytes / step;
 }
 
-const clw_format raw_format = with_writer<PackedWriter>(with_reader<RawReader>(
-    make_format("raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS)));
+Formats raw_formats() {
+    return {with_writer<PackedWriter>(with_reader<RawReader>(
+        make_format("raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS)))};
+}
 
 } // namespace clweave::io

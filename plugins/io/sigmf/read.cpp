@@ -1,4 +1,6 @@
 // SigMF recordings: NAME.sigmf-meta, in JSON, describes the samples in NAME.sigmf-data.
+// An archive holds such pairs.
+#include "../archive/archive.hpp"
 #include "../common/formats.hpp"
 #include "../common/numbers.hpp"
 #include "../common/packed.hpp"
@@ -14,14 +16,13 @@ namespace {
 
 using Json = nlohmann::json;
 
+bool is_sigmf_pair(const std::string& path) {
+    return lower_case(path).ends_with(".sigmf-meta") || lower_case(path).ends_with(".sigmf-data");
+}
+
 /// The recording's file of that kind, "meta" or "data", with its extension in either case.
 std::string sigmf_file(const std::string& path, std::string_view kind) {
-    const size_t dot = lower_case(path).rfind(".sigmf-");
-    if (dot == std::string::npos || dot + std::size(".sigmf-meta") - 1 != path.size()) {
-        throw bad_file(path, "is not named as SigMF is; give the recording's .sigmf-meta file, "
-                             "after unpacking any archive with tar");
-    }
-    const std::string stem = path.substr(0, dot);
+    const std::string stem = path.substr(0, path.rfind('.'));
     std::string usual = cat(stem, ".sigmf-", kind);
     const std::string upper = cat(stem, kind == "meta" ? ".SIGMF-META" : ".SIGMF-DATA");
     for (const std::string& spelling : {path, usual, upper}) {
@@ -35,21 +36,23 @@ std::string sigmf_file(const std::string& path, std::string_view kind) {
 /// The fields of a .sigmf-meta file that bear on the samples.
 class SigmfMeta {
   public:
-    explicit SigmfMeta(const std::string& path) : name_(path) {
+    /// `read` gives the file's text, of `size` bytes.
+    SigmfMeta(std::string name, int64_t size, const std::function<std::string()>& read)
+        : name_(std::move(name)) {
         constexpr int64_t largest = 256 << 20;
         constexpr int deepest = 64;
-        const File file = File::for_reading(path, path);
-        if (file.size() > largest) {
+        if (size > largest) {
             throw bad_file(name_, "is larger than 256 MiB; remove some annotations");
         }
         try {
-            root_ = Json::parse(file.peek(0, file.size()), [&](int depth, Json::parse_event_t event,
-                                                               const Json& value) {
-                if (depth > deepest) {
-                    throw bad_file(name_, "is nested more than ", deepest, " deep; correct it");
-                }
-                return depth != 1 || event != Json::parse_event_t::key || value != "annotations";
-            });
+            root_ =
+                Json::parse(read(), [&](int depth, Json::parse_event_t event, const Json& value) {
+                    if (depth > deepest) {
+                        throw bad_file(name_, "is nested more than ", deepest, " deep; correct it");
+                    }
+                    return depth != 1 || event != Json::parse_event_t::key ||
+                           value != "annotations";
+                });
         } catch (const Json::exception& error) {
             const std::string_view cause = error.what();
             throw bad_file(name_, "is not JSON in UTF-8: ",
@@ -121,29 +124,30 @@ class SigmfMeta {
     Json root_;
 };
 
-std::string sigmf_data_path(const SigmfMeta& meta, const std::string& given) {
+/// The path of the samples, given that of either file.
+std::string sigmf_data_path(const SigmfMeta& meta, const std::string& given, std::string usual) {
     const std::string dataset = meta.text("core:dataset");
     if (dataset.find_first_of(std::string_view("/\0", 2)) != std::string::npos || dataset == "-") {
         throw bad_file(meta.name(), "has the core:dataset ", in_quotes(dataset),
                        "; give the name of a file in its folder");
     }
-    return dataset.empty() ? sigmf_file(given, "data")
-                           : given.substr(0, given.rfind('/') + 1) + dataset;
+    return dataset.empty() ? std::move(usual) : given.substr(0, given.rfind('/') + 1) + dataset;
 }
 
 class SigmfReader {
   public:
     explicit SigmfReader(const FormatFile& source) {
-        const SigmfMeta meta(sigmf_file(source.path, "meta"));
-        code_ = meta.code();
-        const std::string path = sigmf_data_path(meta, source.path);
-        file_ = File::for_reading(path, path);
-        source.stage.reads_file(meta.name());
-        source.stage.reads_file(path);
+        const SigmfMeta meta =
+            is_sigmf_pair(source.path) ? open_pair(source) : open_archive(source);
         const double centre = read_captures(meta, source.stage);
-        fit_to_file(meta);
+        fit_to_size(meta, archive_ ? member_.bytes : file_.size(),
+                    archive_ ? source.name : file_.name());
+        packed_.offset += member_.offset.value_or(0);
         contents_ = code_.contents(source, packed_.shape);
         contents_.sample_axis = packed_.shape.size() == 1 ? 0 : 1;
+        contents_.access = archive_ && (!member_.offset || member_.has_checksum)
+                               ? access_when_unpacked(source)
+                               : Access::any;
         contents_.order = packed_.order();
         contents_.type.rate = meta.number(meta.global(), "core:sample_rate", 0, 0);
         contents_.type.axes.back().centre =
@@ -153,12 +157,46 @@ class SigmfReader {
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
-        packed_.read(file_, region, data);
+        packed_.read(archive_ ? archive_->unpacked(member_) : file_, region, data);
         code_.decode(data, region.count(), contents_.type.dtype);
         return std::nullopt;
     }
 
   private:
+    SigmfMeta open_pair(const FormatFile& source) {
+        if (source.stage.has("dataset")) {
+            throw invalid(
+                "the option 'dataset' chooses among the recordings of an archive; remove it")
+                .at("dataset");
+        }
+        const std::string name = sigmf_file(source.path, "meta");
+        const File text = File::for_reading(name, name);
+        SigmfMeta meta(name, text.size(), [&] { return text.peek(0, text.size()); });
+        code_ = meta.code();
+        const std::string path =
+            sigmf_data_path(meta, source.path, sigmf_file(source.path, "data"));
+        file_ = File::for_reading(path, path);
+        source.stage.reads_file(name);
+        source.stage.reads_file(path);
+        return meta;
+    }
+
+    SigmfMeta open_archive(const FormatFile& source) {
+        const Member text = archive_.emplace(source).choose(source, ".sigmf-meta");
+        SigmfMeta meta(cat(source.name, '/', printable(text.name)), text.bytes,
+                       [&] { return archive_->peek(text, text.bytes); });
+        code_ = meta.code();
+        const std::string path =
+            sigmf_data_path(meta, text.name, text.name.substr(0, text.name.size() - 4) + "data");
+        for (const Member& member : archive_->members(lower_case(path))) {
+            member_ = member.name.size() == path.size() ? member : member_;
+        }
+        if (member_.name.empty()) {
+            throw bad_file(source.name, "lacks the samples, '", printable(path), "'");
+        }
+        return meta;
+    }
+
     /// Returns the frequency that all captures share, or 0.
     double read_captures(const SigmfMeta& meta, const Stage& stage) {
         const Json& captures = meta.captures();
@@ -188,19 +226,19 @@ class SigmfReader {
         return is_retuned ? 0 : centre;
     }
 
-    void fit_to_file(const SigmfMeta& meta) {
+    void fit_to_size(const SigmfMeta& meta, int64_t size, const std::string& name) {
         const int64_t channels = meta.count(meta.global(), "core:num_channels", 1);
         const int64_t bytes =
-            file_.size() - packed_.offset - meta.count(meta.global(), "core:trailing_bytes");
+            size - packed_.offset - meta.count(meta.global(), "core:trailing_bytes");
         const int64_t frame = channels * size_of(code_.stored());
         if (bytes < 0 || bytes % frame != 0) {
-            throw bad_file(file_.name(), "is cut off: its ", file_.size(),
-                           " bytes do not make whole samples of ", frame,
-                           " bytes; copy it again, or correct '", meta.name(), "'");
+            throw bad_file(name, "is cut off, or is not as '", meta.name(), "' describes it: its ",
+                           size, " bytes do not make whole samples of ", frame, " bytes");
         }
         if (last_start_ - meta.count(meta.global(), "core:offset") > bytes / frame) {
-            throw bad_file(file_.name(), "is cut off: a capture starts at sample ", last_start_,
-                           ", but it has ", bytes / frame, "; copy it again");
+            throw bad_file(name, "is cut off, or is not as '", meta.name(),
+                           "' describes it: a capture starts at sample ", last_start_,
+                           ", but it has ", bytes / frame);
         }
         packed_.shape = channels == 1 ? Shape{bytes / frame} : Shape{channels, bytes / frame};
         packed_.item_bytes = size_of(code_.stored());
@@ -209,6 +247,8 @@ class SigmfReader {
 
     SampleCode code_;
     File file_;
+    std::optional<Archive> archive_;
+    Member member_{};
     Packed packed_;
     int64_t last_start_ = 0;
     Contents contents_;
@@ -216,7 +256,16 @@ class SigmfReader {
 
 } // namespace
 
-const clw_format sigmf_format =
-    with_reader<SigmfReader>(make_format("sigmf", "sigmf-meta sigmf-data", "dtype"));
+Formats sigmf_formats() {
+    // The samples are committed first, so that metadata never describes a file that is absent.
+    constexpr const char* pair = "sigmf-data sigmf-meta";
+    const clw_format reader = with_reader<SigmfReader>(make_format("sigmf", pair, "dtype dataset"));
+    const auto writer = [](const char* extensions, uint32_t flags) {
+        return with_sigmf_writer(
+            make_format("sigmf", extensions, "", "rate encoding", flags | CLW_FORMAT_YIELDS));
+    };
+    return {reader, also_for("sigmf sigmf.gz sigmf.xz sigmf.zip", reader),
+            writer(pair, CLW_FORMAT_FILE_SET), writer("sigmf", 0)};
+}
 
 } // namespace clweave::io

@@ -1,6 +1,7 @@
 """HDF5, against h5py."""
 
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -62,6 +63,7 @@ def test_an_enumeration_is_its_integers(clweave):
         ({"MATLAB_object_decode": 3}, 2, "MATLAB's object"),
         ({"scale_factor": [0.25], "add_offset": [3.0]}, 0, "map x * 0.25 + 3"),
         ({"_FillValue": -999}, 0, "map where(x == -999, nan, x)"),
+        ({"missing_value": [-1, -2]}, 0, "map where(x == -2, nan, x)"),
     ],
 )
 def test_numbers_that_stand_for_something_else(clweave, attributes, status, cause):
@@ -155,10 +157,74 @@ def test_damaged_files_are_refused_in_one_message(clweave):
     assert "HDF5-DIAG" not in message
 
 
+def test_a_damaged_superblock_gets_the_librarys_message_and_no_guess(clweave):
+    save(clweave, {"x": [1]})
+    path = clweave.folder / "a.h5"
+    path.write_bytes(path.read_bytes()[:8] + b"\x09" + path.read_bytes()[9:])
+    assert clweave.refusal([READ]).splitlines()[0].endswith("superblock version number)")
+
+
 def test_a_missing_filter_is_named(clweave):
-    save(clweave, {"x": np.zeros(1000)}, compression="lzf")
-    clweave.env["HDF5_PLUGIN_PATH"] = str(clweave.folder / "none")
-    assert "filter 'lzf'" in clweave.refusal([READ, "op: print"], "run")
+    with h5py.File(clweave.folder / "a.h5", "w") as file:
+        x = file.create_dataset("x", (2,), "i1", compression=40000, allow_unknown_filter=True)
+        x.id.write_direct_chunk((0,), b"ab")
+    assert "HDF5_PLUGIN_PATH" in clweave.refusal([READ, "op: print"], "run")
+
+
+def test_lzf_and_debians_filters(clweave):
+    x = np.tile(random_array(50, "float64"), (40, 3))
+    filters = {
+        "lzf": {"compression": "lzf"},
+        "checked": {"compression": "lzf", "shuffle": True, "fletcher32": True},
+        "lz4": {"compression": 32004},
+        "bzip2": {"compression": 307},
+        "blosc": {"compression": 32001},
+        "zfp": {"compression": 32013, "compression_opts": (5, 0)},  # lossless
+    }
+    with h5py.File(clweave.folder / "a.h5", "w") as file:
+        for name, settings in filters.items():
+            stored = file.create_dataset(name, data=x, chunks=(16, 150), **settings)
+            assert stored.id.get_chunk_info(0).filter_mask == 0
+    for got in load(clweave, filters):
+        assert_same(got, x)
+
+
+def test_pairs_are_complex_by_their_names_in_any_case(clweave):
+    z = np.complex64([1 + 2j, 3 - 4j])
+    names = {"a": "I Q", "b": "q i", "c": "REAL IMAGINARY", "d": "Imag Real", "e": "I R"}
+    pairs = {
+        key: np.zeros(2, [(name, "f4") for name in both.split()]) for key, both in names.items()
+    }
+    for pair, real in zip(pairs.values(), ["I", "i", "REAL", "Real", "R"], strict=True):
+        for name in pair.dtype.names:
+            pair[name] = z.real if name == real else z.imag
+    save(clweave, pairs)
+    for got in load(clweave, pairs):
+        assert_same(got, z)
+
+
+def test_a_nexus_file_that_grows_in_swmr_mode(clweave):
+    with h5py.File(clweave.folder / "a.nxs", "w", libver="latest") as file:
+        x = file.create_dataset("x", data=np.arange(4), maxshape=(None,))
+        file.flush()
+        assert "open for writing" in clweave.refusal(["op: read, path: a.nxs"])
+        file.swmr_mode = True
+        # The reader cannot finish before the pipe is closed, and the array grows until then.
+        os.mkfifo(clweave.folder / "gate.raw")
+        stages = ["op: read, path: gate.raw, dtype: int8", "op: print", "op: read, path: a.nxs"]
+
+        def grow():
+            with open(clweave.folder / "gate.raw", "wb"):
+                x.resize((6,))
+                x[4:] = [4, 5]
+                x.flush()
+
+        writer = threading.Thread(target=grow, daemon=True)
+        writer.start()
+        got = clweave.run(stages)
+        writer.join()
+    assert len(got) in (4, 6)
+    assert_same(got, np.arange(len(got)))
 
 
 @pytest.mark.parametrize(

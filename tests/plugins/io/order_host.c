@@ -1,4 +1,5 @@
-/* order_host PATH DATASET PLUGIN...: prints what `read` says of the order of a file's axes. */
+/* order_host PATH PLUGIN: prints what `read` says of the order of a file's axes. */
+#include <clweave/abi/format.h>
 #include <clweave/plugin.h>
 
 #include <dlfcn.h>
@@ -24,7 +25,7 @@ static clw_status add_service(clw_registrar* registrar, const char* name, const 
 }
 
 static const void* find_service(const clw_stage* stage, const char* name, size_t index) {
-    return formats[index];
+    return strcmp(name, CLW_SERVICE_FORMAT) == 0 ? formats[index] : NULL;
 }
 
 static clw_status add_output(clw_outputs* outputs, const clw_array* array) {
@@ -42,15 +43,13 @@ static void ignore(const clw_stage* stage, const char* text) {}
 int main(int count, char** arguments) {
     const clw_host host = {sizeof host, fail, ignore, NULL, NULL, find_service, ignore};
     clw_registrar registrar = {sizeof registrar, NULL, add_operation, add_service};
-    for (int k = 3; k < count; ++k) {
-        clw_plugin_entry* entry = dlsym(dlopen(arguments[k], RTLD_NOW), CLW_PLUGIN_SYMBOL);
-        entry()->load(&host, &registrar);
-    }
+    clw_plugin_entry* entry = dlsym(dlopen(arguments[2], RTLD_NOW), CLW_PLUGIN_SYMBOL);
+    entry()->load(&host, &registrar);
     const clw_value path = {sizeof path, CLW_VALUE_TEXT, .text = arguments[1]};
-    const clw_value dataset = {sizeof dataset, CLW_VALUE_TEXT, .text = arguments[2]};
-    const clw_value options = {sizeof options, CLW_VALUE_MAP, .count = *dataset.text ? 2 : 1,
-                               .items = (const clw_value*[]){&path, &dataset},
-                               .keys = (const char*[]){"path", "dataset"}};
+    const clw_value* const items[] = {&path};
+    const char* const keys[] = {"path"};
+    const clw_value options = {sizeof options, CLW_VALUE_MAP, .count = 1, .items = items,
+                               .keys = keys};
     clw_stage stage = {sizeof stage, .user = read_operation.user, .options = &options};
     read_operation.infer(&stage, &(clw_outputs){sizeof(clw_outputs), NULL, add_output});
     stage.output_count = 1;

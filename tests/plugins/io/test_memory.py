@@ -6,14 +6,9 @@ import zlib
 
 import numpy as np
 import pytest
+from reading import peak_bytes
 
 MIB = 2**20
-
-
-def peak_bytes(clweave, name, status):
-    job = clweave.pipeline([f"op: read, path: {name}", "op: print"])
-    done = clweave("check", job, status=status, prefix=["/usr/bin/time", "-f", "%M"])
-    return 1024 * int(done.stderr.split()[-1])
 
 
 def npy_claiming(count):
@@ -58,5 +53,6 @@ def test_checking_a_file_takes_little_more_memory_than_a_tiny_one(clweave, name)
     content, status = FILES[name]
     (clweave.folder / name).write_bytes(content())
     (clweave.folder / "tiny.csv").write_text("1\n")
-    assert peak_bytes(clweave, name, status) < peak_bytes(clweave, "tiny.csv", 0) + 24 * MIB
+    usual = peak_bytes(clweave, "path: tiny.csv")
+    assert peak_bytes(clweave, f"path: {name}", status=status) < usual + 24 * MIB
     (clweave.folder / name).unlink()

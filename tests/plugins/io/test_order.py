@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from scipy.io import wavfile
+from scipy.io import savemat, wavfile
 
 
 def test_axes_are_listed_from_the_slowest_to_the_fastest(clweave):
@@ -15,10 +15,10 @@ def test_axes_are_listed_from_the_slowest_to_the_fastest(clweave):
     include = clweave.root / "framework" / "include"
     compiler = os.environ.get("CC", "cc")
     subprocess.run([compiler, "-I", include, source, "-o", folder / "host"], check=True)
-    plugins = [clweave.build / "lib" / "clweave" / "io.so"]
+    plugin = clweave.build / "lib" / "clweave" / "io.so"
 
     def order(path):
-        printed = subprocess.check_output([folder / "host", folder / path, "", *plugins])
+        printed = subprocess.check_output([folder / "host", folder / path, plugin])
         return [int(axis) for axis in printed.split()]
 
     x = np.zeros((4, 3, 2), np.int16)
@@ -28,7 +28,9 @@ def test_axes_are_listed_from_the_slowest_to_the_fastest(clweave):
     x.tofile(folder / "a.sigmf-data")
     meta = {"global": {"core:datatype": "ci16_le", "core:num_channels": 3}}
     (folder / "a.sigmf-meta").write_text(json.dumps(meta))
+    savemat(folder / "a.mat", {"x": x})
+    np.savez(folder / "f.npz", np.asfortranarray(x))
     assert order("c.npy") == [0, 1, 2]
-    assert order("f.npy") == [2, 1, 0]
+    assert order("f.npy") == order("f.npz") == order("a.mat") == [2, 1, 0]
     assert order("a.wav") == order("a.sigmf-meta") == [1, 0]
     assert order("*.wav") == [0, 2, 1]

@@ -7,6 +7,10 @@
 
 #define CLW_SERVICE_FORMAT "clweave.format/1"
 
+/* A recursive pthread_mutex_t. libhdf5 is not always built for threads, so where this service is
+ * offered, hold it around each call that may reach that library. */
+#define CLW_SERVICE_HDF5_LOCK "clweave.hdf5_lock/1"
+
 typedef struct clw_file {
     size_t struct_size;
     const clw_stage* stage; /* the options, and a writer's inputs; valid until the state closes */
@@ -35,7 +39,15 @@ typedef struct clw_contents {
     int32_t* order;
 } clw_contents;
 
-enum { CLW_FORMAT_STREAMS = 1 /* reads pipes too */ };
+enum {
+    CLW_FORMAT_STREAMS = 1, /* reads pipes too */
+    /* Any table without this flag wins its name and extensions. Built-in formats that are newer
+     * than the first release have it, so that they never displace a user's. */
+    CLW_FORMAT_YIELDS = 2,
+    /* An array is a set of files, one with each of the extensions. `write` opens a writer for each,
+     * gives all of them every region, and commits them in the order of the list. */
+    CLW_FORMAT_FILE_SET = 4
+};
 
 /* Calls on one state never overlap, and its close always comes last. A format that only reads, or
  * only writes, leaves the other callbacks null. */

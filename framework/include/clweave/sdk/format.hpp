@@ -43,6 +43,13 @@ constexpr clw_format make_format(const char* name, const char* extensions,
     return {sizeof(clw_format), name, extensions, read_options, write_options, flags};
 }
 
+/// A second table for a format, which adds extensions that any other table may take.
+constexpr clw_format also_for(const char* extensions, clw_format format) {
+    format.extensions = extensions;
+    format.flags |= CLW_FORMAT_YIELDS;
+    return format;
+}
+
 namespace detail {
 
 inline void fill(clw_contents& c, const Contents& contents) {

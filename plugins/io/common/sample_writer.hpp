@@ -1,0 +1,57 @@
+// Samples in [-1, 1] as the numbers that audio and radio files store.
+#pragma once
+
+#include "file.hpp"
+
+#include <clweave/sdk/format.hpp>
+
+namespace clweave::io {
+
+/// How one real sample, or I or Q, is stored; always little-endian.
+struct Encoding {
+    std::string_view name;
+    int64_t bytes;
+    bool is_float = false;
+    double zero = 0; ///< the integer that stands for 0, where the integers have no sign
+};
+
+/// The one that the option `encoding` names, or else the first.
+Encoding choose_encoding(const Stage& stage, const std::vector<Encoding>& encodings);
+
+/// The option `rate`, or else the input's, or else 0.
+double output_rate(const Stage& stage);
+
+/// Refuses an input that is neither [samples] nor [channels, samples].
+void require_channels(const FormatFile& file, int64_t most);
+
+inline int64_t channels_of(const ArrayType& x) { return x.rank() == 2 ? x.shape[0] : 1; }
+
+/// Writes the stage's input, which is floating or int16, by regions in any order. Integers are
+/// rounded without dither.
+class SampleWriter {
+  public:
+    /// Borrows the file, and gives it room for all samples from `start` on. With several
+    /// `channels`, which are the first axis, they lie side by side.
+    SampleWriter(const Stage& stage, const File& file, int64_t start, Encoding encoding,
+                 int64_t channels);
+
+    void write(const Block& block);
+    void warn_of_clipping() const;
+
+  private:
+    /// `region` is [channels, samples].
+    template <class T> void write_as(const Region& region, const std::byte* data);
+    uint64_t encode(double sample);
+
+    Stage stage_;
+    const File& file_;
+    int64_t start_;
+    Encoding encoding_;
+    int64_t channels_;
+    int64_t parts_; ///< of a sample: 2 for I and Q
+    double full_scale_;
+    int64_t clipped_ = 0;
+    double peak_ = 0;
+};
+
+} // namespace clweave::io
