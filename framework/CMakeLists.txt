@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
   core/*.cpp device/*.cpp expr/*.cpp registry/*.cpp graph/*.cpp yaml/*.cpp fuse/*.cpp kernel/*.cpp
@@ -26,7 +27,8 @@ target_link_libraries(clweave_framework
   PUBLIC clweave::sdk OpenCL::OpenCL fmt::fmt Threads::Threads
   # yaml-cpp 0.8 renamed its target.
   PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>
-          Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+          Boost::headers nlohmann_json::nlohmann_json ${XXHASH_LIBRARY} ${ELF_LIBRARY}
+          ${CMAKE_DL_LIBS})
 
 add_subdirectory(cluster/mpi)
 add_subdirectory(embed)

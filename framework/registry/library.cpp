@@ -1,20 +1,18 @@
 #include "registry/library.hpp"
 
-#include "core/system.hpp"
-
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 
 #define BOOST_DLL_USE_STD_FS
 #include <boost/dll/shared_library.hpp>
+#include <gelf.h>
 #include <link.h>
 
 namespace clweave {
 namespace {
-
-using ElfHeader = ElfW(Ehdr);
-using ElfSegment = ElfW(Phdr);
 
 Dl_info module_of(const void* code) {
     Dl_info found{};
@@ -24,42 +22,32 @@ Dl_info module_of(const void* code) {
 
 const void* host_base() { return module_of(reinterpret_cast<const void*>(&module_of)).dli_fbase; }
 
-template <class T> T record_at(const std::string& bytes, size_t offset) {
-    T record{};
-    if (offset > bytes.size() || sizeof record > bytes.size() - offset) {
-        throw failure("the file is cut short; copy or build it again");
-    }
-    std::memcpy(&record, bytes.data() + offset, sizeof record);
-    return record;
-}
-
 // The dynamic loader waits for ever on a pipe, dies of SIGBUS on a file that is cut short, and
 // calls a library for another processor missing.
 void check_library(const std::string& path) {
-    constexpr size_t header_bytes = 65536;
     if (!std::filesystem::is_regular_file(path)) {
         throw failure("it is not a regular file");
     }
-    const auto head = read_file(path, header_bytes);
-    if (!head) {
+    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+    if (!file) {
         throw failure(std::strerror(errno));
     }
-    if (!head->starts_with(ELFMAG)) {
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf(
+        elf_begin(fileno(file.get()), ELF_C_READ, nullptr), elf_end);
+    GElf_Ehdr header{};
+    if (gelf_getehdr(elf.get(), &header) == nullptr) {
         throw failure("it is no clweave plugin: it is not a shared library");
     }
-    const auto header = record_at<ElfHeader>(*head, 0);
-    const auto& own = *static_cast<const ElfHeader*>(host_base());
+    const auto& own = *static_cast<const ElfW(Ehdr)*>(host_base());
     if (header.e_machine != own.e_machine || header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS]) {
         throw failure("it was built for another kind of processor; rebuild it here");
     }
     const uint64_t size = std::filesystem::file_size(path);
-    // Tools that edit a library can move its table of segments to the end.
-    const auto table = header.e_phoff + header.e_phnum * sizeof(ElfSegment) <= head->size()
-                           ? *head
-                           : read_file(path).value_or("");
-    for (size_t k = 0; k < header.e_phnum; ++k) {
-        const auto segment = record_at<ElfSegment>(table, header.e_phoff + k * sizeof(ElfSegment));
-        if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size) {
+    for (int k = 0; k < header.e_phnum; ++k) {
+        if (GElf_Phdr segment{};
+            gelf_getphdr(elf.get(), k, &segment) == nullptr ||
+            (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size)) {
             throw failure("the file is cut short; copy or build it again");
         }
     }
