@@ -2,6 +2,7 @@
 #include "ops/operations.hpp"
 
 #include "emit/passes.hpp"
+#include "plan/stack.hpp"
 
 namespace fft {
 namespace {
@@ -136,7 +137,10 @@ std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t la
         return std::nullopt;
     }
     const auto tile = plan_row(t, device, lanes);
-    return tile ? std::optional(row_form(t, *tile)) : std::nullopt;
+    if (!tile || (device.kind == CLW_DEVICE_CPU && !can_chain_on_stack(*tile))) {
+        return std::nullopt;
+    }
+    return row_form(t, *tile);
 }
 
 Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* help) {
@@ -239,9 +243,7 @@ void add_axis_operations(Plugin& plugin) {
         .expand(expand_axis)
         .prepare([](const Stage& stage, Builder& builder) {
             const Transform t = transform_of(stage);
-            const Device& device = builder.device();
-            return prepare_passes(t, make_plan(t, device, settings_for(t, device)).value(),
-                                  builder);
+            return prepare_passes(t, plan_to_run(t, builder.device()), builder);
         })
         .row(axis_row)
         .split(split_axis)

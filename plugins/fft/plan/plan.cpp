@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include "emit/ring.hpp"
+#include "plan/stack.hpp"
 
 #include <clweave/sdk/tune.hpp>
 
@@ -151,14 +152,24 @@ class Planner {
 
 } // namespace
 
-Settings settings_for(const Transform& transform, const Device& device) {
-    return parse_settings(tuning(device, tuning_key(transform)));
-}
-
 std::optional<Plan> make_plan(const Transform& transform, const Device& device,
                               const Settings& settings) {
     auto plan = Planner(transform, device, settings).plan();
-    return plan ? plan : Planner(transform, device, {}).plan();
+    Settings untuned;
+    untuned.cpu_tile_bytes = settings.cpu_tile_bytes;
+    return plan ? plan : Planner(transform, device, untuned).plan();
+}
+
+Plan plan_to_run(const Transform& transform, const Device& device) {
+    Settings settings = parse_settings(tuning(device, tuning_key(transform)));
+    settings.cpu_tile_bytes = std::min(settings.cpu_tile_bytes, lone_tile_bytes());
+    const auto plan = make_plan(transform, device, settings);
+    if (!plan && device.kind == CLW_DEVICE_CPU) {
+        throw failure("a transform of ", transform.signal.length,
+                      " points does not fit a stack of ", stack_bytes() >> 10,
+                      " KiB; raise the limit with 'ulimit -s 8192'");
+    }
+    return plan.value();
 }
 
 } // namespace fft

@@ -23,12 +23,12 @@ struct Plan {
     std::optional<Ring> ring;
 };
 
-/// Under the device's stored tuning.
-Settings settings_for(const Transform& transform, const Device& device);
-
 /// Nullopt where only an expansion helps: a length too long for the chip that has a large prime
 /// factor, is odd and goes to real, or is a plane.
 std::optional<Plan> make_plan(const Transform& transform, const Device& device,
                               const Settings& settings);
+
+/// For a transform that needs no expansion: under the device's stored tuning, and within the stack.
+Plan plan_to_run(const Transform& transform, const Device& device);
 
 } // namespace fft

@@ -26,6 +26,8 @@ struct Settings {
     bool writes_ring_back = false; ///< to memory after use, where the cache could just drop it
     std::optional<int64_t> ring_lag_bytes;   ///< by which the second pass follows the first's block
     std::optional<int64_t> ring_slack_bytes; ///< of the ring beyond what the passes must have
+    /// Lower where the stack is small, and no part of a tuning; see stack.hpp.
+    int64_t cpu_tile_bytes = 512 << 10;
 };
 
 /// Reads a stored choice such as "points=16,threads=256"; docs/fft.md lists the names. It skips

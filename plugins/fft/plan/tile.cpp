@@ -3,8 +3,6 @@
 namespace fft {
 namespace {
 
-// A CPU's tile is on a thread's stack, twice over.
-constexpr int64_t cpu_tile_bytes = 512 << 10;
 // A GPU's tile is in the registers of one compute unit, with as many again to work in.
 constexpr int64_t gpu_tile_bytes = 128 << 10;
 // A row that leaves fewer to work in spills a little, which still beats a second pass.
@@ -20,7 +18,7 @@ class Shaper {
         const bool cpu = device_.kind == CLW_DEVICE_CPU;
         const int64_t points = needs_.signal.points();
         // Only a GPU's tile can transpose a plane.
-        if (points * value_bytes_ > (cpu ? cpu_tile_bytes : nvidia_row_bytes) ||
+        if (points * value_bytes_ > (cpu ? settings_.cpu_tile_bytes : nvidia_row_bytes) ||
             (cpu && needs_.signal.lines > 1)) {
             return std::nullopt;
         }
@@ -52,15 +50,15 @@ class Shaper {
             const int64_t wanted = power_below(std::max(settings_.segment_bytes.value_or(64) /
                                                             column_bytes(tile.signal, tile.real),
                                                         tile.vector));
-            tile.width = row_bytes * wanted <= cpu_tile_bytes ? wanted : tile.vector;
-            tile.width = row_bytes * tile.width <= cpu_tile_bytes ? tile.width : 1;
+            tile.width = row_bytes * wanted <= settings_.cpu_tile_bytes ? wanted : tile.vector;
+            tile.width = row_bytes * tile.width <= settings_.cpu_tile_bytes ? tile.width : 1;
         }
         tile.schedule.radices =
             cpu_radices(tile.padded, std::clamp<int64_t>(settings_.most_points.value_or(8), 2, 32),
                         tile.width == 1 ? tile.vector : 1);
         tile.schedule.cost =
             static_cast<double>(tile.padded * (std::ssize(tile.schedule.radices) + 1));
-        return row_bytes <= cpu_tile_bytes;
+        return row_bytes <= settings_.cpu_tile_bytes;
     }
 
     // NVIDIA's work-items have up to 255 registers; other makers' slow down well before that.
