@@ -1,0 +1,50 @@
+"""Every family of kernels on the default device, in a CPU's form and a GPU's.
+
+The name keeps this file out of the usual tests; scripts/drivers.sh runs it. CLWEAVE_SWEEP_SEEDS
+is a range of seeds such as 0:4, each of which gives every family one shape.
+"""
+
+import json
+import os
+import zlib
+
+import numpy as np
+import pytest
+from chunks import cut_into, same_bits
+from compare import assert_same, random_array, relative_error
+from fftw import tolerance
+from kernel_families import FAMILIES, SMALL_GPU, Draw
+
+SEEDS = range(*map(int, os.environ.get("CLWEAVE_SWEEP_SEEDS", "0:1").split(":")))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("form", ["cpu", "gpu"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_right_values_and_the_same_bits_when_cut(clweave, family, form, seed):
+    device = json.loads(clweave("devices", "--json").stdout)[0]
+    case = FAMILIES[family](Draw([seed, zlib.crc32(family.encode())], device["float64"]))
+    print(case.stages, {name: f"{x.dtype}{list(x.shape)}" for name, x in case.inputs.items()})
+    if form == "gpu":
+        clweave.env["CLWEAVE_DEVICE_LIMITS"] = f"kind=gpu,shared=0,{case.gpu_limits}"
+
+    whole = clweave.run(case.stages, **case.inputs)
+    assert clweave.stderr.count("warning") == 0, clweave.stderr
+    if case.tolerance:
+        assert relative_error(whole, case.want) <= case.tolerance
+    else:
+        assert_same(whole, case.want)
+
+    cut_into(clweave, 3)
+    cut = clweave.run(case.stages, **case.inputs)
+    assert clweave.report["chunks"] > 1
+    assert same_bits(cut, whole)
+
+
+@pytest.mark.parametrize(("op", "shape"), [("fft", (7, 20, 9)), ("ifft", (3, 21, 22))])
+def test_gpu_planes_that_hold_a_negated_twiddle_across_a_barrier(clweave, op, shape):
+    clweave.env["CLWEAVE_DEVICE_LIMITS"] = f"kind=gpu,shared=0,{SMALL_GPU}"
+    x = random_array(shape, "complex64")
+    got = clweave.run([f"op: {op}, axes: [1, 2]"], x=x)
+    want = getattr(np.fft, op + "2")(x.astype(complex))
+    assert relative_error(got, want) <= tolerance(x[0].size, "float32")
