@@ -8,17 +8,18 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS
-  core/*.cpp device/*.cpp expr/*.cpp registry/*.cpp graph/*.cpp yaml/*.cpp fuse/*.cpp kernel/*.cpp
-  schedule/*.cpp program/*.cpp store/*.cpp checkpoint/*.cpp run/*.cpp cluster/*.cpp tools/*.cpp)
-add_library(clweave_framework STATIC ${sources})
+add_library(clweave_framework STATIC)
 # The same objects go into the programs and into libclweave, which exports none of them.
 set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME folder)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+# The folders in the order of their layers. Those joined by + compile as one unit.
+foreach(unit core+device+expr registry+graph+yaml fuse+kernel schedule+program store+checkpoint
+             run+tools cluster)
+  string(REPLACE + "/*.cpp;" patterns "${unit}/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  target_sources(clweave_framework PRIVATE ${sources})
+  string(REPLACE + _ group ${unit})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 clweave_embed_kernels(clweave_framework ${PROJECT_SOURCE_DIR}/kernels/framework)
 target_include_directories(clweave_framework PUBLIC .)

@@ -1,6 +1,7 @@
 #include "checkpoint/checkpoint.hpp"
 
 #include "core/messages.hpp"
+#include "core/store.hpp"
 #include "core/system.hpp"
 
 #include <filesystem>
@@ -26,11 +27,18 @@ Checkpoint::Checkpoint(std::string folder, JournalHeader header)
             stem.find_first_not_of("0123456789") == std::string::npos) {
             paths_.push_back(entry.path());
             last_number_ = std::max<int64_t>(last_number_, std::stoi(stem));
+        } else if (entry.path().extension() == ".loop" && stem.size() == digest("").size()) {
+            loop_paths_.insert(loop_path(stem));
         }
     }
     std::ranges::sort(paths_);
     for (const std::string& path : paths_) {
-        adopt(path);
+        for (JournalRecord& record : adopt(path)) {
+            found_[record.key] = std::move(record.pieces);
+        }
+    }
+    for (const std::string& path : loop_paths_) {
+        loops_[path] = adopt(path);
     }
     // Each file stays open, so a job that resumes many times must not start small ones each time.
     saved_ = std::ssize(found_);
@@ -51,7 +59,7 @@ Error Checkpoint::refusal(const std::string& why) const {
                    "; name another folder, or delete this one to start again");
 }
 
-void Checkpoint::adopt(const std::string& path) {
+std::vector<JournalRecord> Checkpoint::adopt(const std::string& path) {
     JournalContents contents = read_journal(std::make_shared<DataFile>(path, O_RDONLY));
     if (contents.version > journal_version) {
         throw refusal(cat("has format ", contents.version, ", and this clweave reads up to ",
@@ -62,7 +70,7 @@ void Checkpoint::adopt(const std::string& path) {
                  " chunks; falling back on those before, and computing the rest again"));
     }
     if (!contents.header) {
-        return;
+        return {};
     }
     for (const auto& [what, own] : header_.identity) {
         if (contents.header->identity[what] != own) {
@@ -72,12 +80,15 @@ void Checkpoint::adopt(const std::string& path) {
     header_.settings = contents.header->settings;
     for (JournalRecord& record : contents.records) {
         tunings_[record.device].merge(record.tunings);
-        found_[record.key] = std::move(record.pieces);
     }
+    return std::move(contents.records);
 }
 
-int64_t Checkpoint::setting(const std::string& name) const {
+int64_t Checkpoint::setting(const std::string& name, std::optional<int64_t> fallback) const {
     const auto found = header_.settings.find(name);
+    if (found == header_.settings.end() && fallback) {
+        return *fallback;
+    }
     if (found == header_.settings.end() || found->second < 0) {
         throw refusal(cat("lacks the setting '", name, "'"));
     }
@@ -95,9 +106,32 @@ void Checkpoint::check_tunings(
     }
 }
 
-const std::vector<SavedPiece>* Checkpoint::find(const std::string& key) const {
-    const auto found = found_.find(key);
-    return found != found_.end() ? &found->second : nullptr;
+std::string Checkpoint::loop_path(const std::string& identity) const {
+    return cat(folder_, '/', identity, ".loop");
+}
+
+std::vector<JournalRecord> Checkpoint::loop_records(const std::string& identity) const {
+    const auto found = loops_.find(loop_path(identity));
+    return found != loops_.end() ? found->second : std::vector<JournalRecord>();
+}
+
+void Checkpoint::save_loop(const std::string& identity,
+                           const std::function<void(JournalWriter&)>& write) {
+    const std::string path = loop_path(identity);
+    const std::string draft = path + ".draft";
+    std::remove(draft.c_str());
+    try {
+        JournalWriter writer(draft, header_);
+        write(writer);
+        writer.sync();
+        if (std::rename(draft.c_str(), path.c_str()) != 0) {
+            throw failure("cannot write ", path, ": ", std::strerror(errno));
+        }
+    } catch (const Error&) {
+        std::remove(draft.c_str());
+        throw;
+    }
+    loop_paths_.insert(path);
 }
 
 std::vector<SavedPiece> Checkpoint::save(JournalRecord record,
@@ -134,6 +168,9 @@ std::vector<SavedPiece> Checkpoint::save(JournalRecord record,
 void Checkpoint::remove() {
     writer_.reset();
     for (const std::string& path : paths_) {
+        std::remove(path.c_str());
+    }
+    for (const std::string& path : loop_paths_) {
         std::remove(path.c_str());
     }
 }

@@ -3,6 +3,10 @@
 
 #include "checkpoint/journal.hpp"
 
+#include <functional>
+#include <mutex>
+#include <set>
+
 namespace clweave {
 
 class Checkpoint {
@@ -14,32 +18,45 @@ class Checkpoint {
     Checkpoint& operator=(const Checkpoint&) = delete;
     ~Checkpoint();
 
-    [[nodiscard]] int64_t setting(const std::string& name) const;
+    /// A setting that the checkpoint lacks is refused, unless it has a fallback.
+    [[nodiscard]] int64_t setting(const std::string& name,
+                                  std::optional<int64_t> fallback = {}) const;
 
     /// Refuses a device whose choice for a key is not the one that earlier chunks had.
     void check_tunings(
         const std::string& device,
         const std::function<std::optional<std::string>(const std::string&)>& choice) const;
 
-    /// Null if that chunk is still to do.
-    [[nodiscard]] const std::vector<SavedPiece>* find(const std::string& key) const;
+    /// The pieces of the chunks that earlier runs finished, by key.
+    [[nodiscard]] const std::map<std::string, std::vector<SavedPiece>>& chunks() const {
+        return found_;
+    }
 
     /// Thread-safe.
     std::vector<SavedPiece> save(JournalRecord record, const std::vector<const std::byte*>& data);
+
+    /// What `save_loop` last wrote for this loop in an earlier run, if anything.
+    [[nodiscard]] std::vector<JournalRecord> loop_records(const std::string& identity) const;
+
+    /// Replaces the loop's file in one step, by one with the records that `write` appends.
+    void save_loop(const std::string& identity, const std::function<void(JournalWriter&)>& write);
 
     /// After the outputs are in place.
     void remove();
 
   private:
-    void adopt(const std::string& path);
+    [[nodiscard]] std::vector<JournalRecord> adopt(const std::string& path);
+    [[nodiscard]] std::string loop_path(const std::string& identity) const;
     [[nodiscard]] Error refusal(const std::string& why) const;
 
     std::string folder_;
     JournalHeader header_;
     std::unique_ptr<DataFile> lock_;
     std::vector<std::string> paths_;
+    std::set<std::string> loop_paths_;
     int64_t last_number_ = 0;
     std::map<std::string, std::vector<SavedPiece>> found_;
+    std::map<std::string, std::vector<JournalRecord>> loops_; ///< by path
     std::map<std::string, Choices> tunings_; ///< of the chunks that were found, by device
     std::mutex mutex_;
     std::optional<JournalWriter> writer_;

@@ -2,7 +2,8 @@
 
 #include "core/store.hpp"
 #include "core/system.hpp"
-#include "schedule/regions.hpp"
+#include "fuse/forms.hpp"
+#include "graph/loop.hpp"
 
 #include <sys/stat.h>
 
@@ -33,9 +34,9 @@ std::string file_stamps(const Value& value) {
     return text;
 }
 
-std::string sampled_data(const Graph& graph, const Node& node, const Stores& stores) {
+std::string sampled_data(const Graph& graph, const Node& node, const Arrays& given) {
     constexpr int64_t block_bytes = 1 << 20;
-    constexpr size_t most_blocks = 32;
+    constexpr int64_t most_blocks = 32;
     const ArrayType& type = graph.arrays[node.outputs[0]];
     const auto source = is_source(node) ? std::make_unique<OpenSource>(graph, node) : nullptr;
     if (source && source->access == CLW_ACCESS_WHOLE) {
@@ -44,19 +45,19 @@ std::string sampled_data(const Graph& graph, const Node& node, const Stores& sto
         return digest(
             {reinterpret_cast<const char*>(all.data.get()), static_cast<size_t>(type.bytes())});
     }
-    const auto regions = cut_into_regions(type.shape, block_bytes / size_of(type.dtype));
+    const Grid regions = contiguous_regions(type.shape, block_bytes / size_of(type.dtype));
     // What came through a pipe has no file's time to vouch for the rest.
-    const size_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
+    const int64_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
     const bool spreads = count > 1 && (!source || source->access == CLW_ACCESS_ANY);
     std::string digests;
-    for (size_t k = 0; k < count; ++k) {
-        const Region& region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
+    for (int64_t k = 0; k < count; ++k) {
+        const Region region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
         std::string block(region.count() * size_of(type.dtype), 0);
         auto* data = reinterpret_cast<std::byte*>(block.data());
         if (source) {
             source->read(region, data);
         } else {
-            stores.at(node.outputs[0])->read(region, data);
+            given.at(node.outputs[0])->read(region, data);
         }
         digests += digest(block);
     }
@@ -93,6 +94,59 @@ std::string links_and_options(const Node& node, const std::map<ArrayId, std::str
     return text;
 }
 
+using Names = std::map<ArrayId, std::string>;
+
+// Gives each array of a loop's body a name, by calling `name_outputs` for each of its nodes, and
+// describes the loop by those names.
+template <class NameOutputs>
+std::string loop_text(const Node& node, Names& names, NameOutputs name_outputs) {
+    if (!node.loop) {
+        return "";
+    }
+    const Loop& loop = *node.loop;
+    const auto own = number_text(node.origin->full_number());
+    names[loop.step] = own + " step";
+    for (size_t k = 0; k < loop.carried.size(); ++k) {
+        names[loop.carried[k]] = cat(own, " carried ", k);
+    }
+    std::string text = cat(" times ", loop.times, loop.until ? " until" : "");
+    for (const Node& inner : loop.body) {
+        text += name_outputs(inner);
+    }
+    auto results = loop.next;
+    results.insert(results.end(), loop.collected.begin(), loop.collected.end());
+    results.push_back(loop.until.value_or(loop.step));
+    for (const ArrayId array : results) {
+        text += ' ' + names.at(array);
+    }
+    return text;
+}
+
+std::string stage_text(const Node& node, Names& names) {
+    auto text =
+        cat('\n', node.origin->operation, links_and_options(node, names),
+            loop_text(node, names, [&](const Node& inner) { return stage_text(inner, names); }));
+    for (size_t port = 0; port < node.outputs.size(); ++port) {
+        names[node.outputs[port]] = cat(number_text(node.origin->full_number()), '.', port);
+    }
+    return text;
+}
+
+void identify_outputs(const Graph& graph, const Node& node, Names& identities) {
+    const auto text = cat(number_text(node.origin->full_number()), ' ', node.name(),
+                          links_and_options(node, identities),
+                          loop_text(node, identities, [&](const Node& inner) {
+                              identify_outputs(graph, inner, identities);
+                              return "";
+                          }));
+    for (size_t port = 0; port < node.outputs.size(); ++port) {
+        const ArrayId array = node.outputs[port];
+        // Any port of a stage may be given, as the first of a node of its own.
+        const size_t which = node.operation != nullptr ? port : array;
+        identities[array] = digest(cat(text, ' ', which, ' ', graph.arrays[array]));
+    }
+}
+
 // Expressions see these, and they may come from a file that no option names.
 std::string rate_and_axes(const ArrayType& type) {
     std::string text = cat(' ', type.rate);
@@ -122,12 +176,9 @@ std::string named_files(const Node& node) {
 
 std::string pipeline_identity(const Graph& graph) {
     std::string text;
-    std::map<ArrayId, std::string> names;
+    Names names;
     for (const Node& node : graph.nodes) {
-        text += cat('\n', node.origin->operation, links_and_options(node, names));
-        for (size_t port = 0; port < node.outputs.size(); ++port) {
-            names[node.outputs[port]] = cat(node.origin->number, '.', port);
-        }
+        text += stage_text(node, names);
     }
     const auto sunk = sink_inputs(graph);
     for (const ArrayId array : graph.wanted) {
@@ -137,29 +188,23 @@ std::string pipeline_identity(const Graph& graph) {
 }
 
 std::map<ArrayId, std::string> array_identities(const Graph& graph) {
-    std::map<ArrayId, std::string> identities;
+    Names identities;
     for (const Node& node : graph.nodes) {
-        const auto text =
-            cat(node.origin->number, ' ', node.name(), links_and_options(node, identities));
-        for (size_t port = 0; port < node.outputs.size(); ++port) {
-            const ArrayId array = node.outputs[port];
-            // Any port of a stage may be given, as the first of a node of its own.
-            const size_t which = node.operation != nullptr ? port : array;
-            identities[array] = digest(cat(text, ' ', which, ' ', graph.arrays[array]));
-        }
+        identify_outputs(graph, node, identities);
     }
     return identities;
 }
 
-std::string input_identity(const Graph& graph, const Stores& stores) {
+std::string input_identity(const Graph& graph, const Arrays& given) {
     std::string text;
-    for (const Node& node : graph.nodes) {
+    for (const Node* each : all_nodes(graph.nodes)) {
+        const Node& node = *each;
         if (node.operation != nullptr && !node.is_sink()) {
             text += named_files(node);
         }
         if (node.operation == nullptr || is_source(node)) {
             const ArrayType& type = graph.arrays[node.outputs[0]];
-            text += cat(type, rate_and_axes(type), sampled_data(graph, node, stores), '\n');
+            text += cat(type, rate_and_axes(type), sampled_data(graph, node, given), '\n');
         }
     }
     return digest(text);

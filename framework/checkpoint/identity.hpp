@@ -1,7 +1,7 @@
 // What tells one job from another, for its checkpoints.
 #pragma once
 
-#include "store/host_io.hpp"
+#include "store/directory.hpp"
 
 namespace clweave {
 
@@ -15,8 +15,7 @@ std::string pipeline_identity(const Graph& graph);
 std::map<ArrayId, std::string> array_identities(const Graph& graph);
 
 /// The digest of the size and time of each file that an option names, and of the sources' types,
-/// rates, axes and data: all of a small array, and samples of a large one. `stores` has the given
-/// arrays.
-std::string input_identity(const Graph& graph, const Stores& stores);
+/// rates, axes and data: all of a small array, and samples of a large one.
+std::string input_identity(const Graph& graph, const Arrays& given);
 
 } // namespace clweave

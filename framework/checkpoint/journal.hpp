@@ -3,11 +3,18 @@
 #pragma once
 
 #include "core/data_file.hpp"
-#include "run/worker.hpp"
+
+#include <clweave/sdk/io.hpp>
+
+#include <map>
+#include <optional>
 
 namespace clweave {
 
 inline constexpr int journal_version = 1;
+
+/// The choice for each tuning key.
+using Choices = std::map<std::string, std::string>;
 
 struct JournalHeader {
     std::map<std::string, std::string> identity;

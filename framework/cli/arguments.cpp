@@ -15,7 +15,7 @@ namespace {
 
 namespace po = boost::program_options;
 
-struct Command {
+struct CommandHelp {
     const char* name;
     std::string_view operand;
     const char* help;
@@ -23,21 +23,23 @@ struct Command {
 };
 
 constexpr std::array commands{
-    Command{"run", "FILE", "Run a pipeline",
-            "set each devices memory no-fuse verify profile trace report repeat checkpoint "
-            "plugin-path quiet"},
-    Command{"check", "FILE", "Validate a pipeline's options, shapes and dtypes, without a device",
-            "set plugin-path quiet"},
-    Command{"plan", "FILE", "Show a pipeline's shapes, fused groups, chunks and memory",
-            "set devices memory no-fuse kernels dot plugin-path"},
-    Command{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
-            "set devices memory plugin-path quiet"},
-    Command{"devices", "", "List the OpenCL devices", "json"},
-    Command{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
-    Command{"schema", "", "Print a JSON Schema of pipelines, for editors", "plugin-path"},
-    Command{"new-plugin", "NAME", "Write a working plugin project into ./NAME", ""},
-    Command{"test-plugin", "PATH", "Check a plugin's operations on the examples that it declares",
-            "devices plugin-path"},
+    CommandHelp{"run", "FILE", "Run a pipeline",
+                "set each devices memory no-fuse verify profile trace report repeat checkpoint "
+                "plugin-path quiet"},
+    CommandHelp{"check", "FILE",
+                "Validate a pipeline's options, shapes and dtypes, without a device",
+                "set plugin-path quiet"},
+    CommandHelp{"plan", "FILE", "Show a pipeline's shapes, fused groups, chunks and memory",
+                "set devices memory no-fuse kernels dot plugin-path"},
+    CommandHelp{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
+                "set devices memory plugin-path quiet"},
+    CommandHelp{"devices", "", "List the OpenCL devices", "json"},
+    CommandHelp{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
+    CommandHelp{"schema", "", "Print a JSON Schema of pipelines, for editors", "plugin-path"},
+    CommandHelp{"new-plugin", "NAME", "Write a working plugin project into ./NAME", ""},
+    CommandHelp{"test-plugin", "PATH",
+                "Check a plugin's operations on the examples that it declares",
+                "devices plugin-path"},
 };
 
 struct Flag {
@@ -70,7 +72,7 @@ constexpr std::array flags{
 std::string overview() {
     std::string text = "clweave runs YAML pipelines of plugin operations on OpenCL devices.\n\n"
                        "Usage: clweave COMMAND [OPTIONS]\n\n";
-    for (const Command& command : commands) {
+    for (const CommandHelp& command : commands) {
         text += fmt::format("  {:<18}{}\n", cat(command.name, ' ', command.operand), command.help);
     }
     return text + "\n`clweave COMMAND --help` lists a command's options; `clweave --version` gives "
@@ -79,7 +81,7 @@ std::string overview() {
                   "invalid.\n";
 }
 
-po::options_description describe(const Command& command) {
+po::options_description describe(const CommandHelp& command) {
     po::options_description options(cat(command.help, ".\n\nUsage: clweave ", command.name, ' ',
                                         command.operand, " [OPTIONS]\n\nOptions"),
                                     100);
@@ -126,7 +128,7 @@ int64_t parse_memory(const std::string& text) {
 
 class Parsed {
   public:
-    Parsed(const Command& command, const std::vector<std::string>& words)
+    Parsed(const CommandHelp& command, const std::vector<std::string>& words)
         : options(describe(command)) {
         try {
             const auto parsed = po::command_line_parser(words)
@@ -174,7 +176,7 @@ class Parsed {
     std::map<std::string, std::vector<std::string>> values_;
 };
 
-Arguments read_command(const Command& command, const Parsed& parsed) {
+Arguments read_command(const CommandHelp& command, const Parsed& parsed) {
     const auto operands = parsed.all("");
     if (operands.size() > (command.operand.empty() ? 0U : 1U)) {
         throw invalid("unexpected argument '", operands.back(),
@@ -230,10 +232,10 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
     if (words[0] == "--version") {
         return {"", cat("clweave " CLWEAVE_VERSION " (plugin ABI ", CLW_ABI_VERSION, ")\n")};
     }
-    const auto* command = std::ranges::find(commands, words[0], &Command::name);
+    const auto* command = std::ranges::find(commands, words[0], &CommandHelp::name);
     if (command == commands.end()) {
         std::vector<std::string> names;
-        std::ranges::transform(commands, std::back_inserter(names), &Command::name);
+        std::ranges::transform(commands, std::back_inserter(names), &CommandHelp::name);
         const bool is_pipeline = words[0].ends_with(".yaml") || words[0].ends_with(".yml");
         throw invalid("unknown command '", words[0], "'",
                       is_pipeline ? cat("; did you mean `clweave run ", words[0], "`?")

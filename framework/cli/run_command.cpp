@@ -47,16 +47,16 @@ OutputFiles output_files(const Graph& graph, const Arguments& arguments) {
 }
 
 // The jobs of one `run`, which share their devices. Devices are found once a pipeline is valid.
-class Runner {
+class RunCommand {
   public:
-    Runner(const Arguments& arguments, Team& team) : arguments_(arguments), team_(team) {}
+    RunCommand(const Arguments& arguments, Team& team) : arguments_(arguments), team_(team) {}
 
     void run(const std::vector<Setting>& more) {
         Graph graph = load_job(arguments_, more);
         const OutputFiles outputs = output_files(graph, arguments_);
         if (arguments_.verify) {
             hold_streams(graph);
-            graph.wanted = sink_inputs(graph);
+            graph.wanted = arrays_to_verify(graph);
         }
         RunOptions options{{{!arguments_.no_fuse}}, {arguments_.repeat, !arguments_.trace.empty()}};
         options.shows_progress = !arguments_.quiet;
@@ -66,7 +66,7 @@ class Runner {
             options.checkpoint += '/' + digest(more[0].value);
         }
         const double start = now_ms();
-        Job job(graph, team_.crew(), options);
+        Job job(graph, team_.workers(), options);
         if (!has_devices_) {
             total_.spans.push_back({"open the device", "host", start, now_ms()});
         }
@@ -91,7 +91,7 @@ class Runner {
         }
         total_.wall_ms = now_ms() - start_;
         if (arguments_.profile && !total_.devices.empty()) {
-            auto& first = dynamic_cast<LocalWorker&>(*team_.crew()[0]);
+            auto& first = dynamic_cast<LocalWorker&>(*team_.workers()[0]);
             print(profile_text(total_, first.context().measure_bandwidth()), stderr);
         }
         if (!arguments_.report.empty()) {
@@ -120,7 +120,7 @@ class Runner {
             const auto devices = discover_devices();
             const auto cpu = std::ranges::find(devices, false, &DeviceInfo::is_gpu);
             verifier_ = std::make_shared<LocalWorker>(
-                cpu != devices.end() ? *cpu : devices[team_.crew()[0]->model.index], 0);
+                cpu != devices.end() ? *cpu : devices[team_.workers()[0]->info.index], 0);
         }
         return verifier_;
     }
@@ -134,7 +134,7 @@ class Runner {
     std::set<std::string> written_;
 };
 
-int run_each(Runner& runner, const Setting& each) {
+int run_each(RunCommand& command, const Setting& each) {
     const auto files = glob_paths(each.value);
     if (files.empty()) {
         throw invalid("--each: no file matches '", each.value, "'");
@@ -143,7 +143,7 @@ int run_each(Runner& runner, const Setting& each) {
     size_t failed = 0;
     for (const auto& file : files) {
         try {
-            runner.run({{each.name, file, true}});
+            command.run({{each.name, file, true}});
         } catch (const Error& error) {
             if (error.status == interrupted_status) {
                 throw;
@@ -175,14 +175,14 @@ int run_command(const Arguments& arguments) {
         file && file == replaced_file(arguments.report)) {
         throw invalid("--report and --trace both write ", arguments.trace, "; choose two paths");
     }
-    Runner runner(arguments, team);
+    RunCommand command(arguments, team);
     int status = CLW_OK;
     if (arguments.each) {
-        status = run_each(runner, *arguments.each);
+        status = run_each(command, *arguments.each);
     } else {
-        runner.run({});
+        command.run({});
     }
-    runner.report();
+    command.report();
     return status;
 }
 

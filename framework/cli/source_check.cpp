@@ -1,6 +1,6 @@
 #include "cli/source_check.hpp"
 
-#include "store/host_io.hpp"
+#include "store/source.hpp"
 
 namespace clweave {
 namespace {

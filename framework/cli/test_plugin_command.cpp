@@ -54,7 +54,7 @@ Graph example_graph(const LoadedOperation& operation, const std::string& title,
 // The checks of one example on one device. Each fails by throwing. No sink ever commits.
 class ExampleChecks {
   public:
-    ExampleChecks(Graph graph, const LoadedOperation& operation, double tolerance, Crew device)
+    ExampleChecks(Graph graph, const LoadedOperation& operation, double tolerance, Workers device)
         : graph_(std::move(graph)), operation_(operation), tolerance_(tolerance),
           device_(std::move(device)) {}
 
@@ -138,7 +138,7 @@ class ExampleChecks {
     Graph graph_;
     const LoadedOperation& operation_;
     double tolerance_;
-    Crew device_;
+    Workers device_;
     std::map<ArrayId, HostArray> plain_;
 };
 
@@ -172,8 +172,8 @@ class Scoreboard {
     }
 };
 
-void test_operation(const LoadedOperation& operation, const Registry& registry, const Crew& device,
-                    Scoreboard& board) {
+void test_operation(const LoadedOperation& operation, const Registry& registry,
+                    const Workers& device, Scoreboard& board) {
     int number = 0;
     for (const Example& example : examples_of(operation)) {
         const auto title = cat(operation.name, ", example ", ++number);
@@ -245,9 +245,9 @@ int test_plugin_command(const Arguments& arguments) {
     for (const DeviceInfo& device : select_devices(discover_devices(), arguments.devices)) {
         if (models.insert(device.identity()).second) {
             print(cat("On ", device.name, '\n'));
-            const Crew crew = local_crew({device});
+            const Workers workers = local_workers({device});
             for (const LoadedOperation* operation : tested) {
-                test_operation(*operation, registry, crew, board);
+                test_operation(*operation, registry, workers, board);
             }
         }
     }

@@ -7,11 +7,10 @@
 namespace clweave {
 namespace {
 
-struct KnownWork {
-    std::shared_ptr<const Work> work;
-    std::vector<std::shared_ptr<Session>> sessions;
-    std::shared_ptr<Sources> sources;
-    std::optional<Error> error; ///< if the work could not be read
+struct KnownSchedule {
+    std::shared_ptr<const Schedule> schedule;
+    Arrays sources;
+    std::optional<Error> error; ///< if the schedule could not be read
 };
 
 // The error of `action` in place of its result.
@@ -29,43 +28,49 @@ class Follower {
   public:
     explicit Follower(std::shared_ptr<Mailbox> mailbox) : mailbox_(std::move(mailbox)) {}
 
-    wire::Json greet(Crew crew, Registry registry) {
-        crew_ = std::move(crew);
+    wire::Json greet(Workers workers, Registry registry) {
+        workers_ = std::move(workers);
         registry_ = std::move(registry);
-        std::vector<std::optional<DeviceModel>> models(crew_.size());
-        parallel_for(crew_.size(), [&](size_t k) {
+        std::vector<std::optional<WorkerInfo>> models(workers_.size());
+        parallel_for(workers_.size(), [&](size_t k) {
             try {
-                DeviceModel model = crew_[k]->model;
-                model.limits = crew_[k]->limits();
+                WorkerInfo model = workers_[k]->info;
+                model.limits = workers_[k]->limits();
                 models[k] = model;
             } catch (const Error& error) {
-                if (crew_.size() == 1) {
+                if (workers_.size() == 1) {
                     throw;
                 }
-                crew_[k]->model.warn_that_it_is_dropped(error);
+                workers_[k]->info.warn_that_it_is_dropped(error);
             }
         });
         wire::Json devices = wire::Json::array();
-        Crew opened;
+        Workers opened;
         for (size_t k = 0; k < models.size(); ++k) {
             if (const auto& model = models[k]) {
                 devices.push_back(wire::encode(*model));
-                opened.push_back(crew_[k]);
+                opened.push_back(workers_[k]);
             }
         }
-        crew_ = opened;
+        workers_ = opened;
         return {{"devices", devices}};
     }
 
     void serve() {
         for (wire::Json order; (order = mailbox_->receive(0, 0))["do"] != "quit";) {
+            if (order["do"] == "rest") {
+                Worker& worker = *workers_.at(order["device"].get<size_t>());
+                directory_->evict(worker.place());
+                worker.rest(nullptr);
+                continue;
+            }
             const auto id = order["id"].get<int64_t>();
-            if (order["do"] == "work") {
-                works_[id] = learn(order["work"]);
+            if (order["do"] == "schedule") {
+                schedules_[id] = learn(order["schedule"]);
             } else if (order["do"] == "forget") {
-                works_.erase(id);
+                schedules_.erase(id);
             } else {
-                start_task(works_.at(id), std::move(order));
+                start_task(schedules_.at(id), std::move(order));
             }
         }
         const std::lock_guard lock(replying_);
@@ -83,13 +88,15 @@ class Follower {
         std::jthread thread;
     };
 
-    std::shared_ptr<const KnownWork> learn(const wire::Json& json) {
-        const auto known = std::make_shared<KnownWork>();
+    std::shared_ptr<const KnownSchedule> learn(const wire::Json& json) {
+        const auto known = std::make_shared<KnownSchedule>();
         try {
-            known->work = std::make_shared<Work>(wire::decode_work(json, registry_));
-            known->sources = std::make_shared<Sources>(known->work->schedule.graph);
-            for (const auto& worker : crew_) {
-                known->sessions.push_back(worker->start(known->work));
+            known->schedule = std::make_shared<Schedule>(wire::decode_schedule(json, registry_));
+            const Graph& graph = known->schedule->graph;
+            for (const Node& node : graph.nodes) {
+                if (is_source(node)) {
+                    known->sources[node.outputs[0]] = directory_->add_source(graph, node);
+                }
             }
         } catch (const Error& error) {
             known->error = error;
@@ -97,30 +104,32 @@ class Follower {
         return known;
     }
 
-    wire::Json run(const KnownWork& known, wire::Json& order) {
+    wire::Json run(const KnownSchedule& known, wire::Json& order) {
         if (known.error) {
             throw Error(*known.error);
         }
         const double began = now_ms();
-        const Graph& graph = known.work->schedule.graph;
-        Inputs inputs{known.sources};
+        const Graph& graph = known.schedule->graph;
+        Inputs inputs{directory_};
         for (wire::Json& entry : order["pieces"]) {
             const ResultPiece piece = wire::decode_piece(entry);
-            auto& store = inputs.stores[piece.array];
-            store = store ? store : std::make_shared<PieceStore>(graph.arrays[piece.array].dtype);
-            store->share(piece.region, piece.data);
+            auto& array = inputs.arrays[piece.array];
+            array = array ? array : directory_->add(graph.arrays[piece.array]);
+            array->insert({piece.region, piece.data});
         }
-        const auto place = order["device"].get<size_t>();
-        const Task task{order["phase"].get<size_t>(), order["chunk"].get<int64_t>()};
+        inputs.arrays.insert(known.sources.begin(), known.sources.end());
+        Task task = wire::decode_task(order["task"]);
+        task.schedule = known.schedule;
+        Worker& worker = *workers_.at(order["device"].get<size_t>());
         const Outcome outcome =
-            known.sessions.at(place)->run(task, order["lane"].get<size_t>(), inputs, [](double) {});
-        wire::Json reply{{"began", began}, {"built", crew_[place]->programs_built.load()}};
+            worker.run(task, order["lane"].get<size_t>(), inputs, [](double) {});
+        wire::Json reply{{"began", began}, {"built", worker.programs_built.load()}};
         reply["outcome"] = wire::encode(outcome, graph);
         reply["ended"] = now_ms();
         return reply;
     }
 
-    void start_task(const std::shared_ptr<const KnownWork>& known, wire::Json order) {
+    void start_task(const std::shared_ptr<const KnownSchedule>& known, wire::Json order) {
         tasks_.remove_if([](const Running& task) { return task.is_over.load(); });
         Running& task = tasks_.emplace_back();
         task.thread = std::jthread([this, &task, known, order = std::move(order)]() mutable {
@@ -134,9 +143,11 @@ class Follower {
     }
 
     std::shared_ptr<Mailbox> mailbox_;
-    Crew crew_;
+    Workers workers_;
     Registry registry_;
-    std::map<int64_t, std::shared_ptr<const KnownWork>> works_;
+    std::shared_ptr<Directory> directory_ =
+        std::make_shared<Directory>(); ///< for copies of sources
+    std::map<int64_t, std::shared_ptr<const KnownSchedule>> schedules_;
     std::mutex replying_;
     bool has_left_ = false;
     std::list<Running> tasks_;
@@ -144,7 +155,7 @@ class Follower {
 
 } // namespace
 
-void follow(const std::shared_ptr<Mailbox>& mailbox, const std::function<Crew()>& open,
+void follow(const std::shared_ptr<Mailbox>& mailbox, const std::function<Workers()>& open,
             const std::vector<std::string>& plugin_folders) {
     Follower follower(mailbox);
     mailbox->send(

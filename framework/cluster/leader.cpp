@@ -1,65 +1,73 @@
 #include "cluster/ranks.hpp"
 
 #include "core/system.hpp"
+#include "schedule/chunk_plans.hpp"
 
 namespace clweave {
 namespace {
 
-Error on_rank(int rank, const Error& error) {
-    return Error(error.status, cat(error.what(), " (on rank ", rank, ')'))
-        .at(error.place)
-        .caused_by(error.cause);
-}
-
-// One Work on one rank, which is told of it when a device there first gets a task.
-class RemoteWork {
+// The schedules that one rank has been sent. A rank is sent one when a device there first gets one
+// of its tasks, and forgets it after the schedule has died here.
+class RemoteRank {
   public:
-    RemoteWork(std::shared_ptr<Mailbox> mailbox, int rank, std::shared_ptr<const Work> work)
-        : mailbox_(std::move(mailbox)), rank_(rank), work_(std::move(work)),
-          id_(mailbox_->new_topic()) {}
-    RemoteWork(const RemoteWork&) = delete;
-    RemoteWork& operator=(const RemoteWork&) = delete;
-    ~RemoteWork() { mailbox_->send(rank_, 0, {{"do", "forget"}, {"id", id_}}); }
+    struct Sent {
+        std::weak_ptr<const Schedule> schedule;
+        int64_t id;
+    };
 
-    [[nodiscard]] const Work& work() const { return *work_; }
+    RemoteRank(std::shared_ptr<Mailbox> box, int number) : mailbox(std::move(box)), rank(number) {}
 
-    wire::Json call(wire::Json task) {
-        std::call_once(told_, [&] {
-            mailbox_->send(rank_, 0, {{"do", "work"}, {"id", id_}, {"work", wire::encode(*work_)}});
+    int64_t id_of(const std::shared_ptr<const Schedule>& schedule) {
+        const std::lock_guard lock(mutex_);
+        std::erase_if(sent_, [&](const auto& entry) {
+            if (entry.second.schedule.expired()) {
+                mailbox->send(rank, 0, {{"do", "forget"}, {"id", entry.second.id}});
+                return true;
+            }
+            return false;
         });
-        const int64_t topic = mailbox_->new_topic();
-        task.update({{"do", "task"}, {"id", id_}, {"topic", topic}});
-        mailbox_->send(rank_, 0, task);
-        task.clear();
-        wire::Json reply = mailbox_->receive(rank_, topic);
-        if (reply.contains("error")) {
-            throw on_rank(rank_, wire::decode_error(reply["error"]));
+        if (!sent_.contains(schedule.get())) {
+            const int64_t id = mailbox->new_topic();
+            mailbox->send(rank, 0,
+                          {{"do", "schedule"}, {"id", id}, {"schedule", wire::encode(*schedule)}});
+            sent_[schedule.get()] = {schedule, id};
         }
-        return reply;
+        return sent_[schedule.get()].id;
     }
 
+    const std::shared_ptr<Mailbox> mailbox;
+    const int rank;
+
   private:
-    std::shared_ptr<Mailbox> mailbox_;
-    int rank_;
-    std::shared_ptr<const Work> work_;
-    int64_t id_;
-    std::once_flag told_;
+    std::mutex mutex_;
+    std::map<const Schedule*, Sent> sent_;
 };
 
-class RemoteSession final : public Session {
+class RemoteWorker final : public Worker {
   public:
-    RemoteSession(std::shared_ptr<Worker> worker, size_t place, std::shared_ptr<RemoteWork> remote)
-        : worker_(std::move(worker)), limits_(worker_->limits()), place_(place),
-          remote_(std::move(remote)) {}
+    RemoteWorker(WorkerInfo described, size_t index, std::shared_ptr<RemoteRank> rank)
+        : Worker(std::move(described)), limits_(info.limits), index_(index),
+          rank_(std::move(rank)) {
+        limits_.name = info.name.c_str();
+    }
+
+    Device limits() override { return limits_; }
 
     Outcome run(const Task& task, size_t lane, const Inputs& inputs,
-                const std::function<void(double)>& /*progress*/) override {
-        wire::Json request{
-            {"device", place_}, {"lane", lane}, {"phase", task.phase}, {"chunk", task.chunk}};
-        request["pieces"] = stored_inputs(task, inputs.stores);
+                const TaskProgress& /*progress*/) override {
+        Mailbox& mailbox = *rank_->mailbox;
+        const int64_t topic = mailbox.new_topic();
+        const int64_t id = rank_->id_of(task.schedule);
+        wire::Json order{{"do", "task"},     {"id", id},     {"topic", topic},
+                         {"device", index_}, {"lane", lane}, {"task", wire::encode(task)}};
+        order["pieces"] = stored_inputs(task, id, inputs.arrays);
         const double sent = now_ms();
-        wire::Json reply = remote_->call(std::move(request));
-        worker_->programs_built = reply["built"].get<int64_t>();
+        mailbox.send(rank_->rank, 0, std::exchange(order, {}));
+        wire::Json reply = mailbox.receive(rank_->rank, topic);
+        if (reply.contains("error")) {
+            wire::throw_error(reply["error"], rank_->rank);
+        }
+        programs_built = reply["built"].get<int64_t>();
         Outcome outcome = wire::decode_outcome(reply["outcome"]);
         // The rank has its own clock. Its part of the round trip is put in the middle.
         const double shift =
@@ -71,111 +79,64 @@ class RemoteSession final : public Session {
         return outcome;
     }
 
-    void rest(size_t /*lane*/) override {}
+    void rest(const Schedule* /*schedule*/) override {
+        rank_->mailbox->send(rank_->rank, 0, {{"do", "rest"}, {"device", index_}});
+    }
 
   private:
-    std::vector<ChunkArray> loads_of(const Task& task) {
-        const Schedule& schedule = remote_->work().schedule;
-        std::vector<ChunkArray> loads;
-        if (!schedule.is_cut) {
-            for (const Node& node : schedule.graph.nodes) {
-                for (const ArrayId array : node.outputs) {
-                    loads.push_back({array, Region::whole(schedule.graph.bounded(array).shape)});
-                }
-            }
-            return loads;
+    std::shared_ptr<const ScheduleChunks> chunks_of(const Schedule& schedule, int64_t id) {
+        const std::lock_guard lock(mutex_);
+        if (latest_id_ != id) {
+            latest_ = std::make_shared<ScheduleChunks>(schedule, limits_);
+            latest_id_ = id;
         }
-        const Phase& phase = schedule.phases[task.phase];
-        const Chunk chunk = chunker().cut(phase.targets, phase.region(task.chunk));
-        for (const ChunkNode& node : chunk.nodes) {
-            if (node.kind == ChunkNode::load) {
-                loads.push_back(chunk.arrays[node.outputs[0]]);
-            }
-        }
-        return loads;
+        return latest_;
     }
 
-    const Chunker& chunker() {
-        std::call_once(planned_, [&] {
-            const Work& work = remote_->work();
-            chunker_ = std::make_unique<Chunker>(work.schedule.graph, limits_, work.plan.fusion);
-        });
-        return *chunker_;
-    }
-
-    // The rank reads the sources itself, and gets only what waits on this host.
-    wire::Json stored_inputs(const Task& task, const Stores& stores) {
+    // The rank reads the sources itself, and gets only what is stored in this process.
+    wire::Json stored_inputs(const Task& task, int64_t id, const Arrays& arrays) {
         wire::Json pieces = wire::Json::array();
-        if (stores.empty()) {
+        if (std::ranges::all_of(
+                arrays, [](const auto& entry) { return entry.second->source != nullptr; })) {
             return pieces;
         }
-        for (const auto& [array, region, is_needed] : loads_of(task)) {
-            if (is_needed && stores.contains(array)) {
-                pieces.push_back(wire::encode({array, region, stores.at(array)->view(region)},
-                                              remote_->work().schedule.graph.arrays[array].dtype));
+        const auto chunk =
+            chunks_of(*task.schedule, id)->chunk(task.schedule->phases[task.phase], task.region);
+        for (const ChunkNode& node : chunk->nodes) {
+            const auto& [array, region, is_needed] = chunk->arrays[node.outputs[0]];
+            if (node.kind == ChunkNode::load && is_needed && !arrays.at(array)->source) {
+                const StoredArray& stored = *arrays.at(array);
+                pieces.push_back(
+                    wire::encode({array, region, stored.view(region)}, stored.type().dtype));
             }
         }
         return pieces;
     }
 
-    std::shared_ptr<Worker> worker_;
     Device limits_;
-    size_t place_;
-    std::shared_ptr<RemoteWork> remote_;
-    std::once_flag planned_;
-    std::unique_ptr<Chunker> chunker_;
-};
-
-// What the devices of one rank share.
-struct RemoteRank {
-    std::shared_ptr<Mailbox> mailbox;
-    std::mutex mutex;
-    std::weak_ptr<RemoteWork> latest;
-};
-
-class RemoteWorker final : public Worker, public std::enable_shared_from_this<RemoteWorker> {
-  public:
-    RemoteWorker(DeviceModel described, size_t place, std::shared_ptr<RemoteRank> rank)
-        : Worker(std::move(described)), place_(place), rank_(std::move(rank)) {}
-
-    Device limits() override {
-        Device device = model.limits;
-        device.name = model.name.c_str();
-        return device;
-    }
-
-    std::shared_ptr<Session> start(std::shared_ptr<const Work> work) override {
-        const std::lock_guard lock(rank_->mutex);
-        auto remote = rank_->latest.lock();
-        if (!remote || &remote->work() != work.get()) {
-            rank_->latest = remote =
-                std::make_shared<RemoteWork>(rank_->mailbox, model.rank, std::move(work));
-        }
-        return std::make_shared<RemoteSession>(shared_from_this(), place_, remote);
-    }
-
-  private:
-    size_t place_; ///< in its rank's crew
+    size_t index_; ///< among its rank's workers
     std::shared_ptr<RemoteRank> rank_;
+    std::mutex mutex_;
+    int64_t latest_id_ = 0;
+    std::shared_ptr<const ScheduleChunks> latest_; ///< of the schedule with that id
 };
 
 } // namespace
 
-Crew remote_crew(const std::shared_ptr<Mailbox>& mailbox) {
-    Crew crew;
+Workers remote_workers(const std::shared_ptr<Mailbox>& mailbox) {
+    Workers workers;
     for (int rank = 1; rank < mailbox->size; ++rank) {
         const wire::Json greeting = mailbox->receive(rank, 0);
         if (greeting.contains("error")) {
-            throw on_rank(rank, wire::decode_error(greeting["error"]));
+            wire::throw_error(greeting["error"], rank);
         }
-        const auto shared = std::make_shared<RemoteRank>();
-        shared->mailbox = mailbox;
-        for (size_t place = 0; place < greeting["devices"].size(); ++place) {
-            crew.push_back(std::make_shared<RemoteWorker>(
-                wire::decode_model(greeting["devices"][place]), place, shared));
+        const auto shared = std::make_shared<RemoteRank>(mailbox, rank);
+        for (size_t index = 0; index < greeting["devices"].size(); ++index) {
+            workers.push_back(std::make_shared<RemoteWorker>(
+                wire::decode_info(greeting["devices"][index]), index, shared));
         }
     }
-    return crew;
+    return workers;
 }
 
 void dismiss(Mailbox& mailbox) {

@@ -3,6 +3,7 @@
 #include "cluster/ranks.hpp"
 #include "core/system.hpp"
 #include "registry/search.hpp"
+#include "run/local_worker.hpp"
 
 #include <dlfcn.h>
 
@@ -64,11 +65,11 @@ Team::~Team() {
     }
 }
 
-Crew Team::own_crew() const {
+Workers Team::own_workers() const {
     const auto chosen = select_devices(discover_devices(), devices_);
-    return mailbox_ ? local_crew(share_of(chosen, mailbox_->host_rank, mailbox_->host_size),
-                                 memory_cap_, mailbox_->rank)
-                    : local_crew(chosen, memory_cap_);
+    return mailbox_ ? local_workers(share_of(chosen, mailbox_->host_rank, mailbox_->host_size),
+                                    memory_cap_, mailbox_->rank)
+                    : local_workers(chosen, memory_cap_);
 }
 
 bool Team::serves(const std::vector<std::string>& plugin_folders) {
@@ -76,16 +77,17 @@ bool Team::serves(const std::vector<std::string>& plugin_folders) {
         return false;
     }
     follow(
-        mailbox_, [&] { return own_crew(); }, plugin_folders);
+        mailbox_, [&] { return own_workers(); }, plugin_folders);
     return true;
 }
 
-const Crew& Team::crew() {
-    if (crew_.empty() && !refusal_) {
+const Workers& Team::workers() {
+    if (workers_.empty() && !refusal_) {
         try {
-            Crew all = own_crew();
-            std::ranges::copy(mailbox_ ? remote_crew(mailbox_) : Crew(), std::back_inserter(all));
-            crew_ = all;
+            Workers all = own_workers();
+            std::ranges::copy(mailbox_ ? remote_workers(mailbox_) : Workers(),
+                              std::back_inserter(all));
+            workers_ = all;
         } catch (const Error& error) {
             refusal_ = error;
         }
@@ -93,7 +95,7 @@ const Crew& Team::crew() {
     if (refusal_) {
         throw Error(*refusal_);
     }
-    return crew_;
+    return workers_;
 }
 
 } // namespace clweave

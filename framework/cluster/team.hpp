@@ -21,15 +21,15 @@ class Team {
     bool serves(const std::vector<std::string>& plugin_folders);
 
     /// For rank 0. The devices are found at the first call.
-    const Crew& crew();
+    const Workers& workers();
 
   private:
-    [[nodiscard]] Crew own_crew() const;
+    [[nodiscard]] Workers own_workers() const;
 
     std::string devices_;
     int64_t memory_cap_;
     std::shared_ptr<Mailbox> mailbox_;
-    Crew crew_;
+    Workers workers_;
     std::optional<Error> refusal_; ///< of a rank, which greets only once
 };
 

@@ -1,21 +1,29 @@
 #include "cluster/wire.hpp"
 
+#include "program/loop_body.hpp"
+
 namespace clweave {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, file, line, column, length, excerpt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, file, line, column, length, excerpt, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, number, operation, id, place, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, unit, start, step, period, centre)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArrayType, dtype, shape, axes, rate, bound)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Region, start, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Targets, arrays, staged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, targets, shape, tile, lead, peak_bytes, effort, overlaps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FusionOptions, enabled, in_loop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, shape, tile, lead)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, targets, grid, is_whole_graph, loads, peak_bytes, effort,
+                                   overlaps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopSteps, first, count, stacked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Concessions, max_group_size, local_bytes, apart, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecuteOptions, repeat, trace, guard_buffers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, phase, steps, execute, concessions, room, caches_loads)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, name, lane, start, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupTime, title, launches, bytes, ms, stages, ordinal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device_ms, kernel_launches, bytes_to_device,
                                    bytes_from_device, peak_device_bytes, groups, spans)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceModel, name, identity, index, rank, lanes, forced_chunks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, name, identity, index, rank, lanes, forced_chunks)
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace wire {
@@ -43,6 +51,13 @@ Value decode_value(const Json& json) {
     return value;
 }
 
+// The outermost stage first.
+Json encode_origin(const Origin& origin) {
+    Json chain = origin.parent ? encode_origin(*origin.parent) : Json::array();
+    chain.push_back(origin);
+    return chain;
+}
+
 Json encode_node(const Node& node) {
     return {{"operation", node.operation != nullptr ? node.operation->name : ""},
             {"inputs", node.inputs},
@@ -51,7 +66,7 @@ Json encode_node(const Node& node) {
             {"options", encode_value(node.options)},
             {"wide", node.wide},
             {"streamed", node.streamed},
-            {"origin", *node.origin}};
+            {"origin", encode_origin(*node.origin)}};
 }
 
 Graph decode_graph(const Json& json, Registry registry) {
@@ -63,19 +78,26 @@ Graph decode_graph(const Json& json, Registry registry) {
     Graph graph{std::make_shared<Registry>(std::move(registry))};
     json.at("arrays").get_to(graph.arrays);
     json.at("wanted").get_to(graph.wanted);
-    std::map<int, std::shared_ptr<const Origin>> origins; // The nodes of one stage share theirs.
+    std::map<StageNumber, std::shared_ptr<const Origin>>
+        origins; // The nodes of one stage share theirs.
     for (const Json& entry : json.at("nodes")) {
         Node& node = graph.nodes.emplace_back();
         const std::string name = entry.at("operation");
-        node.operation = name.empty() ? nullptr : &graph.registry->find(name, true);
+        node.operation = loop_operation(name);
+        if (node.operation == nullptr && !name.empty()) {
+            node.operation = &graph.registry->find(name, true);
+        }
         entry.at("inputs").get_to(node.inputs);
         entry.at("names").get_to(node.input_names);
         entry.at("outputs").get_to(node.outputs);
         entry.at("wide").get_to(node.wide);
         entry.at("streamed").get_to(node.streamed);
         node.options = decode_value(entry.at("options"));
-        const auto origin = std::make_shared<Origin>(entry.at("origin").get<Origin>());
-        node.origin = origins.emplace(origin->number, origin).first->second;
+        for (const Json& stage : entry.at("origin")) {
+            const auto origin = std::make_shared<Origin>(stage.get<Origin>());
+            origin->parent = node.origin;
+            node.origin = origins.emplace(origin->full_number(), origin).first->second;
+        }
     }
     return graph;
 }
@@ -87,57 +109,80 @@ Json binary(const void* data, size_t bytes) {
 
 } // namespace
 
-Json encode(const Work& work) {
-    const Graph& graph = work.schedule.graph;
+Json encode(const Schedule& schedule) {
+    const Graph& graph = schedule.graph;
     Json nodes = Json::array();
     std::ranges::transform(graph.nodes, std::back_inserter(nodes), encode_node);
     return {{"plugins", graph.registry->plugins()},
             {"nodes", nodes},
             {"arrays", graph.arrays},
             {"wanted", graph.wanted},
-            {"phases", work.schedule.phases},
-            {"is_cut", work.schedule.is_cut},
-            {"fuses", work.plan.fusion.enabled},
-            {"execute", work.execute}};
+            {"phases", schedule.phases},
+            {"fusion", schedule.plan.fusion},
+            {"feedback", schedule.plan.feedback}};
 }
 
-Work decode_work(const Json& json, Registry registry) {
-    Work work{{decode_graph(json, std::move(registry))}};
-    json.at("phases").get_to(work.schedule.phases);
-    json.at("is_cut").get_to(work.schedule.is_cut);
-    json.at("fuses").get_to(work.plan.fusion.enabled);
-    json.at("execute").get_to(work.execute);
-    return work;
+Schedule decode_schedule(const Json& json, Registry registry) {
+    Schedule schedule{decode_graph(json, std::move(registry))};
+    json.at("phases").get_to(schedule.phases);
+    json.at("fusion").get_to(schedule.plan.fusion);
+    json.at("feedback").get_to(schedule.plan.feedback);
+    return schedule;
 }
 
-Json encode(const DeviceModel& model) {
-    Json json = model;
-    json["limits"] = binary(&model.limits, sizeof model.limits);
+Json encode(const Task& task) {
+    Json json = task;
+    if (task.region) {
+        json["region"] = *task.region;
+    }
     return json;
 }
 
-DeviceModel decode_model(const Json& json) {
-    auto model = json.get<DeviceModel>();
+Task decode_task(const Json& json) {
+    auto task = json.get<Task>();
+    if (json.contains("region")) {
+        task.region = json.at("region").get<Region>();
+    }
+    return task;
+}
+
+Json encode(const WorkerInfo& info) {
+    Json json = info;
+    json["limits"] = binary(&info.limits, sizeof info.limits);
+    return json;
+}
+
+WorkerInfo decode_info(const Json& json) {
+    auto info = json.get<WorkerInfo>();
     const auto& bytes = json.at("limits").get_binary();
-    std::memcpy(&model.limits, bytes.data(), std::min(bytes.size(), sizeof model.limits));
-    model.limits.name = nullptr;
-    model.limits.host_data = nullptr;
-    model.limits.probe = nullptr;
-    model.limits.tuning = nullptr;
-    return model;
+    std::memcpy(&info.limits, bytes.data(), std::min(bytes.size(), sizeof info.limits));
+    info.limits.name = nullptr;
+    info.limits.host_data = nullptr;
+    info.limits.probe = nullptr;
+    info.limits.tuning = nullptr;
+    return info;
 }
 
 Json encode(const Error& error) {
-    return {{"status", error.status},
-            {"what", error.what()},
-            {"place", error.place},
-            {"cause", error.cause}};
+    Json json{{"status", error.status},
+              {"what", error.what()},
+              {"place", error.place},
+              {"cause", error.cause}};
+    if (const auto* refusal = dynamic_cast<const KernelRefusal*>(&error)) {
+        json["needed"] = refusal->needed;
+    }
+    return json;
 }
 
-Error decode_error(const Json& json) {
-    return Error(json.at("status").get<clw_status>(), json.at("what").get<std::string>())
-        .at(json.at("place").get<Place>())
-        .caused_by(json.at("cause").get<Error::Cause>());
+void throw_error(const Json& json, int rank) {
+    const Error error = Error(json.at("status").get<clw_status>(),
+                              cat(json.at("what").get<std::string>(), " (on rank ", rank, ')'))
+                            .at(json.at("place").get<Place>())
+                            .caused_by(json.at("cause").get<Error::Cause>());
+    if (json.contains("needed")) {
+        throw KernelRefusal(error, json.at("needed").get<Concessions>());
+    }
+    throw Error(error);
 }
 
 Json encode(const ResultPiece& piece, Dtype dtype) {

@@ -10,16 +10,22 @@ namespace clweave::wire {
 using Json = nlohmann::json;
 
 /// Given arrays go without their data.
-Json encode(const Work& work);
+Json encode(const Schedule& schedule);
 
 /// Loads into `registry` those of the sender's plugins that it lacks.
-Work decode_work(const Json& json, Registry registry);
+Schedule decode_schedule(const Json& json, Registry registry);
 
-Json encode(const DeviceModel& model);
-DeviceModel decode_model(const Json& json);
+/// Without its schedule. Its results all come back, so none may stay on the device.
+Json encode(const Task& task);
+Task decode_task(const Json& json);
+
+Json encode(const WorkerInfo& info);
+WorkerInfo decode_info(const Json& json);
 
 Json encode(const Error& error);
-Error decode_error(const Json& json);
+
+/// Throws an error that came from a rank, as the type that it had there.
+[[noreturn]] void throw_error(const Json& json, int rank);
 
 Json encode(const ResultPiece& piece, Dtype dtype);
 ResultPiece decode_piece(Json& json);

@@ -8,9 +8,6 @@
 namespace clweave {
 namespace {
 
-// Probes and measurements have a lane apart from those of chunks, which may be waiting for them.
-constexpr size_t own_lane = SIZE_MAX;
-
 // The most local memory that one work-group can have, from the CUDA programming guide.
 int64_t nvidia_local_bytes(int32_t capability) {
     switch (capability) {
@@ -101,7 +98,7 @@ bool Context::probe(const Probe& probe) {
 }
 
 std::optional<bool> Context::run_probe(const Probe& probe) {
-    Lane& own = lane(own_lane);
+    Lane& own = spare_lane();
     const std::lock_guard lock(own.mutex);
     const Memory memory = own.acquire(256);
     cl_mem buffer = memory.get();
@@ -130,7 +127,7 @@ double Context::measure_bandwidth() {
     if (groups == 0) {
         return 0;
     }
-    Lane& own = lane(own_lane);
+    Lane& own = spare_lane();
     const std::lock_guard lock(own.mutex);
     const std::array buffers{own.acquire(groups * group_bytes), own.acquire(groups * group_bytes)};
     const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,

@@ -37,7 +37,7 @@ class Lane {
 };
 
 /// Thread-safe.
-class Context {
+class Context : public std::enable_shared_from_this<Context> {
   public:
     /// `memory_cap` is in bytes; 0 means all that the device has.
     explicit Context(const DeviceInfo& device, int64_t memory_cap = 0,
@@ -52,6 +52,10 @@ class Context {
 
     /// Made on first use.
     Lane& lane(size_t number);
+
+    /// For probes, measurements and reading stored pieces. The other lanes may be waiting for
+    /// those.
+    Lane& spare_lane() { return lane(SIZE_MAX); }
 
     /// See clw_device.probe.
     bool probe(const Probe& probe);

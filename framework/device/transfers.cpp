@@ -9,6 +9,17 @@ std::shared_ptr<std::byte> pageable(int64_t bytes) {
     return {new std::byte[static_cast<size_t>(bytes)], std::default_delete<std::byte[]>()};
 }
 
+using Triple = std::array<size_t, 3>;
+
+Triple origin_of(const RowCopy::Side& side) {
+    return {static_cast<size_t>(side.offset % side.pitch),
+            static_cast<size_t>(side.offset / side.pitch), 0};
+}
+
+Triple extent_of(const RowCopy& rows) {
+    return {static_cast<size_t>(rows.row_bytes), static_cast<size_t>(rows.rows), 1};
+}
+
 } // namespace
 
 Transfers::Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory)
@@ -116,6 +127,31 @@ void Transfers::read(const MemorySpan& span, void* data) {
             clFlush(queue_);
         }
     }
+}
+
+void Transfers::read(cl_mem from, std::byte* to, const RowCopy& rows) {
+    if (rows.rows == 1) {
+        read({from, rows.from.offset, rows.row_bytes}, to + rows.to.offset);
+        return;
+    }
+    bytes_from_device += rows.rows * rows.row_bytes;
+    check_cl(clEnqueueReadBufferRect(queue_, from, CL_TRUE, origin_of(rows.from).data(),
+                                     origin_of(rows.to).data(), extent_of(rows).data(),
+                                     rows.from.pitch, 0, rows.to.pitch, 0, to, 0, nullptr, nullptr),
+             "clEnqueueReadBufferRect");
+}
+
+void Transfers::copy(cl_mem from, cl_mem to, const RowCopy& rows) {
+    if (rows.rows == 1) {
+        check_cl(clEnqueueCopyBuffer(queue_, from, to, rows.from.offset, rows.to.offset,
+                                     rows.row_bytes, 0, nullptr, nullptr),
+                 "clEnqueueCopyBuffer");
+        return;
+    }
+    check_cl(clEnqueueCopyBufferRect(queue_, from, to, origin_of(rows.from).data(),
+                                     origin_of(rows.to).data(), extent_of(rows).data(),
+                                     rows.from.pitch, 0, rows.to.pitch, 0, 0, nullptr, nullptr),
+             "clEnqueueCopyBufferRect");
 }
 
 } // namespace clweave

@@ -13,6 +13,19 @@ struct MemorySpan {
     int64_t bytes;
 };
 
+/// Rows of equal length that lie a pitch apart, in two pieces of memory. All numbers are bytes.
+struct RowCopy {
+    struct Side {
+        int64_t offset;
+        int64_t pitch;
+    };
+
+    int64_t rows;
+    int64_t row_bytes;
+    Side from;
+    Side to;
+};
+
 /// A device that shares the host's memory is mapped, with no copy. Others get pieces through a
 /// small ring of pinned buffers, since pinning costs more than the copy it speeds up.
 class Transfers {
@@ -34,6 +47,10 @@ class Transfers {
 
     void write(const MemorySpan& span, const void* data);
     void read(const MemorySpan& span, void* data);
+    void read(cl_mem from, std::byte* to, const RowCopy& rows);
+
+    /// Within the device. It is only queued when this returns.
+    void copy(cl_mem from, cl_mem to, const RowCopy& rows);
 
     /// Bytes handed over, whether copied or mapped.
     int64_t bytes_to_device = 0;

@@ -218,13 +218,14 @@ class Pipeline::State {
     }
 
     std::shared_ptr<Job> make_job(const Graph& graph) {
-        if (crew_.empty()) {
-            crew_ = local_crew(select_devices(discover_devices(), settings_.devices), memory_cap_);
+        if (workers_.empty()) {
+            workers_ =
+                local_workers(select_devices(discover_devices(), settings_.devices), memory_cap_);
         }
         RunOptions options{{{settings_.fuse}}};
         options.checkpoint = settings_.checkpoint;
         options.is_interrupted = is_interrupted;
-        return std::make_shared<Job>(graph, crew_, options);
+        return std::make_shared<Job>(graph, workers_, options);
     }
 
     // A small job gets here without having asked once.
@@ -243,7 +244,7 @@ class Pipeline::State {
     const PipelineSettings settings_;
     const int64_t memory_cap_;
     std::mutex mutex_;
-    Crew crew_;
+    Workers workers_;
     std::list<std::shared_ptr<const Ready>> recent_; ///< the last used comes first
 };
 

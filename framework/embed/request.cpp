@@ -1,6 +1,7 @@
 #include "embed/request.hpp"
 
 #include "checkpoint/identity.hpp"
+#include "fuse/forms.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 

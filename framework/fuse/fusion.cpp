@@ -81,8 +81,9 @@ std::string isolation(const FormedGraph& graph, const FusionOptions& options, No
     if (!options.enabled) {
         return "fusion is off";
     }
-    return options.apart.contains(graph.node(id).origin->number) ? "the fused kernel did not build"
-                                                                 : "";
+    return options.apart.contains(graph.node(id).origin->full_number())
+               ? "the fused kernel did not build"
+               : "";
 }
 
 bool can_fail(const FormedGraph& graph, NodeId id) {

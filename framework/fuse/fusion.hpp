@@ -7,7 +7,8 @@ namespace clweave {
 
 struct FusionOptions {
     bool enabled = true;
-    std::set<int> apart; ///< the numbers of stages whose fused kernel did not build
+    std::set<StageNumber> apart; ///< the stages whose fused kernel did not build
+    bool in_loop = false; ///< the graph is a loop's body, so each launch recurs at every step
 };
 
 /// A compute node, or a point that goes to memory, with the nodes that follow it in its kernels.

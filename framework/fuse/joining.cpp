@@ -257,7 +257,7 @@ class Joiner {
         if (!is_row && group.chain.lanes > 0) {
             return check_resources(g_, group.chain, held);
         }
-        RowChain chain = negotiate_rows(g_, {stages.begin(), stages.end()}, held);
+        RowChain chain = negotiate_rows(g_, {stages.begin(), stages.end()}, held, options_.in_loop);
         if (!chain.refusal.empty()) {
             return chain.refusal;
         }

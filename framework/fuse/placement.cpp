@@ -37,8 +37,10 @@ class Placer {
                 continue;
             }
             evaluations_[id] = evaluations_of(g_.node(id).outputs[0]);
+            // A scalar costs a work-item less to compute than a launch costs a loop's step.
+            const bool is_free = options_.in_loop && g_.count(g_.node(id).outputs[0]) == 1;
             if (const double reads = total(evaluations_[id]);
-                costs[id] * (reads - 1) > memory_trip_cost) {
+                !is_free && costs[id] * (reads - 1) > memory_trip_cost) {
                 keep(id, cat("each element may be read ", std::max(std::llround(reads), 2LL),
                              " times, and costs more to compute than to keep"));
             }

@@ -40,6 +40,24 @@ int32_t preferred_lanes(const FormedGraph& graph, const std::vector<NodeId>& sta
                       : static_cast<int32_t>(std::min(fitting, graph.device.max_group_size));
 }
 
+RowChain chain_on(int32_t lanes, const FormedGraph& graph, const std::vector<NodeId>& stages,
+                  int64_t held_bytes) {
+    RowChain chain{lanes};
+    int32_t run = 1;
+    for (const NodeId stage : stages) {
+        const auto row = graph.row(stage, chain.lanes, run);
+        if (!row) {
+            chain.refusal = cat(graph.node(stage).origin->title(),
+                                " does not work along rows that fit on chip");
+            return chain;
+        }
+        chain.rows[stage] = row;
+        run = row->output_run;
+    }
+    chain.refusal = check_resources(graph, chain, held_bytes);
+    return chain;
+}
+
 } // namespace
 
 std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes) {
@@ -74,22 +92,23 @@ std::string check_resources(const FormedGraph& graph, const RowChain& chain, int
     return "";
 }
 
+// A loop's steps follow one another, so with too few rows to fill a GPU its speed is that of one
+// row. Up to four times the usual lanes then share each row, although that takes more exchanges.
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
-                        int64_t held_bytes) {
-    RowChain chain{preferred_lanes(graph, stages)};
-    int32_t run = 1;
-    for (const NodeId stage : stages) {
-        const auto row = graph.row(stage, chain.lanes, run);
-        if (!row) {
-            chain.refusal = cat(graph.node(stage).origin->title(),
-                                " does not work along rows that fit on chip");
+                        int64_t held_bytes, bool in_loop) {
+    constexpr int64_t busy_lanes = 256; // Enough to hide a compute unit's latencies.
+    const int32_t usual = preferred_lanes(graph, stages);
+    const bool may_spread = in_loop && graph.device.kind == CLW_DEVICE_GPU;
+    for (int32_t lanes = may_spread ? 4 * usual : usual; lanes > usual; lanes /= 2) {
+        if (lanes > busy_lanes ||
+            row_count(graph, stages[0]) > graph.device.compute_units * busy_lanes / lanes) {
+            continue;
+        }
+        if (RowChain chain = chain_on(lanes, graph, stages, held_bytes); chain.refusal.empty()) {
             return chain;
         }
-        chain.rows[stage] = row;
-        run = row->output_run;
     }
-    chain.refusal = check_resources(graph, chain, held_bytes);
-    return chain;
+    return chain_on(usual, graph, stages, held_bytes);
 }
 
 } // namespace clweave

@@ -13,7 +13,7 @@ struct RowChain {
 
 /// `held_bytes` is what else a row keeps on chip, such as a fold's totals.
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
-                        int64_t held_bytes);
+                        int64_t held_bytes, bool in_loop = false);
 
 /// Why the chain would be slower than its stages apart, or would not fit the device; or "".
 std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes);

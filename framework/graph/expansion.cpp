@@ -1,5 +1,6 @@
 #include "graph/expansion.hpp"
 
+#include "graph/loop.hpp"
 #include "registry/options.hpp"
 
 namespace clweave {
@@ -93,7 +94,32 @@ struct Expansion {
     }
 };
 
+void append_expanded(Graph& graph, const Node& node, const Device& device, int depth);
+
+// An expansion may have parts that do not depend on the step, such as the spectrum of a filter's
+// taps, and those go before the loop. A body with an unknown length is expanded as it runs.
+void append_loop(Graph& graph, Node node, const Device& device) {
+    Loop loop = *node.loop;
+    const auto is_known = [&](ArrayId array) { return graph.arrays[array].known(); };
+    if (std::ranges::all_of(loop.body, [&](const Node& inner) {
+            return std::ranges::all_of(inner.inputs, is_known);
+        })) {
+        auto outer = std::exchange(graph.nodes, {});
+        for (const Node& inner : loop.body) {
+            append_expanded(graph, inner, device, 0);
+        }
+        loop.body = std::exchange(graph.nodes, std::move(outer));
+        hoist_invariants(loop, graph.nodes);
+    }
+    set_loop(node, std::move(loop));
+    graph.nodes.push_back(std::move(node));
+}
+
 void append_expanded(Graph& graph, const Node& node, const Device& device, int depth) {
+    if (node.loop) {
+        append_loop(graph, node, device);
+        return;
+    }
     Expansion expansion{graph, node, node.inputs};
     const auto* extension = node.extension<clw_expand>(CLW_EXTENSION_EXPAND);
     // A point in a chunk has the whole stage's text, which its regions' shapes would not give.

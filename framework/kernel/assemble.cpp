@@ -1,6 +1,7 @@
 // Puts a kernel's text together, and writes its load and store hooks.
 #include "core/template.hpp"
 #include "kernel/stage_code.hpp"
+#include "kernel/stepping.hpp"
 #include "kernels.hpp"
 
 #include <set>
@@ -137,15 +138,28 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
     std::string arguments;
     for (const auto [k, table] : group.parameters()) {
         const FusedArray& array = group[k];
+        // One step of a loop reads what the step before wrote, under another name.
+        const bool is_fed_back =
+            table < 0 && !group.feedback.empty() && (array.stored || group.feedback.contains(k));
         const auto name = table < 0 ? cat("clw_m", k) : cat("clw_t", k, '_', table);
         parameters += cat(", global ", table < 0 && array.stored ? "" : "const ",
                           opencl_type(table < 0 ? array.type.dtype : array.tables()[table].dtype),
-                          array.exposed ? "* " : "* restrict ", name);
+                          array.exposed || is_fed_back ? "* " : "* restrict ", name);
         arguments += ", " + name;
     }
+    const auto add = [&](const std::string& type, const std::string& name) {
+        parameters += cat(", ", type, ' ', name);
+        arguments += ", " + name;
+    };
+    for (const auto& [carried, next] : group.feedback) {
+        add(cat("global ", opencl_type(group[next].type.dtype), '*'), cat("clw_spare", next));
+    }
     for (const FusedOffset& offset : group.offsets()) {
-        parameters += ", long " + offset.name();
-        arguments += ", " + offset.name();
+        add("long", offset.name());
+    }
+    if (group.takes_steps()) {
+        add("long", "clw_loop_step");
+        add("long", "clw_steps");
     }
     std::string stages = stage_functions(group);
     for (const Hook& hook : kernel.hooks) {
@@ -160,14 +174,17 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
            kernel.source;
 }
 
-GeneratedKernel points_kernel(const ArrayType& output, const Device& device) {
+GeneratedKernel points_kernel(const FusedGroup& fused, const Device& device) {
+    const ArrayType& output = fused[fused.outputs[0]].type;
+    const auto [begin, end] = step_loop(fused, "false", false);
     const int64_t count = output.count();
     if (device.kind == CLW_DEVICE_CPU) {
         constexpr int64_t block = 16384;
         const int64_t length = output.rank() == 0 ? 1 : output.shape.back();
         const Shape view{count / length, length};
         return {{"points",
-                 fill_template(kernels::points_cpu, {{"block", block}}),
+                 fill_template(kernels::points_cpu,
+                               {{"block", block}, {"begin_steps", begin}, {"end_steps", end}}),
                  {1},
                  {load_hook(0, view), store_hook(0, view)}},
                 ceil_div(count, block),
@@ -176,8 +193,11 @@ GeneratedKernel points_kernel(const ArrayType& output, const Device& device) {
     constexpr int64_t unroll = 4;
     const int64_t group = std::min<int64_t>(256, device.max_group_size);
     return {{"points",
-             fill_template(kernels::points_gpu,
-                           {{"group", group}, {"unroll", unroll}, {"type", output.dtype}}),
+             fill_template(kernels::points_gpu, {{"group", group},
+                                                 {"unroll", unroll},
+                                                 {"type", output.dtype},
+                                                 {"begin_steps", begin},
+                                                 {"end_steps", end}}),
              {group},
              {load_hook(0, {count}), store_hook(0, {count})}},
             ceil_div(count, group * unroll),

@@ -4,6 +4,7 @@
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/fuse.hpp>
 
+#include <map>
 #include <set>
 
 namespace clweave {
@@ -60,6 +61,9 @@ struct FusedGroup {
     std::vector<int> inputs;        ///< the array at each port of the anchor
     std::vector<int> outputs;
     bool wide_indices = false;
+    /// Where the kernel runs a loop's steps itself: the stored array that is each memory array's
+    /// next value. Each of those has a spare buffer, after the other buffers of CLW_PARAMS.
+    std::map<int, int> feedback;
 
     [[nodiscard]] const FusedArray& operator[](int k) const { return arrays.at(k); }
     [[nodiscard]] int size() const { return static_cast<int>(arrays.size()); }
@@ -79,6 +83,9 @@ struct FusedGroup {
 
     /// They follow the buffers.
     [[nodiscard]] std::set<FusedOffset> offsets() const;
+
+    /// Whether CLW_PARAMS ends with a loop's first step, `clw_loop_step`, and the count to run.
+    [[nodiscard]] bool takes_steps() const;
 };
 
 /// A kernel that the host writes itself, and its one launch.
@@ -94,7 +101,7 @@ struct GeneratedKernel {
 std::string assemble(const FusedGroup& group, const KernelSource& kernel);
 
 /// The kernel that copies port 0 to port 0, for a group of points alone.
-GeneratedKernel points_kernel(const ArrayType& output, const Device& device);
+GeneratedKernel points_kernel(const FusedGroup& fused, const Device& device);
 
 /// The kernel of a chain of rows, each shared by `lanes` work-items.
 GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device& device);

@@ -18,10 +18,6 @@ bool has_word(std::string_view text, std::string_view word) {
     return false;
 }
 
-bool mentions(const Point& point, std::string_view word) {
-    return has_word(point.declarations, word) || has_word(point.body, word);
-}
-
 bool uses_coordinate(const Point& point, size_t axis) {
     return point.form == CLW_POINT_GATHER || uses_flat_index(point) ||
            mentions(point, cat('i', axis));
@@ -29,7 +25,9 @@ bool uses_coordinate(const Point& point, size_t axis) {
 
 } // namespace
 
-bool uses_flat_index(const Point& point) { return mentions(point, "i"); }
+bool mentions(const Point& point, std::string_view word) {
+    return has_word(point.declarations, word) || has_word(point.body, word);
+}
 
 std::vector<size_t> PointSide::cut_axes() const {
     std::vector<size_t> axes;

@@ -3,41 +3,43 @@
 #include "core/system.hpp"
 #include "device/buffer_pool.hpp"
 #include "graph/expansion.hpp"
-#include "kernel/kernel_step.hpp"
+#include "kernel/group_command.hpp"
 
 #include <utility>
 
 namespace clweave {
 namespace {
 
-Step host_step(const Node& node, NodeId id) {
-    return {node.is_sink() ? Step::download : Step::upload, id, {id}, node.inputs, node.outputs};
+Command host_command(const Node& node, NodeId id) {
+    return {
+        node.is_sink() ? Command::download : Command::upload, id, {id}, node.inputs, node.outputs};
 }
 
-// Puts each step after those that write what it reads. Uploads come first and downloads last, so
+// Puts each command after those that write what it reads. Uploads come first and downloads last, so
 // that the kernels run back to back.
-std::vector<Step> in_running_order(std::vector<Step> steps) {
-    std::ranges::sort(steps, {}, [](const Step& step) {
-        return std::pair(step.kind == Step::alias ? Step::kernels : step.kind, step.root);
+std::vector<Command> in_running_order(std::vector<Command> commands) {
+    std::ranges::sort(commands, {}, [](const Command& command) {
+        return std::pair(command.kind == Command::alias ? Command::kernels : command.kind,
+                         command.root);
     });
     std::map<ArrayId, size_t> writer;
-    for (size_t k = 0; k < steps.size(); ++k) {
-        for (const ArrayId array : steps[k].writes) {
+    for (size_t k = 0; k < commands.size(); ++k) {
+        for (const ArrayId array : commands[k].writes) {
             writer[array] = k;
         }
     }
-    std::vector<Step> ordered;
-    std::vector<bool> placed(steps.size());
+    std::vector<Command> ordered;
+    std::vector<bool> placed(commands.size());
     const std::function<void(size_t)> place = [&](size_t k) {
         if (!placed[k]) {
             placed[k] = true;
-            for (const ArrayId array : steps[k].reads) {
+            for (const ArrayId array : commands[k].reads) {
                 place(writer.at(array));
             }
-            ordered.push_back(std::move(steps[k]));
+            ordered.push_back(std::move(commands[k]));
         }
     };
-    for (size_t k = 0; k < steps.size(); ++k) {
+    for (size_t k = 0; k < commands.size(); ++k) {
         place(k);
     }
     return ordered;
@@ -45,17 +47,22 @@ std::vector<Step> in_running_order(std::vector<Step> steps) {
 
 void mark_lifetimes(Plan& plan) {
     std::set<ArrayId> later = plan.graph.wanted;
-    for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-        for (const auto* arrays : {&step->reads, &step->writes}) {
-            std::ranges::copy_if(*arrays, std::back_inserter(step->frees),
+    for (const Command& command : plan.commands) {
+        if (command.kind == Command::upload && !plan.feedback.empty()) {
+            later.insert(command.writes.begin(), command.writes.end());
+        }
+    }
+    for (auto command = plan.commands.rbegin(); command != plan.commands.rend(); ++command) {
+        for (const auto* arrays : {&command->reads, &command->writes}) {
+            std::ranges::copy_if(*arrays, std::back_inserter(command->frees),
                                  [&](ArrayId array) { return later.insert(array).second; });
         }
     }
 }
 
-int64_t bytes_of(const Step& step, StepBuffer::Kind kind) {
+int64_t bytes_of(const Command& command, KernelBuffer::Kind kind) {
     int64_t bytes = 0;
-    for (const StepBuffer& buffer : step.buffers) {
+    for (const KernelBuffer& buffer : command.buffers) {
         bytes += buffer.kind == kind ? BufferPool::rounded(buffer.bytes) : 0;
     }
     return bytes;
@@ -66,35 +73,39 @@ int64_t peak_bytes(const Plan& plan) {
     int64_t peak = 0;
     int64_t tables = BufferPool::rounded(0); // The status word.
     std::map<ArrayId, std::shared_ptr<int64_t>> held;
-    for (const Step& step : plan.steps) {
-        for (const ArrayId array : step.writes) {
-            if (step.kind == Step::alias) {
-                held[array] = held.at(step.reads[0]);
+    for (const Command& command : plan.commands) {
+        for (const ArrayId array : command.writes) {
+            if (command.kind == Command::alias) {
+                held[array] = held.at(command.reads[0]);
             } else {
                 held[array] =
                     std::make_shared<int64_t>(BufferPool::rounded(plan.allocated[array].bytes()));
                 live += std::min(*held[array], INT64_MAX / 2 - live);
             }
         }
-        peak = std::max(peak, live + bytes_of(step, StepBuffer::scratch));
-        tables += bytes_of(step, StepBuffer::table);
-        for (const ArrayId array : step.frees) {
+        peak = std::max(peak, live + bytes_of(command, KernelBuffer::scratch));
+        tables += bytes_of(command, KernelBuffer::table);
+        for (const ArrayId array : command.frees) {
             live -= held.at(array).use_count() == 1 ? std::min(*held[array], live) : 0;
             held.erase(array);
         }
+    }
+    // A run of several steps keeps its first values, so that it can be tried again.
+    for (const auto& [carried, next] : plan.steps_in_kernel ? Feedback() : plan.feedback) {
+        peak += std::min(BufferPool::rounded(plan.allocated[next].bytes()), INT64_MAX / 2 - peak);
     }
     return peak + tables;
 }
 
 } // namespace
 
-Error Plan::locate(const Step& step, const Error& error) const {
-    const Origin& root = *graph.nodes[step.root].origin;
-    std::map<int, std::string> others;
-    for (const NodeId id : step.nodes) {
-        others[graph.nodes[id].origin->number] = graph.nodes[id].origin->title();
+Error Plan::locate(const Command& command, const Error& error) const {
+    const Origin& root = *graph.nodes[command.root].origin;
+    std::map<StageNumber, std::string> others;
+    for (const NodeId id : command.nodes) {
+        others[graph.nodes[id].origin->full_number()] = graph.nodes[id].origin->title();
     }
-    others.erase(root.number);
+    others.erase(root.full_number());
     std::string fused;
     for (const auto& entry : others) {
         fused += cat(fused.empty() ? "fused with " : ", ", entry.second);
@@ -105,10 +116,10 @@ Error Plan::locate(const Step& step, const Error& error) const {
     return root.locate(Error(error.status, cat(fused, ": ", error.what())).caused_by(error.cause));
 }
 
-std::string Plan::title(const Step& step) const {
+std::string Plan::title(const Command& command) const {
     std::vector<std::string> names;
     const Origin* last = nullptr;
-    for (const NodeId id : step.nodes) {
+    for (const NodeId id : command.nodes) {
         if (const Origin* origin = graph.nodes[id].origin.get();
             std::exchange(last, origin) != origin) {
             names.push_back(origin->operation);
@@ -126,13 +137,15 @@ Plan make_plan(Graph graph, const Device& device, const PlanOptions& options) {
         plan.allocated.push_back(formed.type(array));
     }
     const Fusion fusion = fuse(formed, options.fusion);
-    std::vector<Step> steps = kernel_steps(formed, fusion, options.wide_indices);
+    std::vector<Command> commands = group_commands(formed, fusion, options);
+    plan.feedback = options.feedback;
+    plan.steps_in_kernel = std::ranges::any_of(commands, &Command::runs_steps);
     for (NodeId id = 0; id < formed.forms.size(); ++id) {
         if (formed.forms[id].kind <= Form::sink) {
-            steps.push_back(host_step(formed.node(id), id));
+            commands.push_back(host_command(formed.node(id), id));
         }
     }
-    plan.steps = in_running_order(std::move(steps));
+    plan.commands = in_running_order(std::move(commands));
     plan.reasons = fusion.reasons;
     mark_lifetimes(plan);
     plan.peak_bytes = peak_bytes(plan);
@@ -140,17 +153,17 @@ Plan make_plan(Graph graph, const Device& device, const PlanOptions& options) {
 }
 
 std::optional<Error> lack_of_memory(const Plan& plan, const Device& device) {
-    const Step* largest = nullptr;
+    const Command* largest = nullptr;
     int64_t most = -1;
-    for (const Step& step : plan.steps) {
+    for (const Command& command : plan.commands) {
         int64_t bytes = 0;
-        for (const StepBuffer& buffer : step.buffers) {
-            bytes = std::max(bytes, buffer.kind == StepBuffer::array ? 0 : buffer.bytes);
+        for (const KernelBuffer& buffer : command.buffers) {
+            bytes = std::max(bytes, buffer.kind == KernelBuffer::array ? 0 : buffer.bytes);
         }
-        for (const ArrayId array : step.writes) {
+        for (const ArrayId array : command.writes) {
             bytes = std::max(bytes, plan.allocated[array].bytes());
         }
-        largest = bytes > most ? &step : largest;
+        largest = bytes > most ? &command : largest;
         most = std::max(most, bytes);
     }
     const auto refusal = [&](const auto&... parts) {
@@ -167,27 +180,6 @@ std::optional<Error> lack_of_memory(const Plan& plan, const Device& device) {
                        " is ", byte_text(device.max_buffer_bytes));
     }
     return std::nullopt;
-}
-
-Graph ready_part(const Graph& graph) {
-    Graph ready = graph;
-    ready.nodes.clear();
-    ready.wanted.clear();
-    std::set<ArrayId> computed;
-    std::set<ArrayId> needed = graph.wanted;
-    for (const Node& node : graph.nodes) {
-        if (std::ranges::all_of(node.inputs, [&](ArrayId a) {
-                return computed.contains(a) && graph.arrays[a].known();
-            })) {
-            ready.nodes.push_back(node);
-            computed.insert(node.outputs.begin(), node.outputs.end());
-        } else {
-            needed.insert(node.inputs.begin(), node.inputs.end());
-        }
-    }
-    std::ranges::set_intersection(needed, computed,
-                                  std::inserter(ready.wanted, ready.wanted.end()));
-    return ready;
 }
 
 } // namespace clweave

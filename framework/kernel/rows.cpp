@@ -1,6 +1,7 @@
 // Writes the kernel that runs a chain of rows on chip.
 #include "core/template.hpp"
 #include "kernel/stage_code.hpp"
+#include "kernel/stepping.hpp"
 #include "kernels.hpp"
 
 #include <set>
@@ -220,6 +221,7 @@ GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device
     const int64_t units = fold == nullptr
                               ? writer.rows
                               : writer.rows / fold->count * ceil_div(fold->count, fold->leaf);
+    const auto [begin, end] = step_loop(group, "!wanted", !cpu);
     const auto source = fill_template(kernels::rows, {{"rows", rows},
                                                       {"lanes", lanes},
                                                       {"turns", turns},
@@ -227,6 +229,8 @@ GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device
                                                       {"ptx", device.nvidia_capability != 0},
                                                       {"folds", fold != nullptr},
                                                       {"loaders", writer.loaders},
+                                                      {"begin_steps", begin},
+                                                      {"end_steps", end},
                                                       {"before", writer.before},
                                                       {"chain", writer.chain},
                                                       {"after", writer.after}});

@@ -1,31 +1,92 @@
 #include "program/display.hpp"
 
 #include "core/system.hpp"
+#include "graph/loop.hpp"
+#include "schedule/chunk_plans.hpp"
 
 #include <fmt/core.h>
 
 namespace clweave {
 namespace {
 
-std::string stage_numbers(const Plan& plan, const Step& step) {
-    std::set<int> numbers;
-    for (const NodeId id : step.nodes) {
-        numbers.insert(plan.graph.nodes[id].origin->number);
+std::string stage_numbers(const Plan& plan, const Command& command) {
+    std::set<StageNumber> numbers;
+    for (const NodeId id : command.nodes) {
+        numbers.insert(plan.graph.nodes[id].origin->full_number());
     }
-    return cat(numbers.size() > 1 ? "stages " : "stage ", join(numbers));
+    std::vector<std::string> texts;
+    std::ranges::transform(numbers, std::back_inserter(texts), number_text);
+    return cat(numbers.size() > 1 ? "stages " : "stage ", join(texts));
 }
 
-std::string kind_text(const Step& step) {
-    switch (step.kind) {
-    case Step::upload:
-        return "upload";
-    case Step::alias:
+std::string kind_text(const Plan& plan, const Command& command) {
+    switch (command.kind) {
+    case Command::upload:
+        return is_source(plan.graph.nodes[command.root]) ? "upload" : "load";
+    case Command::alias:
         return "no copy";
-    case Step::download:
+    case Command::download:
         return "download";
     default:
-        return cat(step.programs.size(), step.programs.size() == 1 ? " kernel" : " kernels");
+        return cat(command.programs.size(), command.programs.size() == 1 ? " kernel" : " kernels");
     }
+}
+
+std::string commands_text(const Plan& plan) {
+    std::string text;
+    int number = 0;
+    for (const Command& command : plan.commands) {
+        text += fmt::format("{:4}  {:<10} {} ({})\n", ++number, kind_text(plan, command),
+                            plan.title(command), stage_numbers(plan, command));
+        for (const auto& note : command.notes) {
+            text += fmt::format("{:17}{}\n", "", note);
+        }
+        for (const ArrayId array :
+             command.kind == Command::kernels ? command.writes : std::vector<ArrayId>()) {
+            text += fmt::format("{:17}writes {}: {}\n", "", to_string(plan.graph.arrays[array]),
+                                plan.reasons.at(array));
+        }
+    }
+    return text;
+}
+
+// "float32[8] of stage 2 (fft)"
+std::string array_text(const Graph& graph, ArrayId array) {
+    const auto producer = std::ranges::find_if(graph.nodes, [&](const Node& node) {
+        return std::ranges::count(node.outputs, array) != 0;
+    });
+    return cat(graph.arrays[array], " of ", producer->origin->title());
+}
+
+std::string phase_text(const Map& map, size_t number) {
+    const Phase& phase = map.phase();
+    std::string text =
+        cat("Phase ", number, ": ", phase.chunks(),
+            phase.chunks() == 1 ? " chunk" : " chunks of " + shape_text(phase.grid.tile), '\n');
+    for (const ArrayId array : phase.targets.arrays) {
+        text +=
+            cat("      gives ", array_text(map.schedule->graph, array),
+                map.stored.contains(array) ? ", which waits on the host if the device is full" : "",
+                '\n');
+    }
+    return text;
+}
+
+std::string indented(const std::string& lines) {
+    std::string text;
+    for (const std::string& line : split(trim(lines, "\n"), '\n')) {
+        text += line.empty() ? "\n" : cat("    ", line, '\n');
+    }
+    return text + '\n';
+}
+
+// The stages that a Stream or a Resolve step leaves to plan.
+std::string later_text(const Graph& graph) {
+    const auto count = std::ranges::count_if(all_nodes(graph.nodes), [](const Node* node) {
+        return node->operation != nullptr && !is_source(*node);
+    });
+    return count > 0 ? cat("Stages planned during the run, once a length is known: ", count, '\n')
+                     : "";
 }
 
 std::string dot_string(std::string_view text) {
@@ -39,76 +100,142 @@ std::string dot_string(std::string_view text) {
 // A stage may have expanded into several nodes.
 std::string node_label(const Node& node) {
     const Origin& origin = *node.origin;
-    return cat(origin.number, ' ', origin.operation,
+    return cat(number_text(origin.full_number()), ' ', origin.operation,
                origin.id.empty() ? "" : cat(" (", origin.id, ')'),
                node.name() == origin.operation ? "" : ": " + node.name());
 }
 
-} // namespace
-
-std::string steps_text(const Plan& plan) {
-    std::string text;
-    int number = 0;
-    for (const Step& step : plan.steps) {
-        text += fmt::format("{:4}  {:<10} {} ({})\n", ++number, kind_text(step), plan.title(step),
-                            stage_numbers(plan, step));
-        for (const auto& note : step.notes) {
-            text += fmt::format("{:17}{}\n", "", note);
-        }
-        for (const ArrayId array :
-             step.kind == Step::kernels ? step.writes : std::vector<ArrayId>()) {
-            text += fmt::format("{:17}writes {}: {}\n", "", to_string(plan.graph.arrays[array]),
-                                plan.reasons.at(array));
-        }
-    }
-    return text;
-}
-
-std::string phase_text(const Schedule& schedule, size_t number) {
-    const Phase& phase = schedule.phases[number];
-    std::string text =
-        cat("Phase ", number + 1, ": ", phase.chunks(),
-            phase.chunks() == 1 ? " chunk" : " chunks of " + shape_text(phase.tile), '\n');
-    for (const Node& node : schedule.graph.nodes) {
-        for (const ArrayId array : node.outputs) {
-            if (std::ranges::count(phase.targets.arrays, array) != 0) {
-                text +=
-                    cat("      gives ", schedule.graph.arrays[array], " of ", node.origin->title(),
-                        schedule.stages(array) ? ", which waits on the host" : "", '\n');
-            }
-        }
-    }
-    return text;
-}
-
-std::string dot_text(const Plan& plan) {
-    std::string text = "digraph clweave {\n  node [shape=box];\n";
-    std::map<ArrayId, std::string> in_memory;
+struct Drawing {
+    std::string clusters;
     std::string edges;
-    for (size_t k = 0; k < plan.steps.size(); ++k) {
-        const Step& step = plan.steps[k];
-        text += cat("  subgraph cluster_", k, " {\n    label=", dot_string(kind_text(step)), ";\n");
+    std::map<ArrayId, std::string> in_memory; ///< the box that wrote each array
+    int count = 0;
+
+    void add(const Plan& plan, const Command& command) {
+        clusters += cat("  subgraph cluster_", count,
+                        " {\n    label=", dot_string(kind_text(plan, command)), ";\n");
         auto visible = in_memory;
-        for (const NodeId id : step.nodes) {
+        for (const NodeId id : command.nodes) {
             const Node& node = plan.graph.nodes[id];
-            const auto name = cat('s', k, 'n', id);
-            text +=
+            const auto name = cat('s', count, 'n', id);
+            clusters +=
                 cat("    ", name, " [label=",
                     dot_string(cat(node_label(node), '\n', types_text(plan.graph, node.outputs))),
                     "];\n");
-            for (const ArrayId input : node.inputs) {
-                edges += cat("  ", visible.at(input), " -> ", name, ";\n");
+            // A given array comes from an earlier plan, if one wrote it.
+            for (const ArrayId input : node.operation != nullptr ? node.inputs : node.outputs) {
+                edges += visible.contains(input) ? cat("  ", visible.at(input), " -> ", name, ";\n")
+                                                 : "";
             }
             for (const ArrayId output : node.outputs) {
                 visible[output] = name;
             }
         }
-        for (const ArrayId array : step.writes) {
+        for (const ArrayId array : command.writes) {
             in_memory[array] = visible.at(array);
         }
-        text += "  }\n";
+        clusters += "  }\n";
+        ++count;
     }
-    return text + edges + "}\n";
+
+    void link(std::optional<ArrayId> from, std::optional<ArrayId> to) {
+        if (from && to && in_memory.contains(*from)) {
+            in_memory[*to] = in_memory.at(*from);
+        }
+    }
+
+    void add(const Program& program, const Device& device) {
+        for (const Step& step : program.steps) {
+            if (const auto* map = std::get_if<Map>(&step.action);
+                map != nullptr && map->number == 0) {
+                const Plan plan = make_plan(map->schedule->graph, device, map->schedule->plan);
+                for (const Command& command : plan.commands) {
+                    add(plan, command);
+                }
+            } else if (const auto* repeat = std::get_if<Repeat>(&step.action);
+                       repeat != nullptr && repeat->body) {
+                clusters +=
+                    cat("  subgraph cluster_loop", count++, " {\n    label=",
+                        dot_string(program.graph.nodes[repeat->node].origin->title()), ";\n");
+                for (const Repeat::Carried& carried : repeat->carried) {
+                    link(carried.first, carried.inside);
+                }
+                add(*repeat->body, device);
+                for (const Repeat::Carried& carried : repeat->carried) {
+                    link(carried.next, carried.last);
+                }
+                for (const Repeat::Collected& collected : repeat->collected) {
+                    link(collected.entry, collected.stack);
+                }
+                clusters += "  }\n";
+            }
+        }
+    }
+};
+
+} // namespace
+
+ProgramDisplay::ProgramDisplay(const Program& program, const Device& device)
+    : program_(program), device_(device) {
+    std::optional<ScheduleChunks> chunks;
+    for (const Map* map : program.maps()) {
+        if (map->number == 0) {
+            chunks.emplace(*map->schedule, device);
+        }
+        const auto [graph, options] = chunks.value().sample(map->phase());
+        plans.push_back(make_plan(graph, device, options));
+        has_phases = has_phases || plans.size() > 1 || !map->phase().is_whole_graph;
+    }
+}
+
+std::string ProgramDisplay::steps_text(const Program& program, size_t& maps) const {
+    std::string text;
+    for (const Step& step : program.steps) {
+        if (const auto* map = std::get_if<Map>(&step.action)) {
+            text += cat(has_phases ? phase_text(*map, maps + 1) : "", "Steps on ", device_.name,
+                        '\n', commands_text(plans[maps]), '\n');
+            ++maps;
+        } else if (const auto* copy = std::get_if<Exchange>(&step.action);
+                   copy != nullptr && copy->grain) {
+            text += cat("Copied in blocks of ", shape_text(*copy->grain),
+                        " if it is in a file, so that no chunk reads across the file\n\n");
+        } else if (const auto* repeat = std::get_if<Repeat>(&step.action)) {
+            text += cat("Loop of ", program.graph.nodes[repeat->node].origin->title(), ": ",
+                        repeat->stop ? "at most " : "", repeat->times,
+                        repeat->times == 1 ? " step" : " steps",
+                        repeat->runs_ahead ? ", queued many at a time\n" : ", one at a time\n",
+                        repeat->body ? indented(steps_text(*repeat->body, maps)) : "\n");
+        } else if (const auto* resolve = std::get_if<Resolve>(&step.action)) {
+            text += later_text(resolve->rest);
+        } else if (std::holds_alternative<Stream>(step.action)) {
+            text += later_text(program.graph);
+        }
+    }
+    return text;
+}
+
+std::string ProgramDisplay::steps_text() const {
+    size_t maps = 0;
+    return steps_text(program_, maps);
+}
+
+std::string ProgramDisplay::summary(size_t devices) const {
+    int64_t chunks = 0;
+    for (const Map* map : program_.maps()) {
+        chunks += map->phase().chunks();
+    }
+    const int64_t peak =
+        plans.empty() ? 0 : std::ranges::max_element(plans, {}, &Plan::peak_bytes)->peak_bytes;
+    return cat(std::max<int64_t>(chunks, 1), chunks <= 1 ? " chunk" : " chunks",
+               chunks > 1 && devices > 1 ? cat(" for ", devices, " devices") : "", "; peak memory ",
+               byte_text(peak), chunks > 1 ? " for each," : "", " of ",
+               byte_text(device_.memory_bytes), '\n');
+}
+
+std::string ProgramDisplay::dot_text() const {
+    Drawing drawing;
+    drawing.add(program_, device_);
+    return cat("digraph clweave {\n  node [shape=box];\n", drawing.clusters, drawing.edges, "}\n");
 }
 
 } // namespace clweave

@@ -1,18 +1,33 @@
-// A plan as people read it.
+// A program as people read it.
 #pragma once
 
 #include "graph/listing.hpp"
-#include "schedule/schedule.hpp"
+#include "program/program.hpp"
 
 namespace clweave {
 
-/// Each step, with its method and why its results go through memory.
-std::string steps_text(const Plan& plan);
+class ProgramDisplay {
+  public:
+    /// Plans a usual chunk of each Map. Both must outlive this.
+    ProgramDisplay(const Program& program, const Device& device);
 
-/// For Graphviz: a cluster for each fused group.
-std::string dot_text(const Plan& plan);
+    /// Each step; for a Map, its kernels' methods and why their results go through memory.
+    [[nodiscard]] std::string steps_text() const;
 
-/// How a phase is cut, and where its results go.
-std::string phase_text(const Schedule& schedule, size_t number);
+    /// The count of chunks and the peak of memory.
+    [[nodiscard]] std::string summary(size_t devices) const;
+
+    /// For Graphviz: a cluster for each fused group of the job, as it would run uncut.
+    [[nodiscard]] std::string dot_text() const;
+
+    std::vector<Plan> plans; ///< as in Program::maps
+    bool has_phases = false; ///< false for a job that is one uncut Map
+
+  private:
+    [[nodiscard]] std::string steps_text(const Program& program, size_t& maps) const;
+
+    const Program& program_;
+    const Device& device_;
+};
 
 } // namespace clweave

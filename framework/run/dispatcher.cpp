@@ -13,47 +13,87 @@ std::atomic<int> abandoned_lanes;
 
 } // namespace
 
-struct Seat {
-    size_t runner;
+struct LaneThread {
+    size_t worker; ///< among the paces
     size_t lane;
-    bool in_task = false;
+    bool in_chunk = false;
     bool abandoned = false;
 };
 
-struct Dispatcher::Board : Pacing {
-    Inputs inputs;
+// A queue that holds runs of chunks by their ends, since a phase may have billions.
+class WaitingChunks {
+  public:
+    [[nodiscard]] int64_t size() const { return size_; }
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+
+    [[nodiscard]] bool contains(const ChunkId& chunk) const {
+        return std::ranges::any_of(runs_, [&](const Run& run) {
+            return run.first <= chunk && chunk < ChunkId{run.first.phase, run.end};
+        });
+    }
+
+    void push_back(const ChunkId& first, int64_t end) {
+        if (first.number < end) {
+            runs_.push_back({first, end});
+            size_ += end - first.number;
+        }
+    }
+
+    void push_front(const ChunkId& chunk) {
+        runs_.push_front({chunk, chunk.number + 1});
+        ++size_;
+    }
+
+    ChunkId pop_front() {
+        const ChunkId chunk = runs_.front().first;
+        if (++runs_.front().first.number == runs_.front().end) {
+            runs_.pop_front();
+        }
+        --size_;
+        return chunk;
+    }
+
+  private:
+    struct Run {
+        ChunkId first;
+        int64_t end;
+    };
+
+    std::deque<Run> runs_;
+    int64_t size_ = 0;
+};
+
+// What the lanes share with the caller. The last lane to end frees it.
+struct Dispatcher::Shared : Pacing {
+    Compute compute;
     Deliver deliver;
-    std::vector<Seat> seats;
-    std::deque<Task> waiting;
-    std::map<Task, std::vector<Attempt>> running;
-    std::set<Task> delivering;
+    std::vector<LaneThread> threads;
+    WaitingChunks waiting;
+    std::map<ChunkId, std::vector<Attempt>> running;
+    std::set<ChunkId> delivering;
+    std::set<size_t> dropped;
     std::exception_ptr error;
     bool stopped = false;
     std::mutex mutex;
     std::condition_variable for_lanes;
     std::condition_variable for_caller;
 
-    [[nodiscard]] size_t unfinished() const {
-        return waiting.size() + running.size() + delivering.size();
+    [[nodiscard]] int64_t unfinished() const {
+        return waiting.size() + std::ssize(running) + std::ssize(delivering);
     }
 
-    std::optional<Task> pick(const Runner& own) {
+    std::optional<ChunkId> pick(const Pace& own) {
         set_stale_ones_aside();
         if (own.stands_aside) {
             return std::nullopt;
         }
         if (!waiting.empty()) {
-            if (!is_next(own, waiting.size())) {
-                return std::nullopt;
-            }
-            const Task task = waiting.front();
-            waiting.pop_front();
-            return task;
+            return is_next(own, waiting.size()) ? std::optional(waiting.pop_front()) : std::nullopt;
         }
         const double now = now_ms();
-        for (const auto& [task, attempts] : running) {
+        for (const auto& [chunk, attempts] : running) {
             if (would_overtake(own, attempts, now)) {
-                return task;
+                return chunk;
             }
         }
         return std::nullopt;
@@ -65,77 +105,76 @@ struct Dispatcher::Board : Pacing {
     }
 
     // Returns whether the lane should go on.
-    bool fail(const Task& task, size_t index, const Error& failed) {
-        Runner& own = runners[index];
-        const auto entry = running.find(task);
+    bool fail(const ChunkId& chunk, size_t index, const Error& failed) {
+        Pace& own = paces[index];
+        const auto entry = running.find(chunk);
         if (entry == running.end() || stopped) {
             return true; // Another device finished it, and its inputs may be gone.
         }
-        std::erase_if(entry->second, [&](const Attempt& a) { return a.runner == index; });
+        std::erase_if(entry->second, [&](const Attempt& a) { return a.worker == index; });
         if (entry->second.empty()) {
             running.erase(entry);
-            waiting.push_front(task);
+            waiting.push_front(chunk);
         }
-        if (failed.cause == Error::Cause::memory && own.hand.lanes > 1) {
-            --own.hand.lanes; // The other lanes get its memory.
+        if (failed.cause == Error::Cause::memory && own.lanes > 1) {
+            --own.lanes; // The other lanes get its memory.
             return false;
         }
         const bool was_alive = !std::exchange(own.failed, true);
-        if (failed.cause == Error::Cause::job || std::ranges::none_of(runners, &Runner::is_alive)) {
+        if (failed.cause == Error::Cause::job || std::ranges::none_of(paces, &Pace::is_alive)) {
             stop(std::make_exception_ptr(failed));
         } else if (was_alive) {
-            own.hand.worker->model.warn_that_it_is_dropped(failed);
+            own.worker->info.warn_that_it_is_dropped(failed);
+            dropped.insert(own.index);
         }
         return false;
     }
 
-    void report(const Task& task, size_t index, double fraction) {
+    void report(const ChunkId& chunk, size_t index, double fraction) {
         const std::lock_guard lock(mutex);
-        const auto entry = running.find(task);
+        const auto entry = running.find(chunk);
         if (stopped || entry == running.end()) {
             throw failure("the chunk is no longer needed");
         }
-        Attempt& own = *std::ranges::find(entry->second, index, &Attempt::runner);
+        Attempt& own = *std::ranges::find(entry->second, index, &Attempt::worker);
         own.fraction = fraction;
         own.heard = now_ms();
     }
 
-    void finish(const Task& task, Runner& own, Outcome outcome,
+    void finish(const ChunkId& chunk, Pace& own, Outcome outcome,
                 std::unique_lock<std::mutex>& lock) {
-        if (stopped || running.erase(task) == 0) {
+        if (stopped || running.erase(chunk) == 0) {
             return;
         }
-        delivering.insert(task);
-        const Hand hand = own.hand;
+        delivering.insert(chunk);
         lock.unlock();
         std::exception_ptr failed;
         try {
-            deliver(task, hand, outcome);
+            deliver(chunk, own.index, outcome);
         } catch (...) {
             failed = std::current_exception();
         }
         outcome = {};
         lock.lock();
-        delivering.erase(task);
+        delivering.erase(chunk);
         if (failed) {
             stop(failed);
         }
     }
 
-    bool attempt(const Task& task, Seat& seat, std::unique_lock<std::mutex>& lock) {
-        Runner& own = runners[seat.runner];
+    bool attempt(const ChunkId& chunk, LaneThread& thread, std::unique_lock<std::mutex>& lock) {
+        Pace& own = paces[thread.worker];
         const double start = now_ms();
-        running[task].push_back({seat.runner, start});
+        running[chunk].push_back({thread.worker, start});
         own.starts.insert(start);
-        seat.in_task = true;
+        thread.in_chunk = true;
         for_lanes.notify_all();
         lock.unlock();
         std::optional<Outcome> outcome;
         std::optional<Error> failed;
         try {
-            outcome = own.hand.session->run(task, seat.lane, inputs, [&](double fraction) {
-                report(task, seat.runner, fraction);
-            });
+            outcome = compute(chunk, own.index, thread.lane,
+                              [&](double fraction) { report(chunk, thread.worker, fraction); });
         } catch (const Error& thrown) {
             failed = thrown;
         } catch (const std::bad_alloc&) {
@@ -144,73 +183,72 @@ struct Dispatcher::Board : Pacing {
             failed = failure(thrown.what());
         }
         lock.lock();
-        seat.in_task = false;
-        own.hand.worker->stale_lanes -= seat.abandoned ? 1 : 0;
+        thread.in_chunk = false;
+        own.worker->stale_lanes -= thread.abandoned ? 1 : 0;
         own.starts.erase(own.starts.find(start));
         if (!outcome) {
-            return fail(task, seat.runner, failed.value());
+            return fail(chunk, thread.worker, failed.value());
         }
         own.first_ms = own.ms == 0 ? now_ms() - start : own.first_ms;
         // A first launch may compile, so a drop counts at once and a rise by halves.
         own.ms =
             1e-3 + (own.ms == 0 ? outcome->ms : std::min(outcome->ms, (own.ms + outcome->ms) / 2));
-        finish(task, own, std::move(*outcome), lock);
+        finish(chunk, own, std::move(*outcome), lock);
         return true;
     }
 
-    void work(Seat& seat) {
+    void work(LaneThread& thread) {
         std::unique_lock lock(mutex);
-        Runner& own = runners[seat.runner];
+        Pace& own = paces[thread.worker];
         for (bool goes_on = true; goes_on && !stopped && own.is_alive();) {
-            if (const auto task = pick(own)) {
+            if (const auto chunk = pick(own)) {
                 ++own.busy;
-                goes_on = attempt(*task, seat, lock);
+                goes_on = attempt(*chunk, thread, lock);
                 --own.busy;
                 for_lanes.notify_all();
                 for_caller.notify_one();
-            } else if ((running.empty() && waiting.empty()) || runners.size() == 1) {
+            } else if ((running.empty() && waiting.empty()) || paces.size() == 1) {
                 for_lanes.wait(lock);
             } else {
                 for_lanes.wait_for(lock, std::chrono::milliseconds(10));
             }
         }
-        lock.unlock();
-        own.hand.session->rest(seat.lane);
     }
 };
 
-Dispatcher::Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver, double patience_ms)
-    : board_(std::make_shared<Board>()) {
-    board_->patience_ms = patience_ms;
-    board_->inputs = std::move(inputs);
-    board_->deliver = std::move(deliver);
-    for (Hand& hand : hands) {
-        for (size_t lane = 0; std::cmp_less(lane, hand.lanes); ++lane) {
-            board_->seats.push_back({board_->runners.size(), lane});
+Dispatcher::Dispatcher(const std::vector<WorkerLanes>& workers, Compute compute, Deliver deliver,
+                       double patience_ms)
+    : shared_(std::make_shared<Shared>()) {
+    shared_->patience_ms = patience_ms;
+    shared_->compute = std::move(compute);
+    shared_->deliver = std::move(deliver);
+    for (const WorkerLanes& worker : workers) {
+        for (size_t lane = 0; std::cmp_less(lane, worker.lanes); ++lane) {
+            shared_->threads.push_back({shared_->paces.size(), lane});
         }
-        board_->runners.push_back({std::move(hand)});
+        shared_->paces.push_back({worker});
     }
-    for (Seat& seat : board_->seats) {
-        threads_.emplace_back([board = board_, &seat]() mutable {
-            board->work(seat);
-            std::unique_lock lock(board->mutex);
-            const bool abandoned = seat.abandoned;
+    for (LaneThread& thread : shared_->threads) {
+        threads_.emplace_back([shared = shared_, &thread]() mutable {
+            shared->work(thread);
+            std::unique_lock lock(shared->mutex);
+            const bool abandoned = thread.abandoned;
             lock.unlock();
-            board.reset();
+            shared.reset();
             abandoned_lanes -= abandoned ? 1 : 0;
         });
     }
 }
 
 Dispatcher::~Dispatcher() {
-    std::unique_lock lock(board_->mutex);
-    board_->stopped = true;
-    board_->for_lanes.notify_all();
-    board_->for_caller.wait(lock, [&] { return board_->delivering.empty(); });
+    std::unique_lock lock(shared_->mutex);
+    shared_->stopped = true;
+    shared_->for_lanes.notify_all();
+    shared_->for_caller.wait(lock, [&] { return shared_->delivering.empty(); });
     for (size_t k = 0; k < threads_.size(); ++k) {
-        if (Seat& seat = board_->seats[k]; seat.in_task) {
-            seat.abandoned = true;
-            ++board_->runners[seat.runner].hand.worker->stale_lanes;
+        if (LaneThread& thread = shared_->threads[k]; thread.in_chunk) {
+            thread.abandoned = true;
+            ++shared_->paces[thread.worker].worker->stale_lanes;
             ++abandoned_lanes;
             threads_[k].detach();
             // Registered after the drivers' own handlers, so it runs before them.
@@ -229,49 +267,39 @@ Dispatcher::~Dispatcher() {
     }
 }
 
-void Dispatcher::add(const std::vector<Task>& tasks) {
-    const std::lock_guard lock(board_->mutex);
-    board_->waiting.insert(board_->waiting.end(), tasks.begin(), tasks.end());
-    board_->for_lanes.notify_all();
+void Dispatcher::add(size_t phase, int64_t first, int64_t end) {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->waiting.push_back({phase, first}, end);
+    shared_->for_lanes.notify_all();
 }
 
-void Dispatcher::wait(size_t most, const std::function<void(double)>& tick) {
-    std::unique_lock lock(board_->mutex);
-    while (!board_->for_caller.wait_for(lock, std::chrono::milliseconds(100), [&] {
-        return board_->stopped || board_->unfinished() <= most;
+void Dispatcher::wait(int64_t most, const std::function<void(double)>& tick) {
+    std::unique_lock lock(shared_->mutex);
+    while (!shared_->for_caller.wait_for(lock, std::chrono::milliseconds(100), [&] {
+        return shared_->stopped || shared_->unfinished() <= most;
     })) {
         double done = 0;
-        for (const auto& entry : board_->running) {
+        for (const auto& entry : shared_->running) {
             done += std::ranges::max(entry.second, {}, &Attempt::fraction).fraction;
         }
         lock.unlock();
         tick(done);
         lock.lock();
     }
-    if (board_->error) {
-        std::rethrow_exception(board_->error);
+    if (shared_->error) {
+        std::rethrow_exception(shared_->error);
     }
 }
 
-std::set<Task> Dispatcher::unfinished() const {
-    const std::lock_guard lock(board_->mutex);
-    std::set<Task> tasks(board_->waiting.begin(), board_->waiting.end());
-    for (const auto& entry : board_->running) {
-        tasks.insert(entry.first);
-    }
-    tasks.insert(board_->delivering.begin(), board_->delivering.end());
-    return tasks;
+bool Dispatcher::is_unfinished(const ChunkId& chunk) const {
+    const std::lock_guard lock(shared_->mutex);
+    return shared_->waiting.contains(chunk) || shared_->running.contains(chunk) ||
+           shared_->delivering.contains(chunk);
 }
 
 std::set<size_t> Dispatcher::dropped() const {
-    const std::lock_guard lock(board_->mutex);
-    std::set<size_t> places;
-    for (const Runner& runner : board_->runners) {
-        if (runner.failed) {
-            places.insert(runner.hand.place);
-        }
-    }
-    return places;
+    const std::lock_guard lock(shared_->mutex);
+    return shared_->dropped;
 }
 
 int leave_with(int status) {

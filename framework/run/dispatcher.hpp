@@ -7,51 +7,64 @@
 
 namespace clweave {
 
-/// One device's part in one Work.
-struct Hand {
-    size_t place = 0; ///< of the worker in its crew
+struct ChunkId {
+    size_t phase = 0;
+    int64_t number = 0;
+
+    auto operator<=>(const ChunkId&) const = default;
+};
+
+/// A worker, and how many chunks it may have in flight.
+struct WorkerLanes {
+    size_t index = 0; ///< among the job's workers
     std::shared_ptr<Worker> worker;
-    std::shared_ptr<Session> session;
     int64_t lanes = 1;
 };
 
-/// Called once for each task, on the thread that ran it, and for several tasks at once.
-using Deliver = std::function<void(const Task&, const Hand&, Outcome&)>;
+/// Runs a chunk on a lane of the worker of that index. A lane may outlive its dispatcher, so this
+/// must own what it uses.
+using Compute =
+    std::function<Outcome(const ChunkId&, size_t worker, size_t lane, const TaskProgress&)>;
 
-/// Lanes pull tasks. A device gets none that it could not finish before the others finish all, and
-/// a task that is overdue runs on a second device too, where the first to finish counts. A device
-/// that fails is dropped with a warning, and its task runs elsewhere.
+/// Called once for each chunk, on the thread that ran it, and for several chunks at once.
+using Deliver = std::function<void(const ChunkId&, size_t worker, Outcome&)>;
+
+/// Lanes pull chunks. A device gets none that it could not finish before the others finish all, and
+/// a chunk that is overdue runs on a second device too, where the first to finish counts. A device
+/// that fails is dropped with a warning, and its chunk runs elsewhere.
 class Dispatcher {
   public:
-    /// Earlier hands are preferred. Where no task's time is known, a device is taken to have hung
-    /// after `patience_ms` of silence.
-    Dispatcher(std::vector<Hand> hands, Inputs inputs, Deliver deliver, double patience_ms);
+    /// Earlier workers are preferred. Where no chunk's time is known, a device is taken to have
+    /// hung after `patience_ms` of silence.
+    Dispatcher(const std::vector<WorkerLanes>& workers, Compute compute, Deliver deliver,
+               double patience_ms);
     Dispatcher(const Dispatcher&) = delete;
     Dispatcher& operator=(const Dispatcher&) = delete;
 
-    /// Does not wait for a lane that is still in a task; see leave_with.
+    /// Does not wait for a lane that is still in a chunk; see leave_with.
     ~Dispatcher();
 
-    void add(const std::vector<Task>& tasks);
+    /// The chunks of a phase from `first` to before `end`.
+    void add(size_t phase, int64_t first, int64_t end);
 
-    /// Returns once at most `most` tasks are unfinished, or throws what ended the work. It calls
-    /// `tick` ten times a second, with how many tasks' worth the running ones have done.
-    void wait(size_t most, const std::function<void(double)>& tick);
+    /// Returns once at most `most` chunks are unfinished, or throws what ended the work. It calls
+    /// `tick` ten times a second, with how many chunks' worth the running ones have done.
+    void wait(int64_t most, const std::function<void(double)>& tick);
 
-    [[nodiscard]] std::set<Task> unfinished() const;
+    [[nodiscard]] bool is_unfinished(const ChunkId& chunk) const;
 
-    /// The places of the workers that failed.
+    /// The indices of the workers that failed and left their chunks to others.
     [[nodiscard]] std::set<size_t> dropped() const;
 
   private:
-    struct Board;
+    struct Shared;
 
-    std::shared_ptr<Board> board_;
+    std::shared_ptr<Shared> shared_;
     std::vector<std::thread> threads_;
 };
 
 /// For the end of main(). A kernel cannot be stopped, and exit() waits for a lane that is still in
-/// a task whose result nobody needs; this leaves at once if there is one.
+/// a chunk whose result nobody needs; this leaves at once if there is one.
 int leave_with(int status);
 
 } // namespace clweave

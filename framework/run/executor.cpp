@@ -1,19 +1,11 @@
+// Queueing a plan's kernels, once or for each of a loop's steps.
 #include "run/executor.hpp"
 
 #include "core/system.hpp"
 #include "run/guards.hpp"
 #include "run/launch_times.hpp"
-#include "schedule/regions.hpp"
 
 namespace clweave {
-
-void ResultPiece::take_off_the_device(Dtype dtype) {
-    if (std::exchange(is_borrowed, false)) {
-        const HostArray copy = HostArray::allocate({dtype, region.shape});
-        std::memcpy(copy.data.get(), data.get(), copy.type.bytes());
-        data = copy.data;
-    }
-}
 
 Executor::Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPlan> loaded,
                    const ExecuteOptions& options)
@@ -21,9 +13,9 @@ Executor::Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPla
       options_(options), status_(lane.acquire(2 * sizeof(int64_t))) {
     const std::array<int64_t, 2> clear{};
     lane_.transfers.write({status_.get(), 0, sizeof clear}, clear.data());
-    for_steps({Step::kernels}, [&](size_t number) {
-        for (const StepBuffer& buffer : plan_.steps[number].buffers) {
-            if (buffer.kind == StepBuffer::table) {
+    for_commands({Command::kernels}, [&](size_t number) {
+        for (const KernelBuffer& buffer : plan_.commands[number].buffers) {
+            if (buffer.kind == KernelBuffer::table) {
                 const Memory& memory = tables_[buffer.data.get()] = acquire(buffer.bytes);
                 lane_.transfers.write({memory.get(), 0, buffer.bytes}, buffer.data->data.data());
             }
@@ -35,98 +27,78 @@ Memory Executor::acquire(int64_t bytes) {
     return options_.guard_buffers ? acquire_guarded(lane_, bytes) : lane_.acquire(bytes);
 }
 
-void Executor::note(const char* kind, const std::string& name, double start, double end) {
-    if (options_.trace) {
-        measured.spans.push_back({name, cat(lane_name, ": ", kind), start, end});
+void Executor::note(Call& call, const char* kind, const std::string& name, double start) {
+    if (!call.lane_name.empty()) {
+        call.outcome.measured.spans.push_back(
+            {name, cat(call.lane_name, ": ", kind), start, now_ms()});
     }
 }
 
-void Executor::for_steps(std::initializer_list<Step::Kind> kinds,
-                         const std::function<void(size_t)>& action) {
-    for (size_t number = 0; number < plan_.steps.size(); ++number) {
+void Executor::for_commands(std::initializer_list<Command::Kind> kinds,
+                            const std::function<void(size_t)>& action) {
+    for (size_t number = 0; number < plan_.commands.size(); ++number) {
         try {
-            if (std::ranges::count(kinds, plan_.steps[number].kind) != 0) {
+            if (std::ranges::count(kinds, plan_.commands[number].kind) != 0) {
                 action(number);
             }
         } catch (const Error& error) {
-            throw plan_.locate(plan_.steps[number], error);
+            throw plan_.locate(plan_.commands[number], error);
         }
     }
 }
 
-void Executor::load(const ChunkArray& array, const Inputs& inputs, const MemorySpan& span) {
-    const auto stored = inputs.stores.find(array.whole);
-    const auto source = stored == inputs.stores.end() ? inputs.sources->open(array.whole) : nullptr;
-    const int64_t size = span.bytes / std::max<int64_t>(array.region.count(), 1);
-    const bool at_once = span.bytes == 0 || (source && source->access == CLW_ACCESS_WHOLE);
-    int64_t done = 0;
-    for (Region piece : cut_into_regions(array.region.shape,
-                                         at_once ? INT64_MAX : Transfers::piece_bytes / size)) {
-        std::ranges::transform(piece.start, array.region.start, piece.start.begin(), std::plus());
-        lane_.transfers.upload({span.buffer, done, piece.count() * size}, [&](std::byte* data) {
-            if (source) {
-                source->read(piece, data);
-            } else {
-                stored->second->read(piece, data);
-            }
-        });
-        done += piece.count() * size;
+Outcome Executor::run(const Task& task, const Chunk& chunk, const Inputs& inputs,
+                      const TaskProgress& progress, const std::string& lane_name) {
+    if (task.steps.count > 1 && plan_.feedback.empty()) {
+        throw failure("this chunk needs other chunks between a loop's steps");
     }
-}
-
-void Executor::upload(const Chunk& chunk, const Inputs& inputs, const std::set<ArrayId>& constant) {
     // Like the programs, tables are part of preparing a job and not of its data.
     lane_.transfers.bytes_to_device = lane_.transfers.bytes_from_device = 0;
-    if (std::exchange(kept_for_, inputs.sources).lock() != inputs.sources) {
-        kept_.clear();
+    Call call{task, chunk, inputs, lane_name};
+    load_all(call);
+    compute(call, progress);
+    borrowed_.clear();
+    for (auto& [array, buffer] : call.to_cache) {
+        array->cache(std::move(buffer));
     }
-    arrays_ = kept_;
-    for_steps({Step::upload}, [&](size_t number) {
-        const double start = now_ms();
-        const Node& node = plan_.graph.nodes[plan_.steps[number].root];
-        const ArrayId id = node.outputs[0];
-        if (kept_.contains(id)) {
-            return;
-        }
-        const int64_t bytes = plan_.allocated[id].bytes();
-        const Memory& memory = arrays_[id] = acquire(bytes);
-        if (id >= chunk.arrays.size()) {
-            throw failure("an expansion adds a source once the limits of the device are lowered");
-        }
-        if (chunk.arrays[id].is_needed) {
-            load(chunk.arrays[id], inputs, {memory.get(), 0, bytes});
-            note("upload", "upload " + node.origin->title(), start, now_ms());
-        }
-        if (constant.contains(id)) {
-            kept_[id] = memory;
-        }
-    });
+    const double start = now_ms();
+    for (const ArrayId array : chunk.results) {
+        call.outcome.pieces.push_back(result(call, array));
+    }
+    buffers_.clear();
+    note(call, "download", "download", start);
+    call.outcome.measured.bytes_to_device = lane_.transfers.bytes_to_device;
+    call.outcome.measured.bytes_from_device = lane_.transfers.bytes_from_device;
+    return std::move(call.outcome);
 }
 
-std::array<int64_t, 2> Executor::read_status() {
+// Throws a kernel's failure, or returns the length that a kernel gave.
+int64_t Executor::read_status() {
     std::array<int64_t, 2> status{};
     lane_.transfers.read({status_.get(), 0, sizeof status}, status.data());
     if (status[0] != 0) {
-        const Step& step = plan_.steps.at(status[0] >> 32);
-        throw plan_.locate(step, failure(step.failures.at((status[0] & 0xFFFFFFFF) - 1)));
+        const Command& command = plan_.commands.at(status[0] >> 32);
+        throw plan_.locate(command, failure(command.failures.at((status[0] & 0xFFFFFFFF) - 1)));
     }
-    return status;
+    return status[1];
 }
 
-void Executor::enqueue(StepQueue& queue, const Arrays& arrays) {
-    const Step& step = queue.step;
-    for (const StepBuffer& buffer : step.buffers) {
-        queue.buffers.push_back(buffer.kind == StepBuffer::array   ? arrays.at(buffer.id)
-                                : buffer.kind == StepBuffer::table ? tables_.at(buffer.data.get())
-                                                                   : acquire(buffer.bytes));
+void Executor::enqueue(Call& call, CommandQueue& queue, const Buffers& buffers) {
+    const Command& command = queue.command;
+    queue.buffers.reserve(command.buffers.size());
+    for (const KernelBuffer& buffer : command.buffers) {
+        queue.buffers.push_back(buffer.kind == KernelBuffer::array   ? buffers.at(buffer.id)
+                                : buffer.kind == KernelBuffer::table ? tables_.at(buffer.data.get())
+                                                                     : acquire(buffer.bytes));
     }
     queue.run();
-    const bool measures =
-        std::ranges::any_of(step.writes, [&](ArrayId a) { return !plan_.graph.arrays[a].known(); });
-    if (measures || !step.failures.empty()) {
-        const int64_t length = read_status()[1];
-        for (const ArrayId array : step.writes) {
-            lengths_[array] = length;
+    const bool measures = std::ranges::any_of(
+        command.writes, [&](ArrayId array) { return !plan_.graph.arrays[array].known(); });
+    // A run of several steps looks for a failure only at its end.
+    if (measures || (!command.failures.empty() && call.task.steps.count == 1)) {
+        const int64_t length = read_status();
+        for (const ArrayId array : command.writes) {
+            call.lengths[array] = length;
         }
     }
     if (options_.guard_buffers) {
@@ -134,133 +106,107 @@ void Executor::enqueue(StepQueue& queue, const Arrays& arrays) {
     }
 }
 
-void Executor::compute(const Chunk& chunk, const std::optional<Region>& asked,
-                       const std::function<void(double)>& progress) {
+void Executor::run_pass(Call& call, Buffers& buffers, int64_t step, Launches& launches,
+                        const TaskProgress& progress) {
     const auto region_of = [&](ArrayId array) {
-        if (!plan_.graph.arrays[array].known() && asked) {
-            return *asked;
+        if (!plan_.graph.arrays[array].known() && call.task.region) {
+            return *call.task.region;
         }
-        return array < chunk.arrays.size() ? chunk.arrays[array].region
-                                           : Region::whole(plan_.allocated[array].shape);
+        return array < call.chunk.arrays.size() ? call.chunk.arrays[array].region
+                                                : Region::whole(plan_.allocated[array].shape);
     };
-    const double began = now_ms();
-    std::vector<std::vector<Launch>> runs(options_.repeat);
-    for (auto& launches : runs) {
-        // Every run but the last works on a copy of the leases, which keeps its inputs alive.
-        Arrays copy = &launches == &runs.back() ? Arrays() : arrays_;
-        Arrays& arrays = &launches == &runs.back() ? arrays_ : copy;
-        for_steps({Step::alias, Step::kernels}, [&](size_t number) {
-            const Step& step = plan_.steps[number];
-            for (const ArrayId array : step.writes) {
-                arrays[array] = step.kind == Step::alias ? arrays.at(step.reads[0])
-                                                         : acquire(plan_.allocated[array].bytes());
+    for_commands({Command::alias, Command::kernels}, [&](size_t number) {
+        const Command& command = plan_.commands[number];
+        for (const ArrayId array : command.writes) {
+            buffers[array] = command.kind == Command::alias
+                                 ? buffers.at(command.reads[0])
+                                 : acquire(plan_.allocated[array].bytes());
+        }
+        if (command.enqueue) {
+            CommandQueue queue{context_, lane_,         command,  number,  loaded_->kernels[number],
+                               {},       status_.get(), launches, progress};
+            queue.region = region_of(plan_.graph.nodes[command.root].outputs[0]);
+            for (const auto& [array, axis, is_length] : command.offsets) {
+                const Region region = region_of(array);
+                queue.offsets.push_back((is_length ? region.shape : region.start)[axis]);
             }
-            if (step.enqueue) {
-                StepQueue queue{
-                    context_, lane_,         step,     number,  loaded_->kernels[number],
-                    {},       status_.get(), launches, progress};
-                queue.region = region_of(plan_.graph.nodes[step.root].outputs[0]);
-                for (const auto& [array, axis, is_length] : step.offsets) {
-                    const Region region = region_of(array);
-                    queue.offsets.push_back((is_length ? region.shape : region.start)[axis]);
-                }
-                enqueue(queue, arrays);
+            if (command.takes_steps) {
+                queue.offsets.insert(queue.offsets.end(), {step, call.task.steps.count});
             }
-            for (const ArrayId array : step.frees) {
-                arrays.erase(array);
+            enqueue(call, queue, buffers);
+        }
+        for (const ArrayId array : command.frees) {
+            buffers.erase(array);
+        }
+    });
+}
+
+// Nothing here waits for the device: a step's results become the next step's inputs by changing
+// places in `buffers`, and a collected entry is copied to its stack on the device.
+void Executor::run_steps(Call& call, Buffers& buffers, Launches& launches,
+                         const TaskProgress& progress) {
+    const LoopSteps& steps = call.task.steps;
+    const int64_t passes = plan_.steps_in_kernel ? 1 : steps.count;
+    Buffers stacks;
+    for (const ArrayId array : call.chunk.results) {
+        if (passes > 1 && steps.stacked.contains(call.chunk.arrays[array].whole)) {
+            stacks[array] = acquire(passes * plan_.allocated[array].bytes());
+        }
+    }
+    for (int64_t pass = 0; pass < passes; ++pass) {
+        if (pass > 0) {
+            for (const auto& [carried, next] : plan_.feedback) {
+                buffers[carried] = buffers.at(next);
             }
+            std::erase_if(buffers, [&](const auto& entry) {
+                return plan_.graph.wanted.contains(entry.first);
+            });
+        }
+        launches.is_timing = pass == 0 || pass + 1 == passes;
+        launches.last_step = launches.timed.size();
+        run_pass(call, buffers, steps.first + pass, launches, [&](double done) {
+            progress((static_cast<double>(pass) + done) / static_cast<double>(passes));
         });
+        for (const auto& [array, stack] : stacks) {
+            if (const int64_t bytes = plan_.allocated[array].bytes(); bytes > 0) {
+                lane_.transfers.copy(buffers.at(array).get(), stack.get(),
+                                     {1, bytes, {}, {pass * bytes}});
+            }
+        }
+    }
+    for (const auto& [array, stack] : stacks) {
+        buffers[array] = stack;
+    }
+}
+
+void Executor::compute(Call& call, const TaskProgress& progress) {
+    const double began = now_ms();
+    std::vector<Launches> runs(options_.repeat);
+    for (Launches& launches : runs) {
+        // Every run but the last works on a copy of the leases, which keeps its inputs alive.
+        Buffers copy = &launches == &runs.back() ? Buffers() : buffers_;
+        run_steps(call, &launches == &runs.back() ? buffers_ : copy, launches, progress);
     }
     try {
         lane_.finish();
     } catch (const Error& error) {
-        const auto unfinished = std::ranges::find_if(runs[0], [](const Launch& launch) {
+        const auto& timed = runs[0].timed;
+        const auto unfinished = std::ranges::find_if(timed, [](const Launch& launch) {
             return query_cl<cl_int>(clGetEventInfo, launch.event.get(),
                                     CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE;
         });
-        throw runs[0].empty()
+        throw timed.empty()
             ? error
             : plan_.locate(
-                  plan_.steps[(unfinished != runs[0].end() ? *unfinished : runs[0].back()).step],
+                  plan_.commands[(unfinished != timed.end() ? *unfinished : timed.back()).command],
                   error);
     }
-    record(runs, began);
-}
-
-void Executor::record(const std::vector<std::vector<Launch>>& runs, double began) {
-    if (runs.back().empty()) {
-        return;
+    const int64_t passes = plan_.steps_in_kernel ? 1 : call.task.steps.count;
+    call.outcome.measured.add(measure_launches(plan_, runs, passes, began, call.lane_name));
+    const auto can_fail = [](const Command& command) { return !command.failures.empty(); };
+    if (call.task.steps.count > 1 && std::ranges::any_of(plan_.commands, can_fail)) {
+        read_status();
     }
-    const auto all_times = launch_times(runs, began, now_ms());
-    auto time = all_times.begin();
-    std::vector<double> totals;
-    std::map<size_t, std::vector<double>> by_step;
-    for (const auto& launches : runs) {
-        const double run_start = time->first;
-        std::map<size_t, double> first_start;
-        for (const Launch& launch : launches) {
-            const auto [start, end] = *time++;
-            const Step& step = plan_.steps[launch.step];
-            by_step[launch.step].resize(runs.size());
-            by_step[launch.step][totals.size()] =
-                end - first_start.emplace(launch.step, start).first->second;
-            if (options_.trace) {
-                note("kernels", cat(plan_.title(step), " [", launch.kernel, ']'), start, end);
-            }
-        }
-        totals.push_back(std::prev(time)->second - run_start);
-    }
-    measured.device_ms += median(totals);
-    measured.kernel_launches += std::ssize(runs.back());
-    for (const auto& [number, times] : by_step) {
-        const Step& step = plan_.steps[number];
-        GroupTime group{plan_.title(step), std::ranges::count(runs.back(), number, &Launch::step),
-                        0, median(times)};
-        for (const NodeId id : step.nodes) {
-            group.stages.insert(plan_.graph.nodes[id].origin->number);
-        }
-        for (const auto* arrays : {&step.reads, &step.writes}) {
-            for (const ArrayId array : *arrays) {
-                group.bytes += plan_.allocated[array].bytes();
-            }
-        }
-        group.ordinal = std::ranges::count(measured.groups, group.stages, &GroupTime::stages);
-        measured.groups.push_back(group);
-    }
-}
-
-std::vector<ResultPiece> Executor::download(const Chunk& chunk) {
-    const double start = now_ms();
-    std::vector<ResultPiece> pieces;
-    for (const ArrayId array : chunk.results) {
-        ArrayType type = plan_.graph.arrays[array];
-        if (!type.known()) {
-            type.shape[0] = lengths_[array];
-            if (type.shape[0] < 0 || type.shape[0] > type.bound || !type.known()) {
-                throw failure("a kernel gave the length ", type.shape[0], " for ",
-                              plan_.graph.arrays[array], ", whose bound is ", type.bound);
-            }
-        }
-        ResultPiece piece{chunk.arrays[array].whole,
-                          {chunk.arrays[array].region.start, type.shape}};
-        const Memory memory = arrays_.at(array);
-        const MemorySpan span{memory.get(), 0, type.bytes()};
-        if (auto view = lane_.transfers.view(span)) {
-            // The buffer is unmapped before its lease ends.
-            const auto both = std::make_shared<std::pair<Memory, decltype(view)>>(memory, view);
-            piece.data = {both, view.get()};
-            piece.is_borrowed = true;
-        } else {
-            piece.data = HostArray::allocate(type).data;
-            lane_.transfers.read(span, piece.data.get());
-        }
-        pieces.push_back(std::move(piece));
-    }
-    arrays_.clear();
-    note("download", "download", start, now_ms());
-    measured.bytes_to_device += lane_.transfers.bytes_to_device;
-    measured.bytes_from_device += lane_.transfers.bytes_from_device;
-    return pieces;
 }
 
 } // namespace clweave

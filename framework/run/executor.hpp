@@ -1,76 +1,66 @@
 // Running one plan on one lane, chunk after chunk.
 #pragma once
 
+#include "run/command_queue.hpp"
 #include "run/loading.hpp"
-#include "run/measurements.hpp"
-#include "run/step_queue.hpp"
-#include "schedule/chunk.hpp"
-#include "store/host_io.hpp"
 
 namespace clweave {
 
-struct ExecuteOptions {
-    int repeat = 1;     ///< how often the kernels run; data moves once
-    bool trace = false; ///< whether to keep spans
-    /// Fills each buffer and a margin after it with a pattern, and fails a step that wrote to the
-    /// margin or left an element of its result as it was.
-    bool guard_buffers = false;
-};
-
-/// One of a chunk's results.
-struct ResultPiece {
-    ArrayId array; ///< of the whole graph
-    Region region;
-    std::shared_ptr<std::byte> data;
-    bool is_borrowed = false; ///< it is the device's own memory, so drop it soon
-
-    /// Copies the data if it is borrowed.
-    void take_off_the_device(Dtype dtype);
-};
-
-/// Call upload, compute and download in turn, for each chunk that has the plan's signature.
-/// An executor must not outlive its context.
+/// Between chunks it holds only the plan's tables. It must not outlive its context. After a
+/// failure, wait for the lane and then drop the executor.
 class Executor {
   public:
     Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPlan> loaded,
              const ExecuteOptions& options);
 
-    /// Arrays in `constant` are uploaded once, and kept for later chunks of the same run.
-    void upload(const Chunk& chunk, const Inputs& inputs, const std::set<ArrayId>& constant);
+    [[nodiscard]] bool runs(const LoadedPlan& plan) const { return loaded_.get() == &plan; }
 
-    /// `asked` is the region of the targets.
-    void compute(const Chunk& chunk, const std::optional<Region>& asked,
-                 const std::function<void(double)>& progress);
-
-    std::vector<ResultPiece> download(const Chunk& chunk);
-
-    /// Of the calls since it was last cleared.
-    Measurements measured;
-    std::string lane_name;
+    /// The chunk has the plan's signature. `lane_name` is for the trace, and empty without one.
+    Outcome run(const Task& task, const Chunk& chunk, const Inputs& inputs,
+                const TaskProgress& progress, const std::string& lane_name);
 
   private:
-    using Arrays = std::map<ArrayId, Memory>;
+    using Buffers = std::map<ArrayId, Memory>;
 
-    void for_steps(std::initializer_list<Step::Kind> kinds,
-                   const std::function<void(size_t)>& action);
-    void load(const ChunkArray& array, const Inputs& inputs, const MemorySpan& span);
+    /// What lasts for one call of `run`.
+    struct Call {
+        const Task& task;
+        const Chunk& chunk;
+        const Inputs& inputs;
+        const std::string& lane_name;
+        Outcome outcome;
+        std::map<ArrayId, int64_t> lengths; ///< of the results whose length was unknown
+        std::vector<std::pair<StoredArray*, std::shared_ptr<const DeviceBuffer>>> to_cache;
+    };
+
+    void for_commands(std::initializer_list<Command::Kind> kinds,
+                      const std::function<void(size_t)>& action);
     Memory acquire(int64_t bytes);
-    void enqueue(StepQueue& queue, const Arrays& arrays);
-    std::array<int64_t, 2> read_status();
-    void record(const std::vector<std::vector<Launch>>& runs, double began);
-    void note(const char* kind, const std::string& name, double start, double end);
+    static void note(Call& call, const char* kind, const std::string& name, double start);
+
+    // In executor_io.cpp.
+    void load_all(Call& call);
+    Memory load(Call& call, const ChunkArray& array, int64_t bytes);
+    void upload(const StoredArray& from, const Region& region, const MemorySpan& span);
+    ResultPiece result(Call& call, ArrayId array);
+    std::shared_ptr<const DeviceBuffer> keep(const Call& call, ArrayId array, int64_t bytes);
+
+    void compute(Call& call, const TaskProgress& progress);
+    void run_steps(Call& call, Buffers& buffers, Launches& launches, const TaskProgress& progress);
+    void run_pass(Call& call, Buffers& buffers, int64_t step, Launches& launches,
+                  const TaskProgress& progress);
+    void enqueue(Call& call, CommandQueue& queue, const Buffers& buffers);
+    int64_t read_status();
 
     Context& context_;
     Lane& lane_;
     std::shared_ptr<const LoadedPlan> loaded_;
     const Plan& plan_;
     ExecuteOptions options_;
-    Memory status_; ///< (step << 32 | failure code), then an output's length
+    Memory status_; ///< (command << 32 | failure code), then an output's length
     std::map<const Table*, Memory> tables_;
-    Arrays kept_;
-    std::weak_ptr<Sources> kept_for_; ///< tells one run of a job from another
-    Arrays arrays_;
-    std::map<ArrayId, int64_t> lengths_;
+    Buffers buffers_;
+    std::vector<StoredPiece> borrowed_; ///< what the queued commands read of stored arrays
 };
 
 } // namespace clweave

@@ -50,12 +50,12 @@ Memory acquire_guarded(Lane& lane, int64_t bytes) {
     return memory;
 }
 
-void check_guards(const StepQueue& queue, const Graph& graph) {
-    for (size_t k = 0; k < queue.step.buffers.size(); ++k) {
-        const StepBuffer& buffer = queue.step.buffers[k];
+void check_guards(const CommandQueue& queue, const Graph& graph) {
+    for (size_t k = 0; k < queue.command.buffers.size(); ++k) {
+        const KernelBuffer& buffer = queue.command.buffers[k];
         const std::string margin =
             bytes_in(queue.lane, {queue.buffers[k].get(), buffer.bytes, margin_bytes});
-        const bool is_array = buffer.kind == StepBuffer::array;
+        const bool is_array = buffer.kind == KernelBuffer::array;
         const std::string untouched = margin_of(queue.buffers[k].get());
         if (margin != untouched) {
             const auto last =
@@ -67,7 +67,7 @@ void check_guards(const StepQueue& queue, const Graph& graph) {
                           is_array ? to_string(graph.arrays[buffer.id])
                                    : cat("a buffer of ", buffer.bytes, " bytes"));
         }
-        if (is_array && std::ranges::count(queue.step.writes, buffer.id) != 0) {
+        if (is_array && std::ranges::count(queue.command.writes, buffer.id) != 0) {
             check_written(queue.lane, queue.buffers[k].get(), graph.arrays[buffer.id]);
         }
     }

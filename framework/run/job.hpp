@@ -1,7 +1,8 @@
 // Running a whole graph.
 #pragma once
 
-#include "run/run.hpp"
+#include "run/interpreter.hpp"
+#include "run/local_worker.hpp"
 
 namespace clweave {
 
@@ -16,11 +17,10 @@ struct JobResult {
     void commit();
 };
 
-/// A graph that keeps its plans and kernels from one run to the next. Where a length is unknown,
-/// the stages after it are typed and planned once it is known.
+/// A graph that keeps its program and kernels from one run to the next.
 class Job {
   public:
-    Job(Graph graph, Crew crew, RunOptions options = {});
+    Job(Graph graph, Workers workers, RunOptions options = {});
 
     /// Does the first run's planning and building, as far as they do not depend on data.
     void build();
@@ -30,33 +30,19 @@ class Job {
     JobResult run(const std::map<ArrayId, HostArray>& inputs = {});
 
   private:
-    /// The stages that can run before the next unknown length is known.
-    struct Part {
-        Graph graph;
-        bool is_last = false;
-        std::shared_ptr<const Prepared> prepared;
-    };
-
-    [[nodiscard]] std::shared_ptr<const Prepared> prepare(const Graph& expanded,
-                                                          const Planning& planning) const;
-    std::shared_ptr<const Part> part_of(const Graph& graph, const Planning& planning,
-                                        bool is_first);
-    Stores run_fitting(const Part& part, const Stores& stores, Planning planning, Run& run) const;
-    void read_streams(Graph& graph, Stores& stores, const Planning& planning, Run& run);
+    /// Null with a checkpoint, whose settings decide the program.
+    std::shared_ptr<const Program> program();
 
     Graph graph_;
-    Crew crew_;
+    Workers workers_;
     RunOptions options_;
     Planning planning_;
     std::mutex mutex_;
-    std::shared_ptr<const Part> first_;
+    std::shared_ptr<const Program> program_;
 };
 
-inline JobResult run_job(Graph graph, Crew crew, RunOptions options = {}) {
-    return Job(std::move(graph), std::move(crew), std::move(options)).run();
+inline JobResult run_job(Graph graph, Workers workers, RunOptions options = {}) {
+    return Job(std::move(graph), std::move(workers), std::move(options)).run();
 }
-
-/// Replaces each source of unknown length by its data in memory, for a graph that must run twice.
-void hold_streams(Graph& graph);
 
 } // namespace clweave

@@ -41,32 +41,32 @@ std::string misfit(cl_kernel kernel, const KernelSource& source, const Context& 
 }
 
 struct Problem {
-    const Step* step;
+    const Command* command;
     Error error;
     bool lowered_limits;
 };
 
 std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device& limits) {
     std::vector<std::pair<size_t, size_t>> all;
-    for (const Step& step : loaded.plan.steps) {
-        for (size_t k = 0; k < step.programs.size(); ++k) {
+    for (const Command& command : loaded.plan.commands) {
+        for (size_t k = 0; k < command.programs.size(); ++k) {
             all.emplace_back(loaded.kernels.size(), k);
         }
-        loaded.kernels.emplace_back(step.programs.size());
+        loaded.kernels.emplace_back(command.programs.size());
     }
     std::vector<std::optional<Error>> errors(all.size());
 
     parallel_for(all.size(), [&](size_t job) {
-        const auto [step, k] = all[job];
-        const KernelSource& source = loaded.plan.steps[step].programs[k];
+        const auto [command, k] = all[job];
+        const KernelSource& source = loaded.plan.commands[command].programs[k];
         try {
-            const Step& own = loaded.plan.steps[step];
+            const Command& own = loaded.plan.commands[command];
             if (own.parameter_count + own.offsets.size() > most_parameters) {
                 throw failure("the kernel would take more than ", most_parameters, " buffers");
             }
             cl_program program =
                 context.programs.get(source.source, build_options(source, limits), source.patches);
-            loaded.kernels[step][k].reset(
+            loaded.kernels[command][k].reset(
                 create_cl("clCreateKernel", clCreateKernel, program, source.name.c_str()));
         } catch (const Error& error) {
             errors[job] = error;
@@ -75,13 +75,13 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
     std::vector<Problem> problems;
     for (size_t job = 0; job < all.size(); ++job) {
         const auto [index, k] = all[job];
-        const Step& step = loaded.plan.steps[index];
+        const Command& command = loaded.plan.commands[index];
         if (const auto& error = errors[job]) {
-            problems.push_back({&step, *error, false});
+            problems.push_back({&command, *error, false});
         } else if (const auto why =
-                       misfit(loaded.kernels[index][k].get(), step.programs[k], context, limits);
+                       misfit(loaded.kernels[index][k].get(), command.programs[k], context, limits);
                    !why.empty()) {
-            problems.push_back({&step, failure(why), true});
+            problems.push_back({&command, failure(why), true});
         }
     }
     return problems;
@@ -98,36 +98,44 @@ std::string build_options(const KernelSource& source, const Device& device) {
     return cat("-cl-nv-maxrregcount=", std::clamp<int64_t>(512 / warps / 8 * 8, 24, 255));
 }
 
-LoadedPlan load_plan(const Graph& graph, Context& context, PlanOptions options) {
-    constexpr int most_attempts = 8;
+LoadedPlan load_plan(ChunkGraph chunk, Context& context, Concessions concessions) {
     Device limits = context.limits();
+    limits.max_group_size = std::min(limits.max_group_size, concessions.max_group_size);
+    limits.local_bytes = std::min(limits.local_bytes, concessions.local_bytes);
+    PlanOptions& options = chunk.options;
+    // Under lower limits a stage may expand further.
+    options.expanded = concessions.max_group_size == INT64_MAX;
+    options.fusion.apart = concessions.apart;
     options.wide_indices = options.wide_indices || context.device().wide_indices;
-    std::vector<Error> fallbacks;
-    for (int attempt = 1;; ++attempt) {
-        LoadedPlan loaded{make_plan(graph, limits, options)};
-        if (const auto lack = lack_of_memory(loaded.plan, limits)) {
-            throw Error(*lack);
+    LoadedPlan loaded{make_plan(std::move(chunk.graph), limits, options)};
+    if (const auto lack = lack_of_memory(loaded.plan, limits)) {
+        throw Error(*lack);
+    }
+    const auto problems = build_kernels(loaded, context, limits);
+    for (const auto& [command, error, lowered_limits] : problems) {
+        const Error located = loaded.plan.locate(*command, error);
+        if (lowered_limits) {
+            concessions.max_group_size = limits.max_group_size;
+            concessions.local_bytes = limits.local_bytes;
+            continue;
         }
-        const auto problems = build_kernels(loaded, context, limits);
-        for (const auto& [step, error, lowered_limits] : problems) {
-            if (attempt == most_attempts || (!lowered_limits && !step->is_fused())) {
-                throw loaded.plan.locate(*step, error);
-            }
-            options.expanded = options.expanded && !lowered_limits;
-            if (!lowered_limits) {
-                fallbacks.push_back(loaded.plan.locate(*step, error));
-                for (const NodeId id : step->nodes) {
-                    options.fusion.apart.insert(loaded.plan.graph.nodes[id].origin->number);
-                }
-            }
+        if (!command->is_fused()) {
+            throw Error(located);
         }
-        if (problems.empty()) {
-            for (const Error& error : fallbacks) {
-                warn(cat(error.what(), "\nthese stages run apart instead"), error.place);
-            }
-            return loaded;
+        concessions.warnings.emplace_back(cat(located.what(), "\nthese stages run apart instead"),
+                                          located.place);
+        for (const NodeId id : command->nodes) {
+            concessions.apart.insert(loaded.plan.graph.nodes[id].origin->full_number());
         }
     }
+    if (!problems.empty()) {
+        throw KernelRefusal(loaded.plan.locate(*problems[0].command, problems[0].error),
+                            std::move(concessions));
+    }
+    for (const auto& [message, place] : concessions.warnings) {
+        warn(message, place);
+    }
+    return loaded;
 }
 
 } // namespace clweave

@@ -1,20 +1,20 @@
-// Planning for a device until every kernel builds and fits.
+// Planning a chunk for a device, and building its kernels.
 #pragma once
 
-#include "device/context.hpp"
-#include "kernel/plan.hpp"
+#include "run/task.hpp"
+#include "schedule/chunk_plans.hpp"
 
 namespace clweave {
 
 struct LoadedPlan {
     Plan plan;
-    std::vector<std::vector<KernelHandle>> kernels; ///< by step, then as in Step::programs
+    std::vector<std::vector<KernelHandle>> kernels; ///< by command, then as in Command::programs
 };
 
 std::string build_options(const KernelSource& source, const Device& device);
 
-/// Builds the kernels in parallel. If one needs more than the device gives it, the graph is planned
-/// again under lower limits; if a fused one does not build, again with its stages apart.
-LoadedPlan load_plan(const Graph& graph, Context& context, PlanOptions options);
+/// Builds the kernels in parallel. Throws a KernelRefusal if one needs more than the device gives
+/// it, or if a fused one does not build.
+LoadedPlan load_plan(ChunkGraph chunk, Context& context, Concessions concessions);
 
 } // namespace clweave

@@ -36,7 +36,8 @@ void Measurements::add(const Measurements& more) {
     }
     for (const GroupTime& group : more.groups) {
         const auto like = std::ranges::find_if(groups, [&](const GroupTime& own) {
-            return own.stages == group.stages && own.ordinal == group.ordinal;
+            return own.stages == group.stages && own.ordinal == group.ordinal &&
+                   own.in_loop == group.in_loop;
         });
         if (like == groups.end()) {
             groups.push_back(group);
@@ -56,8 +57,11 @@ std::string report_json(const Measurements& run) {
     }
     Json groups = Json::array();
     for (const GroupTime& group : run.groups) {
-        groups.push_back(
-            {{"stages", group.stages}, {"launches", group.launches}, {"ms", group.ms}});
+        std::set<int> stages; // A stage inside a loop or a definition counts as the outermost one.
+        for (const StageNumber& number : group.stages) {
+            stages.insert(number[0]);
+        }
+        groups.push_back({{"stages", stages}, {"launches", group.launches}, {"ms", group.ms}});
     }
     return dump({{"wall_ms", run.wall_ms},
                  {"device_ms", run.device_ms},
@@ -103,9 +107,9 @@ std::string profile_text(const Measurements& run, double bandwidth) {
         run.devices.at(0).name, bandwidth * 1e-9, "ms", "launches", "data", "GB/s", "bandwidth");
     for (const GroupTime& group : run.groups) {
         const double rate = 1e3 * static_cast<double>(group.bytes) / std::max(group.ms, 1e-6);
-        text +=
-            fmt::format("{:10.3f} {:8} {:>10} {:9.1f} {:8.0f}%  {}\n", group.ms, group.launches,
-                        byte_text(group.bytes), rate * 1e-9, 100 * rate / bandwidth, group.title);
+        text += fmt::format("{:10.3f} {:8} {:>10} {:9.1f} {:8.0f}%  {}\n", group.ms, group.launches,
+                            byte_text(group.bytes), rate * 1e-9, 100 * rate / bandwidth,
+                            group.title + (group.in_loop ? ", at each step" : ""));
     }
     return text +
            fmt::format("{:10.3f} ms on the device, {:.1f} ms in all\n", run.device_ms, run.wall_ms);

@@ -1,6 +1,8 @@
 // What a run measured.
 #pragma once
 
+#include "graph/origin.hpp"
+
 #include <cstdint>
 #include <set>
 #include <string>
@@ -21,8 +23,9 @@ struct GroupTime {
     int64_t launches = 0;
     int64_t bytes = 0; ///< of the arrays that it reads and writes
     double ms = 0;     ///< from its first kernel's start to its last kernel's end
-    std::set<int> stages;
+    std::set<StageNumber> stages;
     int64_t ordinal = 0; ///< among a plan's groups with these stages
+    bool in_loop = false;
 };
 
 struct DeviceShare {

@@ -1,53 +1,52 @@
-// Which device should get a task, by what is known of each one's speed.
+// Which device should get a chunk, by what is known of each one's speed.
 #pragma once
 
 #include "run/dispatcher.hpp"
 
 namespace clweave {
 
-/// A hand, and how it has done so far.
-struct Runner {
-    Hand hand;
+/// How a worker has done so far.
+struct Pace : WorkerLanes {
     int64_t busy = 0;
-    double ms = 0;       ///< for a task; 0 until it has finished one
+    double ms = 0;       ///< for a chunk; 0 until it has finished one
     double first_ms = 0; ///< for its first, with opening and building
     bool failed = false;
     bool stands_aside = false;
-    std::multiset<double> starts; ///< of the tasks that it is in
+    std::multiset<double> starts; ///< of the chunks that it is in
 
-    /// A device that has stalled is as slow as its oldest task is old.
+    /// A device that has stalled is as slow as its oldest chunk is old.
     [[nodiscard]] double present_ms() const;
 
-    [[nodiscard]] bool is_alive() const { return hand.lanes > 0 && !failed; }
+    [[nodiscard]] bool is_alive() const { return lanes > 0 && !failed; }
     [[nodiscard]] bool takes_part() const { return is_alive() && !stands_aside; }
-    [[nodiscard]] double strength() const { return hand.worker->model.strength(); }
+    [[nodiscard]] double strength() const { return worker->info.strength(); }
 };
 
 struct Attempt {
-    size_t runner;
+    size_t worker; ///< among the paces
     double start;
     double heard = start; ///< when it last told its progress
     double fraction = 0;
 };
 
 struct Pacing {
-    std::vector<Runner> runners;
+    std::vector<Pace> paces;
     double patience_ms = 0; ///< see Dispatcher
 
-    /// A device that is still in a task of earlier work may have hung, so it stands aside while
+    /// A device that is still in a chunk of earlier work may have hung, so it stands aside while
     /// there is one that is not.
     void set_stale_ones_aside();
 
-    /// Whether it should take the first of so many waiting tasks.
-    [[nodiscard]] bool is_next(const Runner& own, size_t waiting) const;
+    /// Whether it should take the first of so many waiting chunks.
+    [[nodiscard]] bool is_next(const Pace& own, int64_t waiting) const;
 
-    /// Whether it should run a task that others are already in.
-    [[nodiscard]] bool would_overtake(const Runner& own, const std::vector<Attempt>& attempts,
+    /// Whether it should run a chunk that others are already in.
+    [[nodiscard]] bool would_overtake(const Pace& own, const std::vector<Attempt>& attempts,
                                       double now) const;
 
   private:
-    [[nodiscard]] bool is_too_slow(const Runner& own, size_t waiting) const;
-    [[nodiscard]] bool is_quicker(const Runner& own, const Attempt& attempt, double now) const;
+    [[nodiscard]] bool is_too_slow(const Pace& own, int64_t waiting) const;
+    [[nodiscard]] bool is_quicker(const Pace& own, const Attempt& attempt, double now) const;
 };
 
 } // namespace clweave

@@ -1,57 +1,14 @@
-// A device that runs chunks, on this host or another.
+// A device that runs tasks, on this host or another.
 #pragma once
 
-#include "run/executor.hpp"
-#include "schedule/schedule.hpp"
-
-#include <atomic>
+#include "run/task.hpp"
 
 namespace clweave {
-
-/// What all devices know of one part of a job.
-struct Work {
-    Schedule schedule;
-    PlanOptions plan;
-    ExecuteOptions execute;
-};
-
-struct Task {
-    size_t phase = 0;
-    int64_t chunk = 0;
-
-    auto operator<=>(const Task&) const = default;
-};
-
-using Choices = std::map<std::string, std::string>;
-
-struct Outcome {
-    /// The targets' pieces in turn, and again for each further part of a chunk that had to shrink.
-    std::vector<ResultPiece> pieces;
-    Measurements measured;
-    double ms = 0;   ///< without planning and building
-    Choices tunings; ///< those that the device has consulted
-};
-
-/// A worker's plans for one Work. Each lane is used by one thread at a time.
-class Session {
-  public:
-    virtual ~Session() = default;
-
-    /// An error's cause says whether another lane or device might do better.
-    virtual Outcome run(const Task& task, size_t lane, const Inputs& inputs,
-                        const std::function<void(double)>& progress) = 0;
-
-    /// Plans and builds ahead of the task's run, if that can be done.
-    virtual void build(const Task& /*task*/) {}
-
-    /// Frees what the lane holds on the device between chunks.
-    virtual void rest(size_t lane) = 0;
-};
 
 /// A device this much weaker than another is taken to be too slow until a chunk's time is known.
 inline constexpr double peer_ratio = 8;
 
-struct DeviceModel {
+struct WorkerInfo {
     std::string name;
     std::string identity; ///< see DeviceInfo
     size_t index = 0;     ///< on its host
@@ -74,47 +31,38 @@ struct DeviceModel {
     void warn_that_it_is_dropped(const Error& why) const;
 };
 
+/// Thread-safe. It keeps the plans of a schedule for as long as the schedule lives.
 class Worker {
   public:
-    explicit Worker(DeviceModel described) : model(std::move(described)) {}
+    explicit Worker(WorkerInfo described) : info(std::move(described)) {}
     virtual ~Worker() = default;
 
     /// Opens the device. The result's pointers live as long as the worker.
     virtual Device limits() = 0;
 
-    /// The session keeps the device open.
-    virtual std::shared_ptr<Session> start(std::shared_ptr<const Work> work) = 0;
+    /// Tasks on one lane take turns. An error's cause says whether less memory or another device
+    /// might do better.
+    virtual Outcome run(const Task& task, size_t lane, const Inputs& inputs,
+                        const TaskProgress& progress) = 0;
+
+    /// Frees what idle lanes hold on the device for a schedule, or for all if that is null.
+    virtual void rest(const Schedule* /*schedule*/) {}
 
     /// Has the outcomes' peak of memory count from now.
     virtual void reset_peak() {}
 
-    const DeviceModel model;
+    /// What the directory knows the device by. Null if it can hold no pieces of this process.
+    virtual const Context* place() { return nullptr; }
+
+    const WorkerInfo info;
     std::atomic<int> stale_lanes = 0;        ///< still in a task whose result nobody needs
     std::atomic<int64_t> programs_built = 0; ///< ever
 };
 
-/// A device of this process, which opens when it is first needed.
-class LocalWorker final : public Worker, public std::enable_shared_from_this<LocalWorker> {
-  public:
-    /// `sharers` is how many devices draw on this process's cores.
-    LocalWorker(const DeviceInfo& device, int64_t memory_cap, int64_t sharers = 1, int rank = 0);
-
-    Context& context();
-    Device limits() override { return context().limits(); }
-    std::shared_ptr<Session> start(std::shared_ptr<const Work> work) override;
-    void reset_peak() override;
-
-  private:
-    DeviceInfo device_;
-    int64_t memory_cap_;
-    std::mutex mutex_;
-    std::unique_ptr<Context> context_;
-};
-
 /// The devices of a job; those of this process come first.
-using Crew = std::vector<std::shared_ptr<Worker>>;
+using Workers = std::vector<std::shared_ptr<Worker>>;
 
-/// `memory_cap` is in bytes for each device; 0 means all that it has.
-Crew local_crew(const std::vector<DeviceInfo>& devices, int64_t memory_cap = 0, int rank = 0);
+/// Opens one device of each kind. Those that do not open are dropped with a warning.
+Planning planning_for(Workers& workers, const PlanOptions& options);
 
 } // namespace clweave

@@ -1,8 +1,6 @@
 // Walking the split rules back from a region of the targets.
 #include "schedule/chunk.hpp"
 
-#include "schedule/regions.hpp"
-
 namespace clweave {
 namespace {
 
@@ -99,7 +97,13 @@ class Walk {
     void transfer(ArrayId array) {
         const ChunkArray& own = chunk.arrays[array];
         chunk.moved += bytes(array);
-        chunk.runs += static_cast<double>(run_count(own.region, chunker_.shape(own.whole)));
+        const FileReads reads =
+            file_reads(own.region.shape, chunker_.shape(own.whole),
+                       g_.graph.arrays[own.whole].dtype, chunker_.order(own.whole));
+        chunk.runs += reads.runs;
+        // A stored array is laid out for its readers; see StoredArray.
+        chunk.traffic +=
+            g_.forms[g_.producer[own.whole]].kind == Form::source ? reads.bytes : bytes(array);
         chunk.largest = std::max(chunk.largest, bytes(array));
     }
 
@@ -232,24 +236,6 @@ class Walk {
 
 Chunk Chunker::cut(const Targets& targets, const std::optional<Region>& region) const {
     return Walk(*this, targets, region).chunk;
-}
-
-std::vector<int64_t> Chunk::signature() const {
-    std::vector<int64_t> words;
-    const auto add_list = [&](const auto& list) {
-        words.push_back(std::ssize(list));
-        words.insert(words.end(), list.begin(), list.end());
-    };
-    for (const ChunkArray& array : arrays) {
-        words.push_back(static_cast<int64_t>(array.whole));
-        add_list(array.region.shape);
-    }
-    for (const ChunkNode& node : nodes) {
-        add_list(std::array<size_t, 3>{node.kind, node.node, node.border.value_or(0)});
-        add_list(node.inputs);
-    }
-    add_list(results);
-    return words;
 }
 
 } // namespace clweave

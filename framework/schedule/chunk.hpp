@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuse/fusion.hpp"
+#include "schedule/regions.hpp"
 
 #include <clweave/sdk/split.hpp>
 
@@ -10,7 +11,7 @@ namespace clweave {
 /// Results that are computed together.
 struct Targets {
     std::vector<ArrayId> arrays;
-    std::set<ArrayId> staged; ///< computed earlier, and kept on the host
+    std::set<ArrayId> staged; ///< computed by an earlier phase, and stored
 };
 
 struct ChunkArray {
@@ -23,7 +24,7 @@ struct ChunkArray {
 
 struct ChunkNode {
     enum Kind {
-        load,     ///< from a source or from the host's memory
+        load,     ///< from a source or a stored array
         same,     ///< the whole job's node, on regions
         crop,     ///< a part of its input
         regather, ///< a reshape whose regions do not hold the same elements
@@ -43,19 +44,25 @@ struct Chunk {
 
     double work = 0;    ///< see clw_piece
     double moved = 0;   ///< bytes to and from the device
-    double runs = 0;    ///< contiguous stretches of those
+    double runs = 0;    ///< contiguous stretches of those, in their files
+    double traffic = 0; ///< the same bytes, with the gaps that reading a source cannot skip
     double memory = 0;  ///< an estimate that needs no kernels
     double largest = 0; ///< array, in bytes
 
-    /// Chunks with equal signatures share a plan.
-    [[nodiscard]] std::vector<int64_t> signature() const;
+    /// Chunks of one schedule with equal signatures share a plan. ScheduleChunks fills it in.
+    std::vector<int64_t> signature;
 };
+
+/// How a source's array lies in its file.
+FileOrder source_order(const Graph& graph, const Node& source);
 
 /// Cuts chunks out of an expanded graph, for one device. Its methods are thread-safe.
 class Chunker {
   public:
-    /// The graph and the device must outlive this.
-    Chunker(const Graph& expanded, const Device& device, const FusionOptions& options);
+    /// The graph and the device must outlive this. Without `asks_orders`, every source is taken to
+    /// be row-major.
+    Chunker(const Graph& expanded, const Device& device, const FusionOptions& options,
+            bool asks_orders = false);
 
     /// The targets have one shape, or else `region` is absent and they come whole.
     [[nodiscard]] Chunk cut(const Targets& targets, const std::optional<Region>& region) const;
@@ -70,8 +77,10 @@ class Chunker {
     [[nodiscard]] const FormedGraph& formed() const { return formed_; }
     [[nodiscard]] const Shape& shape(ArrayId array) const { return shapes_[array]; }
 
-    /// Whether the array comes from the host in a chunk of these targets.
+    /// Whether the array is loaded, and not computed, in a chunk of these targets.
     [[nodiscard]] bool is_loaded(const Targets& targets, ArrayId array) const;
+
+    [[nodiscard]] const FileOrder& order(ArrayId array) const { return orders_[array]; }
 
     /// Whether the whole job's plan writes the array to the device's memory.
     [[nodiscard]] bool is_written(ArrayId array) const { return written_.contains(array); }
@@ -82,6 +91,7 @@ class Chunker {
 
     FormedGraph formed_;
     std::vector<Shape> shapes_;
+    std::vector<FileOrder> orders_;
     std::set<ArrayId> written_;
     std::vector<std::shared_ptr<const WholeNode>> wholes_;
 };

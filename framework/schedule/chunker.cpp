@@ -1,7 +1,7 @@
 // The rule of each node, and the graph of a chunk.
 #include "schedule/chunk.hpp"
 
-#include "schedule/regions.hpp"
+#include <numeric>
 
 namespace clweave {
 namespace {
@@ -24,8 +24,25 @@ double region_bytes(const Region& region, Dtype dtype) {
 
 } // namespace
 
-Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOptions& options)
-    : formed_(expanded, device) {
+FileOrder source_order(const Graph& graph, const Node& source) {
+    const auto* extension = source.extension<clw_order>(CLW_EXTENSION_ORDER);
+    if (extension == nullptr) {
+        return {};
+    }
+    std::vector<int32_t> row_major(graph.arrays[source.outputs[0]].rank());
+    std::iota(row_major.begin(), row_major.end(), 0);
+    auto axes = row_major;
+    const StageCall call(graph, source);
+    call.check(extension->axes(call.stage(), axes.data()));
+    if (!std::ranges::is_permutation(axes, row_major)) {
+        throw source.origin->locate(failure("the plugin's order of axes does not name each once"));
+    }
+    return {axes.begin(), axes.end()};
+}
+
+Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOptions& options,
+                 bool asks_orders)
+    : formed_(expanded, device), orders_(expanded.arrays.size()) {
     for (ArrayId array = 0; array < expanded.arrays.size(); ++array) {
         shapes_.push_back(expanded.bounded(array).shape);
     }
@@ -38,6 +55,9 @@ Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOption
             whole.inputs.push_back(shape(input));
         }
         wholes.push_back(std::move(whole));
+        if (asks_orders && is_source(node)) {
+            orders_[node.outputs[0]] = source_order(expanded, node);
+        }
     }
     for (const Group& group : fuse(formed_, options).groups) {
         for (const auto& entry : group.frames) {

@@ -1,21 +1,24 @@
 #include "schedule/open_ended.hpp"
 
+#include "graph/parts.hpp"
 #include "kernel/offsets.hpp"
+#include "schedule/phases.hpp"
 
 #include <numeric>
 
 namespace clweave {
 namespace {
 
-// Expansions for two lengths may differ by a slice or a pad, so an array goes by its stage, its
-// operation, and how many like it came before.
-using ArrayName = std::tuple<int, std::string, size_t>;
+// The expansions of one graph for two lengths may differ by a slice or a pad, and then number their
+// arrays differently. This name is the same in both: the array's stage, its operation, and how many
+// arrays with that stage and operation came before.
+using ArrayName = std::tuple<StageNumber, std::string, size_t>;
 
 std::map<ArrayName, ArrayId> named_arrays(const Graph& graph) {
     std::map<ArrayName, ArrayId> names;
     for (const Node& node : graph.nodes) {
         for (const ArrayId array : node.outputs) {
-            ArrayName name(node.origin->number, node.name(), 0);
+            ArrayName name(node.origin->full_number(), node.name(), 0);
             while (!names.emplace(name, array).second) {
                 ++std::get<2>(name);
             }
@@ -24,7 +27,9 @@ std::map<ArrayName, ArrayId> named_arrays(const Graph& graph) {
     return names;
 }
 
-// What a chunk reads of a stream, and the text of its value points, which may hold a length.
+// All that can make a chunk's result depend on the stream's length: the regions that it reads of
+// the stream, the text of its value points, in which `n0` is a constant, and its own shape. Two
+// chunks with equal meanings compute the same values.
 std::vector<std::string> meaning_of(const Chunker& chunker, const Phase& phase, int64_t number,
                                     ArrayId stream) {
     const Chunk chunk = chunker.cut(phase.targets, phase.region(number));
@@ -43,11 +48,13 @@ std::vector<std::string> meaning_of(const Chunker& chunker, const Phase& phase, 
             }
         }
     }
-    meaning.push_back(shape_text(phase.region(number).value_or(Region::whole(phase.shape)).shape));
+    meaning.push_back(
+        shape_text(phase.region(number).value_or(Region::whole(phase.grid.shape)).shape));
     return meaning;
 }
 
-// The first of so many chunks, the last, and some between.
+// Checking every chunk would take too long, so these stand for all: the first few, the last, and
+// some evenly between.
 std::set<int64_t> some_of(int64_t chunks) {
     constexpr int64_t samples = 32;
     std::set<int64_t> some{chunks - 1};
@@ -58,7 +65,8 @@ std::set<int64_t> some_of(int64_t chunks) {
     return some;
 }
 
-// A reshape may need a length that some number divides.
+// A reshape to [-1, 3] refuses a length that 3 does not divide. These are the numbers of which the
+// stand-in length may have to be a multiple, judged by the known lengths beside each unknown one.
 std::vector<int64_t> likely_units(const Graph& graph) {
     constexpr int64_t largest = 1 << 24;
     std::set<int64_t> units{1};
@@ -78,7 +86,7 @@ std::vector<int64_t> likely_units(const Graph& graph) {
 
 OpenEnded::OpenEnded(Graph graph, ArrayId stream, Planning planning)
     : graph_(std::move(graph)), stream_(stream), planning_(std::move(planning)) {
-    planning_.cut.streamed = planning_.cut.overlap = true;
+    planning_.cut.streamed = planning_.cut.overlap = planning_.plan.expanded = true;
     std::set<ArrayId> streamed{stream};
     for (Node& node : graph_.nodes) {
         node.streamed =
@@ -93,7 +101,7 @@ Graph OpenEnded::typed(int64_t rows) const {
     Graph graph = graph_;
     graph.arrays[stream_].shape[0] = rows;
     graph.infer_all();
-    return expand_for(ready_part(graph), planning_);
+    return expand_for(ready_part_before_loops(graph), planning_);
 }
 
 std::unique_ptr<OpenEnded> OpenEnded::plan(const Graph& graph, ArrayId stream,
@@ -118,8 +126,9 @@ std::unique_ptr<OpenEnded> OpenEnded::plan(const Graph& graph, ArrayId stream,
 bool OpenEnded::plan_with(int64_t unit, int64_t stand_in) {
     expanded_ = typed(stand_in);
     chunker_ = std::make_unique<Chunker>(expanded_, planning_.models[0], planning_.plan.fusion);
-    early_ = cut_schedule(*chunker_, planning_.cut);
-    // The stream is not kept, so nothing may want it as it is.
+    early_ = {expanded_, cut_into_phases(*chunker_, planning_.cut), planning_.plan};
+    // The stream's rows are dropped once they are read, so no sink or later stage may need the
+    // stream itself, and no phase that reads it may wait for another phase.
     bool is_possible =
         !expanded_.wanted.contains(stream_) && !sink_inputs(expanded_).contains(stream_);
     std::erase_if(early_.phases, [&](Phase& phase) {
@@ -130,25 +139,27 @@ bool OpenEnded::plan_with(int64_t unit, int64_t stand_in) {
             reads_staged = reads_staged || phase.targets.staged.contains(array.whole);
         }
         is_possible = is_possible && !(reads_stream && reads_staged);
-        phase.lead =
-            phase.shape.empty() ? 0 : std::ranges::max_element(phase.shape) - phase.shape.begin();
+        phase.grid.lead = phase.grid.shape.empty() ? 0
+                                                   : std::ranges::max_element(phase.grid.shape) -
+                                                         phase.grid.shape.begin();
         return !reads_stream;
     });
+    // A first chunk that reaches far into the stream depends on the stream's end.
     for (size_t k = 0; k < early_.phases.size() && is_possible; ++k) {
         is_possible = rows_of(k, 0).second < stand_in / 1024;
     }
     if (!is_possible || early_.phases.empty()) {
         return false;
     }
-    fit_schedule(early_, *chunker_, planning_.plan);
+    fit_schedule(early_, *chunker_);
     for (size_t k = 0; k < early_.phases.size() && is_possible; ++k) {
         is_possible = only_advances(k);
     }
     return is_possible && find_margin(unit);
 }
 
-// Rows are dropped once a chunk starts after them. The stream's store refuses a turn back that
-// this misses.
+// Whether no chunk starts before an earlier one did, for the rows behind a chunk are dropped. Only
+// some chunks are checked; if another turns back, reading the dropped rows fails.
 bool OpenEnded::only_advances(size_t phase) const {
     int64_t reached = 0;
     for (const int64_t chunk : some_of(early_.phases[phase].chunks())) {
@@ -160,7 +171,7 @@ bool OpenEnded::only_advances(size_t phase) const {
     return true;
 }
 
-// Phases advance at unlike rates, so each is tried with the last chunk that would run.
+// How many chunks of each phase need no more than so many rows. The search starts from `done`.
 std::vector<int64_t> OpenEnded::chunks_within(int64_t rows, std::vector<int64_t> done) const {
     for (size_t k = 0; k < done.size(); ++k) {
         while (done[k] < early_.phases[k].chunks() && rows_of(k, done[k]).second <= rows) {
@@ -170,6 +181,8 @@ std::vector<int64_t> OpenEnded::chunks_within(int64_t rows, std::vector<int64_t>
     return done;
 }
 
+// Near its end a stream's chunks change: a filter is padded, and the last chunk is short. This
+// finds how far past the first few chunks the end must lie for those chunks to keep their meaning.
 bool OpenEnded::find_margin(int64_t unit) {
     constexpr int64_t trial_chunks = 3;
     std::vector<int64_t> done;
@@ -183,7 +196,8 @@ bool OpenEnded::find_margin(int64_t unit) {
         const int64_t rows = (ceil_div(needed + extra, unit) + 1) * unit;
         if (matching(rows, done)) {
             margin_ = rows - needed + needed / trial_chunks;
-            // It must hold further on too, as it does not for the first half of a stream.
+            // A fixed margin must also do for a longer stream. It does not for a job that takes the
+            // first half of its input.
             const int64_t later = 16 * (needed + margin_);
             return matching(ceil_div(later + margin_, unit) * unit, chunks_within(later, done))
                 .has_value();
@@ -204,8 +218,10 @@ std::pair<int64_t, int64_t> OpenEnded::rows_of(size_t phase, int64_t chunk) cons
     return {std::min(rows.first, rows.second), rows.second};
 }
 
+// The early phases for a stream of so many rows, or nothing if one of the `done` chunks would mean
+// something else there than it did with the stand-in.
 std::optional<Schedule> OpenEnded::matching(int64_t rows, const std::vector<int64_t>& done) const {
-    Schedule schedule{typed(rows), early_.phases, true};
+    Schedule schedule{typed(rows), early_.phases, early_.plan};
     std::map<ArrayId, ArrayId> twins;
     const auto names = named_arrays(schedule.graph);
     for (const auto& [name, array] : named_arrays(early_.graph)) {
@@ -217,16 +233,18 @@ std::optional<Schedule> OpenEnded::matching(int64_t rows, const std::vector<int6
     for (size_t k = 0; k < schedule.phases.size(); ++k) {
         Phase& phase = schedule.phases[k];
         phase.targets.staged.clear();
+        phase.loads.clear();
         for (ArrayId& target : phase.targets.arrays) {
             if (!twins.contains(target) ||
-                chunker.shape(twins[target]).size() != phase.shape.size()) {
+                chunker.shape(twins[target]).size() != phase.grid.shape.size()) {
                 return std::nullopt;
             }
             target = twins[target];
-            if (!phase.shape.empty()) {
-                phase.shape[phase.lead] = chunker.shape(phase.targets.arrays[0])[phase.lead];
+            if (!phase.grid.shape.empty()) {
+                phase.grid.shape[phase.grid.lead] =
+                    chunker.shape(phase.targets.arrays[0])[phase.grid.lead];
             }
-            if (chunker.shape(target) != phase.shape) {
+            if (chunker.shape(target) != phase.grid.shape) {
                 return std::nullopt;
             }
         }

@@ -1,7 +1,8 @@
 // Planning the chunks of a stream before its length is known.
 //
-// The graph is typed with a huge stand-in for the length. A chunk may run early if a stream that
-// ended soon after the chunk's own input would give it the same meaning.
+// The graph is typed and cut with a huge stand-in for the length. A chunk may run while the stream
+// arrives if it would compute the same values in a stream that ended a little after its input.
+// Once the stream has ended, the same phases are typed with the real length for the last chunks.
 #pragma once
 
 #include "schedule/schedule.hpp"

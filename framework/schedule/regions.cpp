@@ -72,37 +72,86 @@ Region hull(const Region& a, const Region& b) {
     return both;
 }
 
-int64_t run_count(const Region& region, const Shape& array) {
-    size_t outer = array.size();
-    while (outer > 0 && region.shape[outer - 1] == array[outer - 1]) {
-        --outer;
+int64_t Grid::size() const {
+    int64_t count = 1;
+    for (size_t axis = 0; axis < shape.size() && shape != tile; ++axis) {
+        count *= ceil_div(shape[axis], tile[axis]);
     }
-    return outer == 0 ? 1 : element_count(region.shape, 0, outer - 1);
+    return count;
 }
 
-std::vector<Region> cut_into_regions(const Shape& shape, int64_t most) {
-    if (element_count(shape) <= most) {
-        return {Region::whole(shape)};
+Region Grid::operator[](int64_t number) const {
+    Region box = Region::whole(shape);
+    if (shape == tile) {
+        return box;
     }
-    size_t axis = 0;
-    while (element_count(shape, axis + 1) > most) {
-        ++axis;
-    }
-    const int64_t step = most / element_count(shape, axis + 1);
-    std::vector<Region> regions;
-    for (int64_t outer = 0; outer < element_count(shape, 0, axis); ++outer) {
-        Region region = Region::whole(shape);
-        for (size_t k = 0; k < axis; ++k) {
-            region.start[k] = outer / element_count(shape, k + 1, axis) % shape[k];
-            region.shape[k] = 1;
-        }
-        for (int64_t start = 0; start < shape[axis]; start += step) {
-            region.start[axis] = start;
-            region.shape[axis] = std::min(step, shape[axis] - start);
-            regions.push_back(region);
+    const auto place = [&](size_t axis, int64_t index) {
+        box.set(axis, index * tile[axis], std::min((index + 1) * tile[axis], shape[axis]));
+    };
+    for (size_t axis = shape.size(); axis-- > 0;) {
+        if (axis != lead) {
+            place(axis, number % ceil_div(shape[axis], tile[axis]));
+            number /= ceil_div(shape[axis], tile[axis]);
         }
     }
-    return regions;
+    place(lead, number);
+    return box;
+}
+
+int64_t Grid::number_at(const Shape& position) const {
+    if (shape == tile) {
+        return 0;
+    }
+    int64_t number = position[lead] / tile[lead];
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (axis != lead) {
+            number = number * ceil_div(shape[axis], tile[axis]) + position[axis] / tile[axis];
+        }
+    }
+    return number;
+}
+
+size_t Grid::finest_axis() const {
+    size_t finest = 0;
+    for (size_t axis = 0; axis < shape.size() && shape != tile; ++axis) {
+        finest = shape[axis] / tile[axis] > shape[finest] / tile[finest] ? axis : finest;
+    }
+    return finest;
+}
+
+Grid contiguous_regions(const Shape& shape, int64_t most, const FileOrder& order) {
+    Grid grid{shape, shape};
+    for (size_t k = shape.size(); k-- > 0 && element_count(shape) > 0;) {
+        const size_t axis = order.empty() ? k : order[k];
+        grid.tile[axis] = std::clamp<int64_t>(most, 1, shape[axis]);
+        most /= shape[axis];
+    }
+    return grid;
+}
+
+Region shifted(Region region, const Shape& origin, int64_t by) {
+    for (size_t axis = 0; axis < region.start.size(); ++axis) {
+        region.start[axis] += by * origin[axis];
+    }
+    return region;
+}
+
+FileReads file_reads(const Shape& box, const Shape& array, Dtype dtype, const FileOrder& order) {
+    FileReads reads{1, static_cast<double>(size_of(dtype))};
+    double stride = reads.bytes;
+    bool is_contiguous = true;
+    for (size_t k = box.size(); k-- > 0;) {
+        const size_t axis = order.empty() ? k : order[k];
+        const auto length = static_cast<double>(box[axis]);
+        if (length == 0) {
+            return {0, 0};
+        }
+        reads.runs *= is_contiguous ? 1 : length;
+        reads.bytes += (length - 1) * std::min(stride, reads.bytes + call_bytes);
+        is_contiguous = is_contiguous && box[axis] == array[axis];
+        stride *= static_cast<double>(array[axis]);
+    }
+    return reads;
 }
 
 std::vector<Region> regions_before_reshape(const Shape& from, const Shape& to,

@@ -1,4 +1,4 @@
-// Dividing a job into phases of chunks.
+// Dividing a graph into phases of chunks.
 #pragma once
 
 #include "kernel/plan.hpp"
@@ -9,27 +9,32 @@ namespace clweave {
 /// Chunks that need nothing of one another.
 struct Phase {
     Targets targets;
-    Shape shape; ///< of each target; empty if they differ, and then come whole
-    Shape tile;
-    size_t lead = 0;        ///< the axis on which chunks advance last
-    int64_t peak_bytes = 0; ///< of a usual chunk
-    double effort = 1;      ///< of a usual chunk, as clw_piece.work with its transfers
-    bool overlaps = false;  ///< whether a device should have several chunks in flight
+    Grid grid; ///< over each target; with no axes where the phase is the whole graph
+    /// The targets are all the graph's results, of any shapes, so the one chunk is the graph
+    /// itself.
+    bool is_whole_graph = false;
+    std::map<ArrayId, Shape> loads; ///< what a usual chunk takes of each source and stored array
+    int64_t peak_bytes = 0;         ///< of a usual chunk
+    double effort = 1;              ///< of a usual chunk, as clw_piece.work with its transfers
+    bool overlaps = false;          ///< whether a device should have several chunks in flight
 
-    [[nodiscard]] int64_t chunks() const;
+    [[nodiscard]] int64_t chunks() const { return grid.size(); }
 
     /// Absent where the targets come whole.
-    [[nodiscard]] std::optional<Region> region(int64_t chunk) const;
+    [[nodiscard]] std::optional<Region> region(int64_t chunk) const {
+        return grid.shape == grid.tile ? std::nullopt : std::optional(grid[chunk]);
+    }
 };
 
+/// A graph with no loop and no input of unknown length, and how it is cut.
 struct Schedule {
     Graph graph; ///< expanded
     std::vector<Phase> phases;
-    bool is_cut = false; ///< if not, the one phase is the graph as it stands
+    PlanOptions plan;
 
     [[nodiscard]] int64_t chunks() const;
 
-    /// Whether the array waits on the host for a later phase.
+    /// Whether a later phase loads the array.
     [[nodiscard]] bool stages(ArrayId array) const {
         return std::ranges::any_of(
             phases, [&](const Phase& phase) { return phase.targets.staged.contains(array); });
@@ -47,17 +52,13 @@ struct Planning {
 /// Expands a graph until every model can run it.
 Graph expand_for(Graph graph, const Planning& planning);
 
-/// The chunker's graph in phases, whose tiles rest on estimates.
-Schedule cut_schedule(const Chunker& chunker, const CutOptions& options);
-
-/// The plan of a usual chunk of a phase.
-Plan sample_plan(const Chunker& chunker, const Phase& phase, PlanOptions options);
+/// The sinks' inputs and the wanted arrays, less those that are given.
+std::set<ArrayId> results_of(const Graph& graph);
 
 /// Halves each phase's tile until its real plan fits, or fails with the numbers.
-void fit_schedule(Schedule& schedule, const Chunker& chunker, const PlanOptions& options);
+void fit_schedule(Schedule& schedule, const Chunker& chunker);
 
-/// For an expanded graph in which no input has an unknown length. It is cut and fitted if it must
-/// be, or gains by it. Where the estimates were too low, it tries again with more phases.
+/// One phase of one chunk, unless the graph must be cut or gains by it.
 Schedule fitted_schedule(const Graph& expanded, const Planning& planning);
 
 } // namespace clweave

@@ -6,9 +6,7 @@ namespace clweave {
 namespace {
 
 constexpr double mebibyte = 1 << 20;
-// A short read costs about as much as moving this many bytes.
-constexpr double run_cost = 4096;
-// Beyond these shares of repeated work, an array is better kept on the host, or a job left uncut.
+// Beyond these shares of repeated work, an array is better stored, or a job left uncut.
 constexpr double most_repeated = 1.5;
 constexpr double most_for_sharing = 1.25;
 
@@ -41,7 +39,7 @@ struct Candidate {
 
 Candidate candidate(const Chunker& chunker, const Targets& targets, const Shape& tile) {
     Candidate made{tile, sample_chunk(chunker, targets, tile), 0};
-    made.cost = (effort(made.sample) + run_cost * (made.sample.runs - 1)) *
+    made.cost = (effort(made.sample) + call_bytes * (made.sample.runs - 1)) *
                 static_cast<double>(element_count(chunker.shape(targets.arrays[0]))) /
                 static_cast<double>(element_count(tile));
     return made;
@@ -128,6 +126,7 @@ Tiling find_tiling(const Chunker& chunker, const Targets& targets, const CutOpti
     Candidate now = candidate(chunker, targets, shape);
     const double whole = effort(now.sample);
     const double whole_work = now.sample.work;
+    const double least_traffic = now.sample.traffic;
     while (!fits(now.sample)) {
         auto half = best_half(chunker, targets, now, memory_of);
         if (!half) {
@@ -154,6 +153,8 @@ Tiling find_tiling(const Chunker& chunker, const Targets& targets, const CutOpti
     Tiling tiling{now.tile, std::move(now.sample), tile_count(shape, now.tile), whole};
     const double share =
         static_cast<double>(element_count(now.tile)) / static_cast<double>(element_count(shape));
+    tiling.traffic = tiling.sample.traffic / share;
+    tiling.least_traffic = least_traffic;
     // Small things, such as a filter's spectrum, may be computed again in every chunk.
     tiling.fits = fits(tiling.sample) &&
                   tiling.sample.work <= most_repeated * share * std::max(whole_work, whole / 2);

@@ -5,6 +5,12 @@
 
 namespace clweave {
 
+/// A checkpoint records the rule by which its job was cut, so that its chunks are met again.
+enum class CutRule {
+    by_work = 1,   ///< blind to how files are read; that of checkpoints which record none
+    by_traffic = 2 ///< also stores an array between phases where that saves reading
+};
+
 /// Why a job is cut, beside the device's memory.
 struct CutOptions {
     int64_t lanes = 1;     ///< chunks in flight on a device, so that transfers overlap its kernels
@@ -12,15 +18,18 @@ struct CutOptions {
     bool overlap = false;  ///< so much data moves that one device gains from chunks
     bool streamed = false; ///< the input arrives through a pipe
     double room = 1;       ///< the share of the memory that a chunk's estimate may take
+    CutRule rule = CutRule::by_traffic;
 };
 
 struct Tiling {
     Shape tile;
     Chunk sample;
     double chunks = 1;
-    double work = 0;       ///< of the targets uncut, transfers included
-    bool fits = true;      ///< in the device's memory, with little work repeated
-    bool is_shared = true; ///< among as many chunks as the devices and checkpoints want
+    double work = 0;          ///< of the targets uncut, transfers included
+    bool fits = true;         ///< in the device's memory, with little work repeated
+    bool is_shared = true;    ///< among as many chunks as the devices and checkpoints want
+    double traffic = 0;       ///< of all chunks; see Chunk
+    double least_traffic = 0; ///< of the targets uncut
 };
 
 /// Halves the targets' shape until a chunk fits, and on while more chunks are wanted and cheap.

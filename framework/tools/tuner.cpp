@@ -1,6 +1,8 @@
 #include "tools/tuner.hpp"
 
 #include "graph/expansion.hpp"
+#include "graph/loop.hpp"
+#include "graph/parts.hpp"
 #include "run/job.hpp"
 #include "tools/comparison.hpp"
 
@@ -67,30 +69,24 @@ class Experiment {
   public:
     Experiment(const Graph& whole, Node node, const std::vector<ArrayType>& inputs,
                const std::shared_ptr<LocalWorker>& worker)
-        : crew_{worker} {
+        : workers_{worker} {
         graph_.registry = whole.registry;
         node.inputs.clear();
         node.outputs.clear();
         for (const ArrayType& type : inputs) {
             const ArrayId id = node.inputs.emplace_back(graph_.arrays.size());
             graph_.arrays.push_back(type);
-            graph_.nodes.push_back({nullptr,
-                                    noise(type, static_cast<unsigned>(id)),
-                                    {},
-                                    {},
-                                    {id},
-                                    {},
-                                    false,
-                                    node.origin});
+            graph_.nodes.push_back(
+                Node::giving(id, node.origin, noise(type, static_cast<unsigned>(id))));
         }
         const auto outputs = graph_.add(std::move(node)).outputs;
         graph_.wanted.insert(outputs.begin(), outputs.end());
-        expected_ = run_job(graph_, crew_).arrays;
+        expected_ = run_job(graph_, workers_).arrays;
     }
 
     /// The time under the present tunings; an error if the results are wrong.
     [[nodiscard]] double time(int repeat) const {
-        const JobResult result = run_job(graph_, crew_, {{}, {repeat}});
+        const JobResult result = run_job(graph_, workers_, {{}, {repeat}});
         for (const auto& [id, want] : expected_) {
             const Dtype dtype = want.type.dtype;
             // Another order of sums moves a result by some roundings; a fault, by far more.
@@ -105,7 +101,7 @@ class Experiment {
     }
 
   private:
-    Crew crew_;
+    Workers workers_;
     Graph graph_;
     std::map<ArrayId, HostArray> expected_;
 };
@@ -164,9 +160,12 @@ void tune_graph(const Graph& graph, const std::shared_ptr<LocalWorker>& worker,
     const Context& context = worker->context();
     const Graph expanded = expand_graph(ready_part(graph), context.limits());
 
-    for (const Node& node : expanded.nodes) {
+    for (const Node* each : all_nodes(expanded.nodes)) {
+        const Node& node = *each;
         const auto* extension = node.extension<clw_tune>(CLW_EXTENSION_TUNE);
-        if (extension == nullptr || extension->list == nullptr) {
+        if (extension == nullptr || extension->list == nullptr ||
+            !std::ranges::all_of(node.inputs,
+                                 [&](ArrayId a) { return expanded.arrays[a].known(); })) {
             continue;
         }
         Candidates candidates;

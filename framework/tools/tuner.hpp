@@ -1,7 +1,7 @@
 // Searching the candidates that operations offer through the tune extension.
 #pragma once
 
-#include "run/worker.hpp"
+#include "run/local_worker.hpp"
 
 namespace clweave {
 

@@ -1,5 +1,6 @@
 #include "tools/verify.hpp"
 
+#include "graph/loop.hpp"
 #include "tools/comparison.hpp"
 
 #include <fmt/core.h>
@@ -41,7 +42,8 @@ const LoadedOperation& precision_switch() {
 // from the same values.
 class Widener {
   public:
-    Widener(const Graph& graph, bool has_float64) : narrow_(graph), has_float64_(has_float64) {
+    Widener(const Graph& graph, const std::map<ArrayId, HostArray>& results, bool has_float64)
+        : narrow_(graph), results_(results), has_float64_(has_float64) {
         wide.registry = graph.registry;
         for (const Node& node : graph.nodes) {
             if (!node.is_sink()) {
@@ -95,9 +97,45 @@ class Widener {
         }
     }
 
+    // Rounding may move the step at which `until` holds, so the twin runs as many as the loop did.
+    // That count is known only for a loop that is not inside another.
+    std::vector<ArrayId> add_loop(const Node& original) {
+        const Loop& loop = *original.loop;
+        Node node{.input_names = original.input_names, .origin = original.origin};
+        for (size_t k = 0; k < loop.carried.size(); ++k) {
+            node.inputs.push_back(twin.at(original.inputs[k]));
+        }
+        LoopBuilder builder(wide, node);
+        Loop& own = builder.loop;
+        twin[loop.step] = own.step;
+        for (size_t k = 0; k < loop.carried.size(); ++k) {
+            twin[loop.carried[k]] = own.carried[k];
+            if (is_floating(narrow_.arrays[loop.carried[k]].dtype)) {
+                inexact.insert(loop.carried[k]);
+            }
+        }
+        for (const Node& inner : loop.body) {
+            add(inner);
+        }
+        const auto twin_of = [&](ArrayId array) { return twin.at(array); };
+        std::ranges::transform(loop.next, std::back_inserter(own.next), twin_of);
+        std::ranges::transform(loop.collected, std::back_inserter(own.collected), twin_of);
+        own.times = loop.times;
+        if (const auto steps = results_.find(original.outputs.back()); steps != results_.end()) {
+            std::memcpy(&own.times, steps->second.data.get(), sizeof own.times);
+        } else if (loop.until) {
+            own.until = twin_of(*loop.until);
+        }
+        if (std::ranges::any_of(loop.results(), [&](ArrayId a) { return inexact.contains(a); })) {
+            inexact.insert(original.outputs.begin(), original.outputs.end());
+        }
+        return wide.add(builder.finish()).outputs;
+    }
+
     void add(const Node& node) {
-        const auto outputs =
-            node.inputs.empty() || !has_float64_ ? add_as_it_is(node) : add_widened(node);
+        const auto outputs = node.loop                              ? add_loop(node)
+                             : node.inputs.empty() || !has_float64_ ? add_as_it_is(node)
+                                                                    : add_widened(node);
         const bool from_inexact =
             std::ranges::any_of(node.inputs, [&](ArrayId a) { return inexact.contains(a); });
         for (size_t port = 0; port < outputs.size(); ++port) {
@@ -115,6 +153,7 @@ class Widener {
     }
 
     const Graph& narrow_;
+    const std::map<ArrayId, HostArray>& results_;
     bool has_float64_;
 };
 
@@ -139,9 +178,19 @@ std::string judge(const Origin& sink, const HostArray& got, const HostArray& wan
 
 } // namespace
 
+std::set<ArrayId> arrays_to_verify(const Graph& graph) {
+    std::set<ArrayId> arrays = sink_inputs(graph);
+    for (const Node& node : graph.nodes) {
+        if (node.loop) {
+            arrays.insert(node.outputs.back());
+        }
+    }
+    return arrays;
+}
+
 std::string verify_job(const Graph& graph, const std::map<ArrayId, HostArray>& results,
                        const std::shared_ptr<Worker>& worker) {
-    Widener widener(graph, worker->model.limits.has_float64 != 0);
+    Widener widener(graph, results, worker->info.limits.has_float64 != 0);
     for (const ArrayId array : sink_inputs(graph)) {
         widener.wide.wanted.insert(widener.twin.at(array));
     }

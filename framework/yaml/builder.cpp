@@ -18,14 +18,14 @@ bool Typing::covers(const std::vector<ArrayId>& outputs) const {
 GraphBuilder::GraphBuilder(std::shared_ptr<const Registry> registry, Typing typing)
     : graph_{std::move(registry)}, typing_(std::move(typing)) {}
 
-Graph GraphBuilder::build(Scope& pipeline) {
+Graph GraphBuilder::build(IdScope& pipeline) {
     add_stages(pipeline);
     graph_.ids = pipeline.ids();
     graph_.written = std::make_shared<std::vector<WrittenStage>>(std::move(written_));
     return std::move(graph_);
 }
 
-void GraphBuilder::add_stages(Scope& scope) {
+void GraphBuilder::add_stages(IdScope& scope) {
     for (; scope.stages_done < scope.stages.items.size(); ++scope.stages_done) {
         StageText stage(scope);
         try {

@@ -32,12 +32,12 @@ class GraphBuilder {
   public:
     GraphBuilder(std::shared_ptr<const Registry> registry, Typing typing);
 
-    Graph build(Scope& pipeline);
+    Graph build(IdScope& pipeline);
 
     TypeSources type_sources; ///< of the graph that was built
 
   private:
-    void add_stages(Scope& scope);
+    void add_stages(IdScope& scope);
     void add_stage(StageText& stage);
     Results add_operation(StageText& stage, const LoadedOperation& operation,
                           const Node& connected);

@@ -31,7 +31,7 @@ class Loader {
 
     Graph build(Typing typing, TypeSources* sources = nullptr) const {
         Parameters parameters = parameters_;
-        Scope scope(*file_, parameters, *stages_);
+        IdScope scope(*file_, parameters, *stages_);
         GraphBuilder builder(registry_, std::move(typing));
         Graph graph = builder.build(scope);
         check_settings_were_used(parameters);

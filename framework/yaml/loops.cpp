@@ -40,7 +40,7 @@ std::vector<std::string> carried_names(const StageText& stage) {
 }
 
 std::vector<ArrayId> next_values(const StageText& stage, const std::vector<std::string>& carried,
-                                 const Scope& body) {
+                                 const IdScope& body) {
     const YamlNode& next = *stage.yaml.find("next");
     if (next.kind != YamlNode::map) {
         throw stage.error(next, "'next' maps each carried name to an id, as in {", carried[0],
@@ -82,7 +82,7 @@ Results GraphBuilder::add_loop(StageText& stage, const LoadedOperation& operatio
     LoopBuilder builder(graph_, connected);
     Loop& loop = builder.loop;
     loop.times = times ? times->integer : 0;
-    Scope body(stage.scope.file, stage.scope.parameters, *stages, stage.origin, &stage.scope);
+    IdScope body(stage.scope.file, stage.scope.parameters, *stages, stage.origin, &stage.scope);
     for (size_t k = 0; k < ports.size(); ++k) {
         body.provide(ports[k], loop.carried[k], "a carried array");
         type_sources.of_array[loop.carried[k]] = {connected.inputs[k]};

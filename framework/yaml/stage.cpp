@@ -4,7 +4,8 @@
 
 namespace clweave {
 
-StageText::StageText(Scope& around) : scope(around), yaml(around.stages.items[around.stages_done]) {
+StageText::StageText(IdScope& around)
+    : scope(around), yaml(around.stages.items[around.stages_done]) {
     const YamlFile& file = scope.file.yaml;
     origin->number = static_cast<int>(scope.stages_done) + 1;
     origin->parent = scope.owner;
@@ -74,7 +75,7 @@ void StageText::check_options(const Description& operation) const {
     }
 }
 
-ArrayId StageText::find(const YamlNode& at, const std::string& id, const Scope& within) const {
+ArrayId StageText::find(const YamlNode& at, const std::string& id, const IdScope& within) const {
     try {
         return within.find(id);
     } catch (const Error& failed) {
@@ -82,7 +83,7 @@ ArrayId StageText::find(const YamlNode& at, const std::string& id, const Scope& 
     }
 }
 
-ArrayId StageText::array(const YamlNode& id, const Scope& within) const {
+ArrayId StageText::array(const YamlNode& id, const IdScope& within) const {
     return find(id, text(id, "an id"), within);
 }
 

@@ -1,14 +1,14 @@
 // Reading the keys of one written stage.
 #pragma once
 
-#include "yaml/scope.hpp"
+#include "yaml/id_scope.hpp"
 
 namespace clweave {
 
 class StageText {
   public:
     /// Reads the next stage of the scope, as far as the name of its operation.
-    explicit StageText(Scope& around);
+    explicit StageText(IdScope& around);
 
     /// Located at `at`, with the stage's name.
     template <class... Parts>
@@ -29,7 +29,7 @@ class StageText {
     void check_options(const Description& operation) const;
 
     /// The array that an id names in `within`.
-    [[nodiscard]] ArrayId array(const YamlNode& id, const Scope& within) const;
+    [[nodiscard]] ArrayId array(const YamlNode& id, const IdScope& within) const;
 
     /// A node with the stage's origin, and the inputs of `in` or else the previous result.
     [[nodiscard]] Node connect(const Description& operation, bool takes_names) const;
@@ -37,7 +37,7 @@ class StageText {
     /// Makes the result the next stage's input, and gives it and the ports the stage's id.
     void name(std::optional<ArrayId> result, const Results& ports);
 
-    Scope& scope;
+    IdScope& scope;
     const YamlNode& yaml;
     const std::shared_ptr<Origin> origin = std::make_shared<Origin>();
     Value written; ///< the options read so far, for pointing into their text
@@ -46,7 +46,7 @@ class StageText {
     [[nodiscard]] std::vector<std::string> texts(const YamlNode& node, const char* what,
                                                  bool may_be_list) const;
     [[nodiscard]] ArrayId find(const YamlNode& at, const std::string& id,
-                               const Scope& within) const;
+                               const IdScope& within) const;
 };
 
 } // namespace clweave

@@ -46,7 +46,7 @@ void match_inputs(const StageText& stage, const LoadedOperation& operation, Node
     }
 }
 
-Results use_results(const LoadedOperation& operation, const Scope& body) {
+Results use_results(const LoadedOperation& operation, const IdScope& body) {
     const Definition& definition = *operation.definition;
     if (definition.outputs == nullptr) {
         return body.previous ? Results{{operation.outputs[0].name, *body.previous}} : Results();
@@ -99,8 +99,8 @@ Results GraphBuilder::add_use(StageText& stage, const LoadedOperation& operation
     refuse_cycle(open_);
     match_inputs(stage, operation, connected);
     Parameters parameters = bind_arguments(stage, operation, connected);
-    Scope body(*operation.definition->file, parameters, *operation.definition->stages,
-               stage.origin);
+    IdScope body(*operation.definition->file, parameters, *operation.definition->stages,
+                 stage.origin);
     for (size_t k = 0; k < connected.inputs.size(); ++k) {
         body.provide(operation.inputs[k].name, connected.inputs[k], "an input");
     }

@@ -18,7 +18,7 @@ CLW_KERNEL void rows(CLW_PARAMS, long units, long leaf, long fold_count) {
         const clw_index first_row = unit;
         const int steps = 1, live_steps = wanted;
 #endif
-        {{before}}
+        {{begin_steps}}{{before}}
         // Lanes with no row still run, on row 0, since every lane must reach the barriers.
 #pragma unroll 1
         for (int step = 0; step < steps; ++step) {
@@ -32,6 +32,6 @@ CLW_KERNEL void rows(CLW_PARAMS, long units, long leaf, long fold_count) {
 #endif
 {{chain}}
         }
-        {{after}}
+        {{after}}{{end_steps}}
     }
 }

@@ -3,6 +3,7 @@
  *   FAULT_CONTEXT=K   only the K-th context of the process, from 0; all if unset
  *   FAULT_AFTER=N     its first N launches are sound
  *   FAULT=fail        later ones fail;  slow: take FAULT_MS each;  kill, interrupt: raise a signal
+ *   FAULT=lose        later ones fail, and from then on so does every read of the context's memory
  *   FAULT=starve      the next one finds no memory, as where a driver allocates lazily
  *   FAULT_OTHERS_MS=N each launch of the other contexts takes so long
  *   FAULT_BYTES=N     no buffer of more than N bytes can be made
@@ -21,6 +22,7 @@
 #define NEXT(name) (__extension__(__typeof__(name)*) dlsym(RTLD_NEXT, #name))
 
 static _Atomic(cl_context) chosen;
+static _Atomic(cl_context) lost;
 
 static long number(const char* name, long fallback) {
     const char* text = getenv(name);
@@ -53,15 +55,31 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
     return NEXT(clCreateBuffer)(context, flags, bytes, host, code);
 }
 
+static cl_context context_of(cl_command_queue queue) {
+    cl_context context = NULL;
+    NEXT(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    return context;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+                           size_t bytes, void* data, cl_uint waits, const cl_event* events,
+                           cl_event* event) {
+    if (context_of(queue) == lost) {
+        return CL_OUT_OF_RESOURCES;
+    }
+    return NEXT(clEnqueueReadBuffer)(queue, buffer, blocks, offset, bytes, data, waits, events,
+                                     event);
+}
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* events, cl_event* event) {
     static atomic_long launches;
-    cl_context context = NULL;
-    NEXT(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    cl_context context = context_of(queue);
     if (getenv("FAULT_CONTEXT") == NULL || context == chosen) {
         const long late = launches++ - number("FAULT_AFTER", 0);
-        if (late >= 0 && fault_is("fail")) {
+        if (late >= 0 && (fault_is("fail") || fault_is("lose"))) {
+            lost = fault_is("lose") ? context : NULL;
             return CL_OUT_OF_RESOURCES;
         }
         if (late == 0 && fault_is("starve")) {

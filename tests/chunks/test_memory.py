@@ -1,21 +1,22 @@
 """A job larger than the memory runs in chunks, with the bits of the uncut job."""
 
 import re
-import sys
 
 import numpy as np
 import pytest
 import scipy.signal
-from chunks import SPECTRUM, cut_into, faults, long_test, run_cut, same_bits, signal, spectrum
+from chunks import (
+    SPECTRUM,
+    cut_into,
+    faults,
+    long_test,
+    peak_memory,
+    run_cut,
+    same_bits,
+    signal,
+    spectrum,
+)
 from compare import overlap_added, relative_error
-
-# Starts a command and prints its peak resident memory. A child of the tests' own large process
-# would begin with that one's peak.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10, file=sys.stderr)
-"""
 
 
 def test_a_spectrum_under_a_cap_has_the_bits_of_the_uncut_one(each_shape):
@@ -49,7 +50,7 @@ def test_host_memory_is_flat_when_the_input_grows_tenfold(clweave, piped):
         with open(clweave.folder / "x.raw", "wb") as file:
             file.truncate(size)
         pipe = ["sh", "-c", 'cat x.raw | "$@"', "sh"] if piped else []
-        done = clweave("run", job, "--memory", "8MiB", prefix=[sys.executable, "-c", PEAK, *pipe])
+        done = clweave("run", job, "--memory", "8MiB", prefix=[*peak_memory(), *pipe])
         peaks.append(int(done.stderr))
         y = np.memmap(clweave.folder / "y.raw", np.float32, "r")
         assert y.size == size // 4 and (y[::1001] == 1).all()

@@ -1,21 +1,27 @@
 """One job on three MPI ranks of this host."""
 
-import shutil
 import signal as signals
 
 import numpy as np
 import pytest
-from chunks import SPECTRUM, cpu_devices, cut_into, faults, same_bits, shares, signal, spectrum
+from chunks import (
+    SPECTRUM,
+    THREE,
+    cpu_devices,
+    cut_into,
+    faults,
+    needs_mpi,
+    same_bits,
+    shares,
+    signal,
+    spectrum,
+)
 from compare import relative_error
-
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-THREE = [*MPIRUN, "-n", "3"]
 
 
 @pytest.fixture
 def flags(clweave):
-    if not shutil.which("mpirun") or not (clweave.build / "lib/clweave/cluster/mpi.so").exists():
-        pytest.skip("built without MPI")
+    needs_mpi(clweave)
     return cpu_devices(clweave, 1)
 
 

@@ -135,6 +135,7 @@ stages:
     CHECK(shape("a", {40}, "frames") == Lengths{4, 2});
     CHECK(shape("a", {40}, "counted") == Lengths{2});
     CHECK(shape("frames", {5, 7}, "counted") == Lengths{7});
+    CHECK(shape("frames", {5, 7}, "loop.part") == Lengths{5, 5, 6});
     CHECK(refusal_of(CLW_INVALID, [&] { shape("a", {4}, "unneeded"); }).find("absent.npy") !=
           std::string::npos);
 }

@@ -43,8 +43,8 @@ std::string all_kernels(const Graph& graph, const DeviceInfo& device) {
     Device limits = device.limits;
     limits.name = device.name.c_str();
     std::string text;
-    for (const Step& step : make_plan(graph, limits).steps) {
-        for (const KernelSource& program : step.programs) {
+    for (const Command& command : make_plan(graph, limits).commands) {
+        for (const KernelSource& program : command.programs) {
             text += program.source;
         }
     }

@@ -9,16 +9,14 @@ using namespace clweave;
 namespace {
 
 // Its tasks end at once, or else not before `released`.
-struct MockDevice final : Worker, Session {
+struct MockDevice final : Worker {
     MockDevice(int64_t units, std::shared_future<void> end)
         : Worker({.limits = {.compute_units = units}}), released(std::move(end)) {}
 
-    Device limits() override { return model.limits; }
-    std::shared_ptr<Session> start(std::shared_ptr<const Work> /*work*/) override { return {}; }
-    void rest(size_t /*lane*/) override {}
+    Device limits() override { return info.limits; }
 
     Outcome run(const Task& /*task*/, size_t /*lane*/, const Inputs& /*inputs*/,
-                const std::function<void(double)>& /*progress*/) override {
+                const TaskProgress& /*progress*/) override {
         ++begun;
         if (released.valid()) {
             released.wait();
@@ -38,12 +36,14 @@ struct HungAndSound {
     int finished_by_the_sound_one(int64_t tasks, double patience_ms) {
         std::atomic<int> count = 0;
         Dispatcher dispatcher(
-            {{0, hung, hung}, {1, sound, sound}}, {},
-            [&](const Task&, const Hand& hand, Outcome&) { count += hand.place == 1 ? 1 : 0; },
+            {{0, hung}, {1, sound}},
+            [both = Workers{hung, sound}](const ChunkId&, size_t worker, size_t lane,
+                                          const TaskProgress& progress) {
+                return both[worker]->run({}, lane, {}, progress);
+            },
+            [&](const ChunkId&, size_t worker, Outcome&) { count += worker == 1 ? 1 : 0; },
             patience_ms);
-        for (int64_t chunk = 0; chunk < tasks; ++chunk) {
-            dispatcher.add({{0, chunk}});
-        }
+        dispatcher.add(0, 0, tasks);
         int ticks = 0;
         dispatcher.wait(0, [&](double) { REQUIRE(++ticks < 300); });
         return count;

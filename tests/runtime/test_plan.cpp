@@ -1,12 +1,9 @@
 #include "checkpoint/identity.hpp"
 #include "device/discovery.hpp"
 #include "run/job.hpp"
-#include "schedule/regions.hpp"
 #include "yaml/loader.hpp"
 
 #include "catch.hpp"
-
-#include <random>
 
 using namespace clweave;
 
@@ -42,11 +39,11 @@ TEST_CASE("a plan frees each array right after its last reader, and keeps what i
 
     std::map<ArrayId, size_t> last_read;
     std::map<ArrayId, size_t> freed;
-    for (size_t k = 0; k < plan.steps.size(); ++k) {
-        for (const ArrayId array : plan.steps[k].reads) {
+    for (size_t k = 0; k < plan.commands.size(); ++k) {
+        for (const ArrayId array : plan.commands[k].reads) {
             last_read[array] = k;
         }
-        for (const ArrayId array : plan.steps[k].frees) {
+        for (const ArrayId array : plan.commands[k].frees) {
             CHECK(freed.emplace(array, k).second);
         }
     }
@@ -62,14 +59,15 @@ TEST_CASE("a job runs within the peak memory of its plan, however often it repea
     const DeviceInfo device = discover_devices()[0];
     const int64_t peak = make_plan(graph, Context(device).limits(), unfused).peak_bytes;
 
-    const JobResult done = run_job(graph, local_crew({device}, peak), {unfused, {GENERATE(1, 3)}});
+    const JobResult done =
+        run_job(graph, local_workers({device}, peak), {unfused, {GENERATE(1, 3)}});
     const auto* values = reinterpret_cast<const float*>(done.arrays.at(result).data.get());
     CHECK(std::count(values, values + array_bytes / 4, 3.0F) == array_bytes / 4);
     CHECK(done.measurements.peak_device_bytes == peak);
 
     CHECK(done.measurements.chunks == 1);
 
-    const JobResult cut = run_job(graph, local_crew({device}, peak - 1), {unfused});
+    const JobResult cut = run_job(graph, local_workers({device}, peak - 1), {unfused});
     const auto* again = reinterpret_cast<const float*>(cut.arrays.at(result).data.get());
     CHECK(std::equal(values, values + array_bytes / 4, again));
     CHECK(cut.measurements.chunks > 1);
@@ -77,15 +75,15 @@ TEST_CASE("a job runs within the peak memory of its plan, however often it repea
 }
 
 TEST_CASE("a job's peak of memory owes nothing to the job before it on the device") {
-    const auto peak_of = [](const char* id, const Crew& crew) {
+    const auto peak_of = [](const char* id, const Workers& workers) {
         Graph graph = chain_with_a_branch();
         graph.wanted = {graph.ids.at(id)};
-        return run_job(graph, crew, {unfused}).measurements.peak_device_bytes;
+        return run_job(graph, workers, {unfused}).measurements.peak_device_bytes;
     };
-    const Crew crew = local_crew({discover_devices()[0]});
-    CHECK(peak_of("result", crew) / array_bytes == 3);
-    CHECK(peak_of("first", crew) / array_bytes == 1);
-    CHECK(peak_of("result", crew) / array_bytes == 3);
+    const Workers workers = local_workers({discover_devices()[0]});
+    CHECK(peak_of("result", workers) / array_bytes == 3);
+    CHECK(peak_of("first", workers) / array_bytes == 1);
+    CHECK(peak_of("result", workers) / array_bytes == 3);
 }
 
 TEST_CASE("a checkpoint tells apart arrays of one type, and all that follow from a change") {
@@ -102,39 +100,25 @@ TEST_CASE("a checkpoint tells apart arrays of one type, and all that follow from
     CHECK(after.at(graph.ids.at("result")) != before.at(graph.ids.at("result")));
 }
 
-TEST_CASE("a stream's rows cannot be read once they are dropped") {
-    PieceStore store(Dtype::uint8);
-    std::array<std::byte, 4> data{};
-    store.add({{0}, {4}}, data.data());
-    store.add({{4}, {4}}, data.data());
-    store.drop_before(6);
-    CHECK_NOTHROW(store.read({{4}, {4}}, data.data()));
-    CHECK_THROWS_WITH(store.read({{3}, {4}}, data.data()), has_text("row 3 is needed again"));
-}
-
-TEST_CASE("regions cover an array once, in order, contiguously and within the limit") {
-    std::mt19937 random(4);
-    for (int round = 0; round < 500; ++round) {
-        Shape shape(random() % 5);
-        std::ranges::generate(shape, [&] { return static_cast<int64_t>(random() % 7); });
-        const auto most = static_cast<int64_t>(1 + random() % 60);
-        CAPTURE(shape, most);
-        const auto regions = cut_into_regions(shape, most);
-        REQUIRE(!regions.empty());
-        int64_t next = 0;
-        for (const Region& region : regions) {
-            int64_t first = 0;
-            int64_t last = 0;
-            for (size_t axis = 0; axis < shape.size(); ++axis) {
-                REQUIRE(region.start[axis] + region.shape[axis] <= shape[axis]);
-                first = first * shape[axis] + region.start[axis];
-                last = last * shape[axis] + region.start[axis] + region.shape[axis] - 1;
-            }
-            REQUIRE(first == next);
-            REQUIRE(region.count() <= most);
-            next += region.count();
-            REQUIRE((next == 0 || last + 1 == next));
-        }
-        REQUIRE(next == element_count(shape));
-    }
+TEST_CASE("a graph is lowered to steps, and each array is freed by the last that needs it") {
+    Graph graph = parse_pipeline("job.yaml", R"(
+stages:
+  - {op: generate, shape: 100, expr: i, id: first}
+  - {op: repeat, in: {u: first}, times: 5, stages: [{op: cumsum, id: v}], next: {u: v}, id: last}
+  - {op: map, expr: x > 9, id: mask}
+  - {op: select, in: [last, mask], id: some}
+  - {op: reduce, id: total}
+)",
+                                 standard_registry());
+    graph.wanted = {graph.ids.at("total")};
+    Workers workers = local_workers({discover_devices()[0]});
+    const Program program = lower(graph, planning_for(workers, {}));
+    REQUIRE(program.steps.size() == 4);
+    CHECK(std::get<Map>(program.steps[0].action).stored.contains(graph.ids.at("first")));
+    CHECK(std::get<Repeat>(program.steps[1].action).runs_ahead);
+    CHECK(program.steps[1].frees.contains(graph.ids.at("first")));
+    CHECK(std::get<Map>(program.steps[2].action).phase().chunks() == 1);
+    CHECK(program.steps[2].frees == std::set{graph.ids.at("last")});
+    CHECK(std::get<Resolve>(program.steps[3].action).rest.nodes.size() == 2);
+    CHECK(program.maps().size() == 3);
 }

@@ -1,12 +1,16 @@
 """What the tests of chunks, devices, ranks and checkpoints share."""
 
 import os
+import shutil
+import sys
 
 import numpy as np
 import pytest
 import scipy.signal
 
 long_test = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long sweep")
+
+THREE = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "3"]
 
 SPECTRUM = [
     "op: frame, size: 256, hop: 128",
@@ -64,6 +68,11 @@ def cpu_devices(clweave, count):
     return ["--devices", "cpu"]
 
 
+def needs_mpi(clweave):
+    if not shutil.which("mpirun") or not (clweave.build / "lib/clweave/cluster/mpi.so").exists():
+        pytest.skip("built without MPI")
+
+
 def faults(clweave, **settings):
     """A command's prefix that makes OpenCL go wrong; see tests/chunks/faults.c."""
     words = [f"FAULT{'' if k == 'kind' else '_' + k.upper()}={v}" for k, v in settings.items()]
@@ -72,3 +81,16 @@ def faults(clweave, **settings):
 
 def shares(clweave):
     return [device["chunks"] for device in clweave.report["devices"]]
+
+
+def peak_memory(status=0):
+    """A command's prefix that prints its peak resident memory.
+
+    A child of the tests' own large process would begin with that one's peak.
+    """
+    script = f"""
+import resource, subprocess, sys
+assert subprocess.run(sys.argv[1:]).returncode == {int(status)}
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10, file=sys.stderr)
+"""
+    return [sys.executable, "-c", script]

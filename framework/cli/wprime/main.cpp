@@ -1,5 +1,6 @@
 #include "cli/wprime/request.hpp"
 #include "cluster/team.hpp"
+#include "run/dispatcher.hpp"
 #include "run/job.hpp"
 #include "yaml/loader.hpp"
 
@@ -28,7 +29,7 @@ std::string answer(const PrimeRequest& request) {
     const Graph graph = primality_graph(request.number);
     RunOptions options;
     options.shows_progress = true;
-    const JobResult result = run_job(graph, team.crew(), options);
+    const JobResult result = run_job(graph, team.workers(), options);
     const auto residue = first_element<uint64_t>(result.arrays.at(graph.ids.at("test.residue")));
     const auto is_prime = first_element<bool>(result.arrays.at(graph.ids.at("test.is_prime")));
     return cat(residue, '\n',

@@ -1,0 +1,261 @@
+#include "program/program.hpp"
+
+#include "graph/parts.hpp"
+#include "program/loop_body.hpp"
+#include "schedule/chunk_plans.hpp"
+
+namespace clweave {
+namespace {
+
+// A copy reads an array, writes it and reads it again, and so pays only past this many passes.
+constexpr double passes_worth_a_copy = 4;
+
+double bytes_in(const Shape& shape, Dtype dtype) {
+    return static_cast<double>(element_count(shape)) * static_cast<double>(size_of(dtype));
+}
+
+// Whether the phase's boxes of an array lie in such short runs that reading them all would pass
+// over its file many times.
+bool reads_poorly(const Phase& phase, const ArrayType& type, const Shape& box,
+                  const FileOrder& order) {
+    const double read = file_reads(box, type.shape, type.dtype, order).bytes;
+    return read > 2 * bytes_in(box, type.dtype) &&
+           read * static_cast<double>(phase.chunks()) >
+               passes_worth_a_copy * bytes_in(type.shape, type.dtype);
+}
+
+// Writing cannot pass over a gap, so each run takes a call.
+bool writes_poorly(const Phase& phase, Dtype dtype) {
+    const double runs = file_reads(phase.grid.tile, phase.grid.shape, dtype).runs;
+    return runs > 1 &&
+           runs * call_bytes > 2 * passes_worth_a_copy * bytes_in(phase.grid.tile, dtype);
+}
+
+// The shortest box on each axis among the phases that would read the array poorly.
+std::optional<Shape> grain_for(const Schedule& schedule, ArrayId array,
+                               const FileOrder& order = {}) {
+    std::optional<Shape> grain;
+    for (const Phase& phase : schedule.phases) {
+        const auto box = phase.loads.find(array);
+        if (box != phase.loads.end() &&
+            reads_poorly(phase, schedule.graph.bounded(array), box->second, order)) {
+            grain = grain.value_or(box->second);
+            std::ranges::transform(*grain, box->second, grain->begin(),
+                                   [](int64_t a, int64_t b) { return std::min(a, b); });
+        }
+    }
+    return grain;
+}
+
+// Whether the program is one Map that can take each chunk through many steps of a loop.
+bool runs_ahead(const Program& body, const Device& device) {
+    const Map* only = nullptr;
+    for (const Step& step : body.steps) {
+        const auto* map = std::get_if<Map>(&step.action);
+        if (map == nullptr ? !std::holds_alternative<Exchange>(step.action) : only != nullptr) {
+            return false;
+        }
+        only = map;
+    }
+    return only != nullptr &&
+           !ScheduleChunks(*only->schedule, device).sample(only->phase()).options.feedback.empty();
+}
+
+class Lowering {
+  public:
+    Lowering(const Graph& graph, const Planning& planning) : planning_(planning) {
+        const Graph ready = ready_part(graph);
+        program.graph = expand_for(ready, planning);
+        // Each loop is a barrier: what it needs is scheduled before it, and the rest after.
+        Graph rest = program.graph;
+        for (;;) {
+            const auto loop =
+                std::ranges::find_if(rest.nodes, [](const Node& n) { return n.loop != nullptr; });
+            if (loop == rest.nodes.end()) {
+                break;
+            }
+            Graph before = part_before(rest, loop - rest.nodes.begin());
+            add_schedule(before);
+            add_repeat(*loop);
+            before.wanted.insert(loop->outputs.begin(), loop->outputs.end());
+            rest = rest_after(std::move(rest), before);
+        }
+        add_schedule(rest);
+        const bool all_known = std::ranges::all_of(
+            ready.wanted, [&](ArrayId array) { return ready.arrays[array].known(); });
+        if (ready.nodes.size() < graph.nodes.size() || !all_known) {
+            add(Resolve{rest_after(graph, ready)}, ready.wanted);
+        }
+        mark_frees(graph.wanted);
+    }
+
+    Program program;
+
+  private:
+    template <class Action> void add(Action action, std::set<ArrayId> arrays) {
+        program.steps.push_back({std::move(action), std::move(arrays)});
+    }
+
+    // Until now each step's `frees` lists all the arrays that the step reads or writes.
+    void mark_frees(std::set<ArrayId> needed) {
+        for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
+            std::erase_if(step->frees, [&](ArrayId array) { return !needed.insert(array).second; });
+        }
+    }
+
+    // The place in the program's graph of the node that gives an array.
+    [[nodiscard]] NodeId producer_of(ArrayId array) const {
+        const auto& nodes = program.graph.nodes;
+        return std::ranges::find_if(
+                   nodes,
+                   [&](const Node& node) { return std::ranges::count(node.outputs, array) != 0; }) -
+               nodes.begin();
+    }
+
+    // The sinks are all in the last schedule, which is the only one that has any.
+    [[nodiscard]] std::vector<NodeId> sinks_of(const Graph& graph) const {
+        std::vector<NodeId> sinks;
+        for (NodeId id = 0; id < program.graph.nodes.size(); ++id) {
+            if (program.graph.nodes[id].is_sink()) {
+                sinks.push_back(id);
+            }
+        }
+        return std::ranges::any_of(graph.nodes, &Node::is_sink) ? sinks : std::vector<NodeId>();
+    }
+
+    void add_schedule(Graph graph) {
+        // A given array of unknown length only waits for Resolve, and its bound may be huge.
+        std::erase_if(graph.nodes, [&](const Node& node) {
+            return node.operation == nullptr && !graph.arrays[node.outputs[0]].known() &&
+                   graph.wanted.erase(node.outputs[0]) != 0;
+        });
+        const auto schedule = std::make_shared<const Schedule>(fitted_schedule(graph, planning_));
+        for (const Node& node : graph.nodes) {
+            if (node.operation == nullptr || is_source(node)) {
+                add_input(*schedule, node);
+            }
+        }
+        for (size_t number = 0; number < schedule->phases.size(); ++number) {
+            add_map(schedule, number);
+        }
+        for (const NodeId sink : sinks_of(graph)) {
+            const auto& inputs = program.graph.nodes[sink].inputs;
+            add(HostCall{sink}, {inputs.begin(), inputs.end()});
+        }
+    }
+
+    void add_input(const Schedule& schedule, const Node& node) {
+        const ArrayId array = node.outputs[0];
+        const bool is_read_once = std::ranges::all_of(schedule.phases, &Phase::is_whole_graph);
+        if (is_source(node)) {
+            add(HostCall{producer_of(array)}, {array});
+        }
+        const FileOrder order = is_read_once ? FileOrder() : source_order(schedule.graph, node);
+        if (const auto grain = grain_for(schedule, array, order);
+            grain || (is_source(node) && !is_read_once)) {
+            add(Exchange{array, grain, order}, {array});
+        }
+    }
+
+    void add_map(const std::shared_ptr<const Schedule>& schedule, size_t number) {
+        const Graph& graph = schedule->graph;
+        Map map{schedule, number};
+        const Phase& phase = map.phase();
+        std::set arrays(phase.targets.arrays.begin(), phase.targets.arrays.end());
+        std::set<ArrayId> needed = graph.wanted;
+        const auto can_feed = [&](ArrayId input) {
+            return arrays.contains(input) && !writes_poorly(phase, graph.arrays[input].dtype);
+        };
+        for (const NodeId sink : sinks_of(graph)) {
+            const auto& inputs = program.graph.nodes[sink].inputs;
+            if (!inputs.empty() && std::ranges::all_of(inputs, can_feed)) {
+                map.sinks.push_back(sink);
+            } else {
+                needed.insert(inputs.begin(), inputs.end());
+            }
+        }
+        for (const ArrayId target : arrays) {
+            if (needed.contains(target) || schedule->stages(target)) {
+                map.stored[target] = grain_for(*schedule, target).value_or(Shape());
+            }
+        }
+        for (const auto& load : phase.loads) {
+            arrays.insert(load.first);
+        }
+        add(std::move(map), std::move(arrays));
+    }
+
+    // Devices that shared a step would pass the carried arrays through the host after each one. So
+    // a body is shared only if its chunks need nothing of one another, or no one device holds it.
+    void add_repeat(const Node& node) {
+        auto [repeat, body] = loop_body(program.graph, node);
+        repeat.node = producer_of(repeat.steps);
+        Planning shared = for_one_device(planning_);
+        for (const Repeat::Carried& carried : repeat.carried) {
+            shared.plan.feedback[carried.inside] = carried.next;
+        }
+        std::vector attempts{shared};
+        if (planning_.models[0].workers > 1) {
+            for (Device& model : shared.models) {
+                model.workers = planning_.models[0].workers;
+            }
+            attempts.insert(attempts.begin(), shared);
+        }
+        for (size_t k = 0; k < attempts.size() && repeat.times > 0 && !repeat.runs_ahead; ++k) {
+            repeat.body = try_lowering(body, attempts[k]);
+            repeat.runs_ahead = repeat.body && runs_ahead(*repeat.body, planning_.models[0]);
+        }
+        if (repeat.times > 0 && !repeat.runs_ahead) {
+            const auto alone = lower(body, for_one_device(planning_));
+            shared.plan.feedback.clear();
+            const bool fits = std::ranges::all_of(
+                alone.maps(), [](const Map* map) { return map->phase().chunks() == 1; });
+            repeat.body = std::make_shared<Program>(fits ? alone : lower(body, shared));
+        }
+        std::set arrays(node.inputs.begin(), node.inputs.end());
+        arrays.insert(node.outputs.begin(), node.outputs.end());
+        add(std::move(repeat), std::move(arrays));
+    }
+
+    // Running ahead takes more memory, so a body may fit only without it.
+    static std::shared_ptr<const Program> try_lowering(const Graph& body,
+                                                       const Planning& planning) {
+        try {
+            return std::make_shared<Program>(lower(body, planning));
+        } catch (const Error& error) {
+            if (error.cause != Error::Cause::memory) {
+                throw;
+            }
+            return nullptr;
+        }
+    }
+
+    const Planning& planning_;
+};
+
+} // namespace
+
+bool is_stream(const Graph& graph, const Node& node) {
+    return is_source(node) && !graph.arrays[node.outputs[0]].known();
+}
+
+bool has_streams(const Graph& graph) {
+    return std::ranges::any_of(graph.nodes,
+                               [&](const Node& node) { return is_stream(graph, node); });
+}
+
+Planning for_one_device(Planning planning) {
+    planning.plan.fusion.in_loop = true;
+    planning.plan.feedback.clear();
+    for (Device& model : planning.models) {
+        model.workers = 1;
+        model.resumable = 0;
+    }
+    return planning;
+}
+
+Program lower(const Graph& graph, const Planning& planning) {
+    return has_streams(graph) ? Program{graph, {{Stream{}}}} : Lowering(graph, planning).program;
+}
+
+} // namespace clweave

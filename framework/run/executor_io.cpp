@@ -1,0 +1,123 @@
+// Getting a chunk's inputs onto the device, and its results to where they should lie.
+#include "run/executor.hpp"
+
+#include "core/system.hpp"
+#include "store/boxes.hpp"
+
+namespace clweave {
+
+void Executor::load_all(Call& call) {
+    for_commands({Command::upload}, [&](size_t number) {
+        const double start = now_ms();
+        const Node& node = plan_.graph.nodes[plan_.commands[number].root];
+        const ArrayId id = node.outputs[0];
+        if (id >= call.chunk.arrays.size()) {
+            throw failure("an expansion adds a source once the limits of the device are lowered");
+        }
+        const ChunkArray& array = call.chunk.arrays[id];
+        const int64_t bytes = plan_.allocated[id].bytes();
+        const int64_t before = lane_.transfers.bytes_to_device;
+        buffers_[id] = array.is_needed ? load(call, array, bytes) : acquire(bytes);
+        if (lane_.transfers.bytes_to_device > before && !call.lane_name.empty()) {
+            note(call, "upload", "upload " + node.origin->title(), start);
+        }
+    });
+}
+
+// A piece that is the region and lies on this device is read where it is.
+Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
+    StoredArray& stored = *call.inputs.arrays.at(array.whole);
+    const auto pieces = stored.pieces_on(&context_, array.region);
+    borrowed_.insert(borrowed_.end(), pieces.begin(), pieces.end());
+    if (pieces.size() == 1 && pieces[0].region == array.region) {
+        return pieces[0].buffer->memory();
+    }
+    Memory memory = acquire(bytes);
+    for (const StoredPiece& piece : pieces) {
+        for_common_rows(piece.region, array.region, size_of(stored.type().dtype),
+                        [&](const RowCopy& rows) {
+                            lane_.transfers.copy(piece.buffer->memory().get(), memory.get(), rows);
+                        });
+    }
+    if (pieces.empty()) {
+        upload(stored, array.region, {memory.get(), 0, bytes});
+    }
+    if (call.task.caches_loads && array.region.shape == stored.type().shape) {
+        if (auto buffer = call.inputs.directory->admit(context_, memory, bytes, call.task.room)) {
+            call.to_cache.emplace_back(&stored, std::move(buffer));
+        }
+    }
+    return memory;
+}
+
+void Executor::upload(const StoredArray& from, const Region& region, const MemorySpan& span) {
+    const auto source = from.source ? from.source->open() : nullptr;
+    const int64_t size = size_of(from.type().dtype);
+    const bool at_once = source && source->access == CLW_ACCESS_WHOLE;
+    const Grid grid =
+        contiguous_regions(region.shape, at_once ? INT64_MAX : Transfers::piece_bytes / size);
+    for (int64_t k = 0, done = 0; k < grid.size(); ++k) {
+        const Region piece = shifted(grid[k], region.start, 1);
+        lane_.transfers.upload({span.buffer, done, piece.count() * size}, [&](std::byte* data) {
+            if (source) {
+                source->read(piece, data);
+            } else {
+                from.read(piece, data);
+            }
+        });
+        done += piece.count() * size;
+    }
+}
+
+// A result of unknown length has a buffer for its bound. Where many chunks would each keep one of
+// those, the result moves to a buffer of its own size.
+std::shared_ptr<const DeviceBuffer> Executor::keep(const Call& call, ArrayId array, int64_t bytes) {
+    Directory& directory = *call.inputs.directory;
+    const Memory& memory = buffers_.at(array);
+    const int64_t allocated = plan_.allocated[array].bytes();
+    if (bytes >= allocated || !call.task.region) {
+        return directory.admit(context_, memory, std::max(bytes, allocated), call.task.room);
+    }
+    if (directory.bytes_on(&context_) + bytes > call.task.room ||
+        context_.pool.free_bytes() < BufferPool::rounded(bytes)) {
+        return nullptr;
+    }
+    const Memory own = lane_.acquire(bytes);
+    lane_.transfers.copy(memory.get(), own.get(), {1, bytes});
+    lane_.finish();
+    return directory.admit(context_, own, bytes, call.task.room);
+}
+
+ResultPiece Executor::result(Call& call, ArrayId array) {
+    const ChunkArray& own = call.chunk.arrays[array];
+    ArrayType type = plan_.graph.arrays[array];
+    if (!type.known()) {
+        type.shape[0] = call.lengths[array];
+        if (type.shape[0] < 0 || type.shape[0] > type.bound || !type.known()) {
+            throw failure("a kernel gave the length ", type.shape[0], " for ",
+                          plan_.graph.arrays[array], ", whose bound is ", type.bound);
+        }
+    } else if (call.task.steps.stacked.contains(own.whole)) {
+        type.shape[0] = call.task.steps.count;
+    }
+    ResultPiece piece{own.whole, {own.region.start, type.shape}};
+    if (call.task.may_stay.contains(own.whole) && type.count() > 0) {
+        piece.buffer = keep(call, array, type.bytes());
+    }
+    if (piece.buffer && !call.task.fetched.contains(own.whole)) {
+        return piece;
+    }
+    const Memory memory = buffers_.at(array);
+    const MemorySpan span{memory.get(), 0, type.bytes()};
+    if (auto view = lane_.transfers.view(span)) {
+        // The buffer is unmapped before its lease ends.
+        const auto both = std::make_shared<std::pair<Memory, decltype(view)>>(memory, view);
+        piece.data = {both, view.get()};
+    } else {
+        piece.data = HostArray::allocate(type).data;
+        lane_.transfers.read(span, piece.data.get());
+    }
+    return piece;
+}
+
+} // namespace clweave

@@ -1,0 +1,69 @@
+#include "store/directory.hpp"
+
+namespace clweave {
+
+std::shared_ptr<StoredArray> Directory::add(ArrayType type, StoredLayout layout) {
+    auto array = std::make_shared<StoredArray>(std::move(type), std::move(layout));
+    const std::lock_guard lock(mutex_);
+    std::erase_if(arrays_, [](const auto& known) { return known.expired(); });
+    arrays_.push_back(array);
+    return array;
+}
+
+std::shared_ptr<StoredArray> Directory::add(const HostArray& array) {
+    auto stored = add(array.type);
+    stored->insert({Region::whole(array.type.shape), array.data});
+    return stored;
+}
+
+std::shared_ptr<StoredArray> Directory::add_source(const Graph& graph, const Node& source) {
+    auto stored = add(graph.arrays[source.outputs[0]]);
+    stored->source = std::make_shared<SourceReader>(graph, source);
+    return stored;
+}
+
+std::shared_ptr<const DeviceBuffer> Directory::admit(Context& device, Memory memory, int64_t bytes,
+                                                     int64_t room) {
+    bytes = BufferPool::rounded(bytes);
+    const std::lock_guard lock(ledger_->mutex);
+    int64_t& held = ledger_->held[&device];
+    if (held + bytes > room) {
+        return nullptr;
+    }
+    held += bytes;
+    return std::make_shared<DeviceBuffer>(ledger_, device.shared_from_this(), std::move(memory),
+                                          bytes);
+}
+
+int64_t Directory::bytes_on(const Context* device) const {
+    const std::lock_guard lock(ledger_->mutex);
+    const auto found = ledger_->held.find(device);
+    return found != ledger_->held.end() ? found->second : 0;
+}
+
+std::vector<std::shared_ptr<StoredArray>> Directory::live_arrays() {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<StoredArray>> live;
+    for (const auto& known : arrays_) {
+        if (auto array = known.lock()) {
+            live.push_back(std::move(array));
+        }
+    }
+    return live;
+}
+
+bool Directory::evict(const Context* device) {
+    bool moved = false;
+    for (const auto& array : live_arrays()) {
+        moved = array->evict([&](const Context* own) { return own == device; }) || moved;
+    }
+    return moved;
+}
+
+void Directory::clear() {
+    for (const auto& array : live_arrays()) {
+        array->clear();
+    }
+}
+
+} // namespace clweave

@@ -1,0 +1,60 @@
+#include "store/sink.hpp"
+
+namespace clweave {
+
+PendingSink::PendingSink(const Graph& graph, const Node& node)
+    : call_(std::make_shared<StageCall>(graph, node)),
+      sink_(complete(node.extension<clw_sink>(CLW_EXTENSION_SINK))),
+      state_(open_stage(call_, sink_, access_)), origin_(node.origin), inputs_(node.inputs) {
+    for (const ArrayId input : inputs_) {
+        types_.push_back(graph.arrays[input]);
+        access_ = types_.back().shape == types_[0].shape ? access_ : CLW_ACCESS_WHOLE;
+    }
+}
+
+void PendingSink::write_each(const std::vector<Region>& regions,
+                             const std::vector<const void*>& data) {
+    Arena arena;
+    const auto* boxes =
+        arena.list(regions, [&](const Region& region) { return arena.keep(to_c(region)); });
+    const std::lock_guard lock(*mutex_);
+    was_written_ = true;
+    call_->check(sink_.write_region(state_.get(), boxes, data.data()));
+}
+
+void PendingSink::write(const Region& region, const std::vector<const void*>& data) {
+    write_each(std::vector(data.size(), region), data);
+}
+
+void PendingSink::replay(const Arrays& arrays, const std::function<void()>& pause) {
+    if (was_written_ || types_.empty()) {
+        return;
+    }
+    int64_t widest = 1;
+    for (const ArrayType& type : types_) {
+        widest = std::max(widest, size_of(type.dtype));
+    }
+    std::vector<Grid> grids; // They have equally many regions.
+    for (const ArrayType& type : types_) {
+        grids.push_back(contiguous_regions(
+            type.shape, access_ == CLW_ACCESS_WHOLE ? INT64_MAX : host_piece_bytes / widest));
+    }
+    for (int64_t piece = 0; piece < grids[0].size(); ++piece) {
+        pause();
+        std::vector<Region> together;
+        std::vector<std::shared_ptr<std::byte>> views;
+        std::vector<const void*> data;
+        for (size_t port = 0; port < inputs_.size(); ++port) {
+            together.push_back(grids[port][piece]);
+            data.push_back(
+                views.emplace_back(arrays.at(inputs_[port])->view(together.back())).get());
+        }
+        write_each(together, data);
+    }
+}
+
+void PendingSink::finish() { call_->check(sink_.finish(state_.get())); }
+
+void PendingSink::commit() { call_->check(sink_.commit(state_.get())); }
+
+} // namespace clweave

@@ -1,0 +1,43 @@
+// Driving a sink, region by region.
+#pragma once
+
+#include "store/directory.hpp"
+
+namespace clweave {
+
+/// Dropping a sink without a commit aborts it.
+class PendingSink {
+  public:
+    PendingSink(const Graph& graph, const Node& node);
+
+    /// Whether it takes its inputs' chunks as they come.
+    [[nodiscard]] bool takes_any_region() const { return access_ == CLW_ACCESS_ANY; }
+
+    /// The same region of each input. Threads take turns.
+    void write(const Region& region, const std::vector<const void*>& data);
+
+    /// Writes all of each input, in order, unless `write` has had them. `pause` is called between
+    /// pieces.
+    void replay(const Arrays& arrays, const std::function<void()>& pause);
+
+    void finish();
+    void commit();
+
+    [[nodiscard]] const Origin& origin() const { return *origin_; }
+    [[nodiscard]] const std::vector<ArrayId>& inputs() const { return inputs_; }
+
+  private:
+    void write_each(const std::vector<Region>& regions, const std::vector<const void*>& data);
+
+    std::shared_ptr<StageCall> call_;
+    clw_sink sink_;
+    int32_t access_ = CLW_ACCESS_ANY;
+    std::shared_ptr<void> state_;
+    std::shared_ptr<const Origin> origin_;
+    std::vector<ArrayId> inputs_;
+    std::vector<ArrayType> types_;
+    bool was_written_ = false;
+    std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+};
+
+} // namespace clweave

@@ -1,0 +1,43 @@
+#include "store/source.hpp"
+
+namespace clweave {
+
+OpenSource::OpenSource(const Graph& graph, const Node& node)
+    : call_(std::make_shared<StageCall>(graph, node)),
+      source_(complete(node.extension<clw_source>(CLW_EXTENSION_SOURCE))),
+      state_(open_stage(call_, source_, access)) {}
+
+int64_t OpenSource::read(const Region& region, std::byte* data) {
+    const clw_region c = to_c(region);
+    int64_t rows = c.shape[0];
+    call_->check(source_.read_region(state_.get(), &c, data, &rows));
+    return rows;
+}
+
+SourceReader::SourceReader(const Graph& graph, const Node& node) : alone_{graph.registry, {node}} {
+    for (auto* arrays : {&alone_.nodes[0].inputs, &alone_.nodes[0].outputs}) {
+        for (ArrayId& array : *arrays) {
+            array = alone_.new_array(graph.arrays[array]);
+        }
+    }
+}
+
+std::shared_ptr<OpenSource> SourceReader::open() {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<OpenSource> source;
+    if (!idle_.empty()) {
+        source = std::move(idle_.back());
+        idle_.pop_back();
+    }
+    lock.unlock();
+    source = source ? std::move(source) : std::make_unique<OpenSource>(alone_, alone_.nodes[0]);
+    return {source.release(), [this](OpenSource* used) {
+                std::unique_ptr<OpenSource> owned(used);
+                if (used->access == CLW_ACCESS_ANY) {
+                    const std::lock_guard returning(mutex_);
+                    idle_.push_back(std::move(owned));
+                }
+            }};
+}
+
+} // namespace clweave

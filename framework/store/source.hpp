@@ -1,0 +1,50 @@
+// Driving a source, region by region.
+#pragma once
+
+#include "graph/graph.hpp"
+
+#include <clweave/sdk/io.hpp>
+
+#include <mutex>
+
+namespace clweave {
+
+/// Opens a source or a sink. Its stage stays valid until it is closed.
+template <class Extension>
+std::shared_ptr<void> open_stage(const std::shared_ptr<StageCall>& call, const Extension& extension,
+                                 int32_t& access) {
+    void* state = nullptr;
+    call->check(extension.open(call->stage(), &state, &access));
+    return {state, [call, close = extension.close](void* opened) { close(opened); }};
+}
+
+class OpenSource {
+  public:
+    OpenSource(const Graph& graph, const Node& node);
+
+    /// Returns how many of the region's rows there were.
+    int64_t read(const Region& region, std::byte* data);
+
+    int32_t access = CLW_ACCESS_ANY;
+
+  private:
+    std::shared_ptr<StageCall> call_;
+    clw_source source_;
+    std::shared_ptr<void> state_;
+};
+
+/// One source for many threads. Each thread that reads at one time gets a state of its own.
+class SourceReader {
+  public:
+    SourceReader(const Graph& graph, const Node& node);
+
+    /// Dropping the result gives the state back, if it takes regions in any order.
+    std::shared_ptr<OpenSource> open();
+
+  private:
+    Graph alone_; ///< the source's node and no other
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<OpenSource>> idle_;
+};
+
+} // namespace clweave

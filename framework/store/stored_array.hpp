@@ -1,0 +1,99 @@
+// An array as the pieces that chunks gave, wherever each lies.
+#pragma once
+
+#include "store/device_buffer.hpp"
+#include "store/file_piece.hpp"
+#include "store/source.hpp"
+
+#include <shared_mutex>
+
+namespace clweave {
+
+/// A box of an array, packed. It is in the host's memory, on a device, or else in a file.
+struct StoredPiece {
+    Region region;
+    std::shared_ptr<std::byte> data;
+    std::shared_ptr<const DeviceBuffer> buffer;
+    FilePiece in_file;
+};
+
+struct StoredLayout {
+    size_t axis = 0;                  ///< pieces are looked up by where they start on this axis
+    Shape grain;                      ///< of the pieces that go to a file; see FilePiece
+    int64_t most_in_memory = 8 << 20; ///< bytes that `add` keeps before it turns to a file
+};
+
+/// The array is either a source, or its pieces. Thread-safe.
+class StoredArray {
+  public:
+    StoredArray(ArrayType type, StoredLayout layout)
+        : type_(std::move(type)), layout_(std::move(layout)) {}
+
+    /// A length is unknown until `close_gaps` or `set_shape`.
+    [[nodiscard]] const ArrayType& type() const { return type_; }
+
+    /// Copies the data to the host's memory or to a file.
+    void add(const Region& region, const std::byte* data);
+
+    void insert(StoredPiece piece);
+
+    /// Takes over another array's pieces, so many places further along the first axis.
+    void append(const StoredArray& other, int64_t at);
+
+    /// Remembers that a device has all of the array, until that device's pieces are evicted.
+    void cache(std::shared_ptr<const DeviceBuffer> whole);
+
+    /// Elements that no piece has read as zeros.
+    void read(const Region& region, std::byte* data) const;
+
+    /// The region, in place if it is contiguous in one piece in memory.
+    [[nodiscard]] std::shared_ptr<std::byte> view(const Region& region) const;
+
+    /// The pieces on a device that cover the region, or none if they do not.
+    [[nodiscard]] std::vector<StoredPiece> pieces_on(const Context* device,
+                                                     const Region& region) const;
+
+    /// Whether any piece is on a device, or in a file.
+    [[nodiscard]] bool uses_a_device() const;
+    [[nodiscard]] bool uses_a_file() const;
+
+    /// Moves to the host the pieces on the devices that `picks`. Returns whether there was any.
+    bool evict(const std::function<bool(const Context*)>& picks);
+
+    /// For an unknown length, of which each chunk gave a part: moves the pieces end to end.
+    void close_gaps();
+
+    /// For an array whose length was unknown, or only a bound. No lane may be using it.
+    void set_shape(Shape shape) { type_.shape = std::move(shape); }
+
+    /// Drops the pieces that end by this place on the first axis. Reading them then fails.
+    void drop_before(int64_t row);
+
+    void clear();
+
+    std::shared_ptr<SourceReader> source; ///< set before the array is shared
+
+  private:
+    [[nodiscard]] StoredPiece on_the_host(const Region& region, const std::byte* data);
+    [[nodiscard]] std::vector<StoredPiece> touching(const Region& region) const;
+    [[nodiscard]] int64_t key(const Region& region) const {
+        return region.start.empty() ? 0 : region.start[layout_.axis];
+    }
+
+    ArrayType type_;
+    StoredLayout layout_;
+    int64_t longest_ = 1; ///< of the pieces, on the layout's axis
+    int64_t dropped_ = 0; ///< rows
+    std::multimap<int64_t, StoredPiece> pieces_;
+    std::map<const Context*, std::shared_ptr<const DeviceBuffer>> caches_;
+    std::shared_ptr<DataFile> spill_;
+    int64_t spilled_ = 0;
+    int64_t in_memory_ = 0;
+    mutable std::shared_mutex mutex_;
+    std::mutex evicting_;
+};
+
+/// The most that passes through the host's memory at a time, where an array is copied or replayed.
+inline constexpr int64_t host_piece_bytes = 8 << 20;
+
+} // namespace clweave
