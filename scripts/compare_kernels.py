@@ -41,6 +41,10 @@ PIPELINE_INPUTS: Inputs = {
     "stereo.wav": ((2, 2**16), "int16"),
     "iq.npy": ((2**21,), "complex64"),
     "image.npy": ((1500, 2000), "float32"),
+    "psf.npy": ((9, 9), "float32"),
+    "field.npy": ((64, 2048), "complex64"),
+    "a.npy": ((1000, 1000), "float32"),
+    "b.npy": ((1000,), "float32"),
 }
 
 

@@ -146,3 +146,41 @@ def test_image_filter_matches_scipy(clweave):
     got, _ = run(clweave, "image_filter", image)
     want = ndimage.gaussian_filter(np.float64(image), 2, mode="constant")
     assert relative_error(got, want) < 1e-5
+
+
+def test_split_step_follows_numpy_and_keeps_a_soliton(clweave):
+    time = (np.arange(512) - 256) * 0.05
+    field = np.outer([1, 2], 1 / np.cosh(time)).astype(np.complex64)
+    got, _ = run(clweave, "split_step", field)
+    want, omega = field.astype(complex), 2 * np.pi * np.fft.fftfreq(512, 0.05)
+    for _ in range(1000):
+        want = np.fft.ifft(np.fft.fft(want) * np.exp(-0.5j * omega**2 / 1000))
+        want *= np.exp(1j * np.abs(want) ** 2 / 1000)
+    assert relative_error(got, want) < 1000 * 1e-6  # Each step's rounding adds up.
+    assert relative_error(np.abs(got[0]), 1 / np.cosh(time)) < 2e-3
+    assert clweave.report["kernel_launches"] < 50
+
+
+def test_richardson_lucy_follows_scipys_convolutions(clweave):
+    sharp = np.abs(random_array((24, 33))) ** 3
+    psf = np.abs(random_array((5, 3), seed=1))
+    image = ndimage.convolve(sharp, psf / psf.sum(), mode="wrap")
+    np.save(clweave.folder / "psf.npy", psf)
+    got, _ = run(clweave, "richardson_lucy", image)
+    want = np.ones(image.shape)
+    for _ in range(30):
+        want *= ndimage.correlate(
+            image / ndimage.convolve(want, psf, mode="wrap"), psf, mode="wrap"
+        )
+    assert relative_error(got, want) < 1e-5
+    assert relative_error(got, sharp) < 0.5 * relative_error(image, sharp)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("complex128", 1e-12)])
+def test_conjugate_gradients_stops_at_numpys_solution(clweave, dtype, tolerance):
+    root, b = random_array((90, 90), dtype), random_array(90, dtype, seed=1)
+    a = root @ root.conj().T / 90 + np.eye(90, dtype=dtype)
+    np.save(clweave.folder / "a.npy", a)
+    got, printed = run(clweave, "conjugate_gradients", b, tolerance=tolerance)
+    assert relative_error(got, np.linalg.solve(a, b)) < np.linalg.cond(a) * tolerance
+    assert 5 < numbers(printed)[0] < 90
