@@ -22,3 +22,9 @@ target_link_options(bench_opencl_clock PRIVATE LINKER:--no-as-needed)
 target_link_libraries(bench_opencl_clock PRIVATE OpenCL::OpenCL)
 set_target_properties(bench_opencl_clock PROPERTIES UNITY_BUILD OFF
   PREFIX "" OUTPUT_NAME opencl_clock LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)
+
+# Times whole runs by the wall clock, on machines where the Python module is not built.
+add_executable(bench_time_pipeline time_pipeline.cpp)
+target_link_libraries(bench_time_pipeline PRIVATE clweave::clweave)
+set_target_properties(bench_time_pipeline PROPERTIES OUTPUT_NAME time_pipeline
+  INSTALL_RPATH $ORIGIN/.. RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)

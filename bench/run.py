@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SUITES = ("fft", "fusion", "chunks", "startup", "calls", "files", "matmul", "wprime")
+SUITES = ("fft", "fusion", "loops", "chunks", "startup", "calls", "files", "matmul", "wprime")
 
 
 def register_nvidia(folder: Path) -> None:
