@@ -17,7 +17,8 @@ class SharedLibrary {
         : name_(name), handle_(found(dlopen(name, RTLD_NOW))) {}
 
   protected:
-    [[nodiscard]] void* find(const char* symbol) const { return found(dlsym(handle_, symbol)); }
+    [[nodiscard]] void* find(const char* symbol) const { return found(find_if_present(symbol)); }
+    [[nodiscard]] void* find_if_present(const char* symbol) const { return dlsym(handle_, symbol); }
 
   private:
     void* found(void* result) const {

@@ -88,6 +88,9 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
     }
     const std::string columns = cat("'columns' to [", join(body.numeric), ']');
     const bool is_usual = body.first == rows.data();
+    if (has_settings_beside(rows) && rows[0].extent() > body.first->kinds.size()) {
+        return "; if those are settings beside the samples, remove them";
+    }
     if (has_settings_beside(rows) ||
         (is_usual && above.count == 0 && body.numeric.size() < rows[0].kinds.size())) {
         return "; for the columns of numbers, set " + columns;
@@ -99,7 +102,12 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
         return cat("; another table begins there, so set 'rows' to ", above.count,
                    " for the first, or 'skip' to ", rows[0].line - 1, " for the second");
     }
-    if ((above.count > 0 && !body.is_unlike(above.kinds)) || body.starts_at(rows[0])) {
+    // Settings may be a short table of their own, or have labels where the samples have none.
+    const bool is_new_header = !above.names.empty() && !rows[0].has(CellKind::number) &&
+                               rows[0].extent() > 1 && rows[0].extent() == body.first->extent() &&
+                               body.count > 8 * above.count;
+    if ((above.count > 0 && !body.is_unlike(above.kinds) && !is_new_header) ||
+        (body.starts_at(rows[0]) && body.kind(0) != CellKind::missing)) {
         return cat("; the rows of numbers go on at line ", body.first->line);
     }
     // Directly under the header, a lone row with some of the numbers is a sample that went wrong.

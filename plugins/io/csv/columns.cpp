@@ -31,27 +31,26 @@ std::string name_hint(const CsvSample& sample, const SampleRow* header, const st
                          : suggest(asked, names);
 }
 
-bool is_unit(std::string_view cell) {
-    static const std::vector<std::string> units =
-        split("s sec second seconds v volt volts a amp amps ampere w watt hz hertz db dbm dbv pa n "
-              "g k ohm deg % \u00b0c sample samples",
-              ' ');
+/// Whether the cell is one of these words, in any case and perhaps with a prefix.
+bool is_unit(std::string_view cell, std::string_view words) {
+    const std::vector<std::string> units = split(words, ' ');
     const std::string word = lower_case(column_name(cell));
-    if (word.starts_with('(') || word.starts_with('[')) {
-        return true;
-    }
-    for (const std::string_view prefix : {"", "m", "u", "\u00b5", "n", "k", "g"}) {
-        if (word.starts_with(prefix) && std::ranges::count(units, word.substr(prefix.size())) > 0) {
-            return true;
-        }
-    }
-    return word.empty();
+    constexpr std::array<std::string_view, 7> prefixes{"", "m", "u", "\u00b5", "n", "k", "g"};
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+        return word.starts_with(prefix) &&
+               std::ranges::count(units, word.substr(prefix.size())) > 0;
+    });
 }
 
-/// Names of columns differ, where units are known words or recur.
+/// Names of columns differ. Units recur, are in brackets or are known words.
 bool is_units(const SampleRow& row) {
     const auto cells = std::span(row.cells).first(row.extent());
-    return std::ranges::all_of(cells, is_unit) ||
+    const auto is_channels = [](std::string_view cell) {
+        return unquoted(cell).find_first_of("([") == 0 ||
+               is_unit(cell, "v volt volts a amp ampere w watt db dbm dbv");
+    };
+    return is_unit(cells[0], "s sec second seconds hz hertz") ||
+           (cells.size() > 2 && std::ranges::all_of(cells.subspan(1), is_channels)) ||
            std::set(cells.begin(), cells.end()).size() < cells.size();
 }
 
@@ -65,13 +64,15 @@ std::optional<int64_t> find_numbered(const CsvSample& sample, const TableHead& h
     for (size_t k = std::min(head.start, sample.rows.size() - 1); k-- > 0;) {
         const SampleRow& row = sample.rows[k];
         const SampleRow& below = sample.rows[k + 1];
-        if (row.extent() != width || row.line + row.lines != below.line) {
+        if (!sample.fits(row) && !row.is_comment) {
             break;
         }
-        if (const auto found = ColumnNames(&row).find(asked); found.size() == 1) {
+        const bool is_over_units = sample.is_names(below) && is_units(below);
+        const auto found = ColumnNames(&row).find(asked);
+        if (found.size() == 1 && row.extent() == width &&
+            (is_over_units || row.line + row.lines == below.line)) {
             const auto named = static_cast<int64_t>(found[0]);
-            if (index == named || index >= count || index < -count ||
-                (sample.is_names(below) && is_units(below))) {
+            if (is_over_units || index == named || index >= count || index < -count) {
                 return named;
             }
             warning = bad_line(file, row.line, named + 1, "'columns' takes ", asked,

@@ -177,7 +177,8 @@ bool CsvRows::pass_labview_header() {
     if (!layout_.is_labview || !(lines.starts_with("Channels") || lines.starts_with("Notes"))) {
         return false;
     }
-    const size_t names = find_labview_names(sample_text(text_));
+    size_t names = find_labview_names(lines);
+    names = names != std::string::npos ? names : find_labview_names(sample_text(text_));
     if (names == std::string::npos) {
         return false;
     }

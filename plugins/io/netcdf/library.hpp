@@ -27,11 +27,17 @@ struct Libnetcdf : SharedLibrary {
     CLWEAVE_IMPORT(nc_get_att_string);
     CLWEAVE_IMPORT(nc_free_string);
     CLWEAVE_IMPORT(nc_get_vara);
-    CLWEAVE_IMPORT(nc_set_var_chunk_cache);
+    /// Of the libhdf5 below it, if any.
+    int (*set_error_printer)(int64_t stack, void* printer, void* data) =
+        reinterpret_cast<decltype(set_error_printer)>(find_if_present("H5Eset_auto2"));
 };
 
 inline const Libnetcdf& libnetcdf() {
     static const Libnetcdf library(CLWEAVE_NETCDF);
+    // libnetcdf provokes errors in libhdf5 on purpose, but silences them only on its first thread.
+    if (library.set_error_printer != nullptr) {
+        library.set_error_printer(0, nullptr, nullptr);
+    }
     return library;
 }
 

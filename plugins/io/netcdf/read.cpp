@@ -133,11 +133,7 @@ class NetcdfReader {
         check_netcdf(libnetcdf().nc_open(path.c_str(), NC_NOWRITE, &root_.id), source.name);
         variable_ = choose_variable(source, root_.id);
         meaning_.emplace(source, variable_);
-        if (!file.peek(0, 3).starts_with("CDF")) {
-            // A chunk that does not fit is unpacked again for each region that meets it.
-            libnetcdf().nc_set_var_chunk_cache(variable_.group, variable_.id, 64 << 20, 10007,
-                                               0.75F);
-        } else if (element_count(variable_.shape) > 0) {
+        if (file.peek(0, 3) == "CDF" && element_count(variable_.shape) > 0) {
             require_whole_variable(file, variable_);
         }
         type_ = {choose_dtype(file), variable_.shape};

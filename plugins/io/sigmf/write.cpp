@@ -80,9 +80,10 @@ class SigmfWriter : public Sink {
             const File meta = File::temporary(file_.name());
             meta.write(0, sigmf_metadata(stage_));
             const std::string base = file_.name().substr(file_.name().rfind('/') + 1);
-            const std::string stem = base.substr(0, base.rfind('.'));
-            const std::string path =
-                stem.empty() || stem[0] == '.' ? "recording/recording" : cat(stem, '/', stem);
+            const size_t dot = base.rfind('.');
+            const std::string stem =
+                dot == base.npos || base[0] == '.' ? "recording" : base.substr(0, dot);
+            const std::string path = cat(stem, '/', stem);
             write_tar(file_, {{path + ".sigmf-meta", &meta}, {path + ".sigmf-data", &member_}});
         }
         file_.close();

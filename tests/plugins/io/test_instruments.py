@@ -26,10 +26,13 @@ TABLE = rows("{},{},{}")
 READABLE = [
     ("x-axis,2,3\nsecond,Volt,Volt\n" + TABLE, "columns: '2'", X[:, 1]),
     ("x-axis,2,1\ns,V,mA\n" + TABLE, "columns: ['1', '2', 0]", X[:, ::-1]),
+    ("x-axis,2,3\n\nms,degC,rpm\n\n" + TABLE, "columns: '2'", X[:, 1]),
+    ("x-axis,2,3\ns,V,\n" + TABLE, "columns: '2'", X[:, 1]),
     ("x-axis,1,4\ntime,first,second\n" + TABLE, "columns: '4'", X[:, 2]),
     ("x-axis,2,3\n" + TABLE, "columns: '2'", X[:, 1]),
     ("x-axis,3,4\nsecond,Volt,Volt\n" + TABLE, "columns: '2'", X[:, 2]),
     ("Gain,2,1\n\ntime,a,b\n" + TABLE, "columns: 1", X[:, 1]),
+    ("Gain,2,0\n\nsample,a,b\n" + TABLE, "columns: 0", X[:, 0]),
     (TABLE, "columns: '1:'", X[:, 1:]),
     (TABLE, "columns: '-1:'", X[:, -1:]),
     (TABLE, "columns: ['::2', 1, ':9']", X[:, [0, 2, 1, 0, 1, 2]]),
@@ -90,6 +93,8 @@ ADVISED = {
         {},
         X[:, 1],
     ),
+    "numbers as settings": ("Size,24\nRate,1000\n" + rows(",{1}"), {"columns": 1}, X[:, 1]),
+    "a table of settings": ("Size,Rate,Gain\n24,1000,2\nt,a,b\n" + TABLE, {}, X),
     "statistics below": (TABLE + "Mean,1,2\nMax,3,4\n", {}, X),
     "a last word": (TABLE + "the end\n", {}, X),
 }

@@ -54,7 +54,8 @@ def test_groups_scalars_and_integers_without_gaps(clweave):
         file.createVariable("one", "f8")[...] = 2.5
         file.createVariable("words", str, "t")
     reads = ["dataset: /run/x", "dataset: one", "dataset: run/x, dtype: float64"]
-    got = read_all(clweave, [f"path: a.nc, {options}" for options in reads])
+    got = read_all(clweave, [f"path: a.nc, {options}" for options in reads], ["--memory", "8MiB"])
+    assert "HDF5-DIAG" not in clweave.stderr
     for own, want in zip(got, [x, 2.5, np.float64(x)], strict=True):
         assert_same(own, want)
     assert "float64 rounds some integers" in clweave.stderr
