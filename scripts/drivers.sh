@@ -52,8 +52,8 @@ if [[ -z ${CLWEAVE_BUILD_DIR:-} ]]; then
 fi
 
 export CLWEAVE_SWEEP_SEEDS=${CLWEAVE_SWEEP_SEEDS:-0:4}
-# Mesa hides llvmpipe from OpenCL unless asked: by the first name in 22.3, and the second since.
-export LP_CL=1 RUSTICL_ENABLE=llvmpipe
+# Mesa hides llvmpipe from OpenCL unless asked.
+export RUSTICL_ENABLE=llvmpipe
 shopt -s inherit_errexit
 failed=()
 for driver in "${drivers[@]}"; do

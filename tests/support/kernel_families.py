@@ -264,6 +264,14 @@ def thin_product(draw):
     return product(draw, m, draw.between(8, 1000), n)
 
 
+@family
+def vector_product(draw):
+    """The batch is shorter than the number of chunks, so the columns are cut too."""
+    a = draw.array(draw.between(100, 1000))
+    b = draw.array((2, len(a), draw.between(40, 200)), a.dtype)
+    return Case(["op: matmul, in: [a, b]"], {"a": a, "b": b}, wide(a) @ wide(b), draw.tolerance)
+
+
 def factorial_modulo(n, modulus):
     result = 1
     for factor in range(2, n + 1):
