@@ -1,91 +1,10 @@
 // Operations built on running sums: cumsum, and select, which sums its mask to place each element.
 #include "kernels.hpp"
 #include "operations.hpp"
-#include "passes.hpp"
+#include "scan_plan.hpp"
 
 namespace clweave::arrays {
 namespace {
-
-/// See scan.cl.
-struct ScanTile {
-    int64_t width = 1;
-    int64_t columns = 1;
-    int64_t lanes = 1;
-    int64_t batch = 1;
-};
-
-constexpr int64_t rows_in_run = 8;
-
-ScanTile scan_tile(const Pass& pass, const Combiner& combiner, const Device& device) {
-    const Layout& layout = pass.layout;
-    ScanTile tile;
-    if (device.kind == CLW_DEVICE_CPU) {
-        tile.width = std::min<int64_t>(layout.inner, 64);
-        const int64_t batch = layout.outer > 1 ? 4096 / (pass.segment * tile.width) : 1;
-        tile.batch = round_down_to_power(std::min({batch, int64_t{64}, device.max_group_size}));
-        return tile;
-    }
-    const int64_t group = round_down_to_power(std::min(
-        {int64_t{256}, device.max_group_size, device.local_bytes / combiner.total_bytes()}));
-    tile.columns = std::min({layout.inner, int64_t{32}, group});
-    tile.lanes = round_down_to_power(group / tile.columns);
-    if (layout.outer * layout.inner > 1) {
-        tile.lanes = std::min(tile.lanes, round_up_to_power(ceil_div(pass.segment, rows_in_run)));
-    }
-    tile.batch = group / (tile.columns * tile.lanes);
-    return tile;
-}
-
-/// Each segment adds up the totals of all before it, so there are far fewer of them than rows in
-/// one.
-Pass scan_pass(const Layout& layout, int32_t port) {
-    const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(layout.count)));
-    const int64_t rows = std::max(layout.segment_for(1024), round_up_to_power(2 * root));
-    return {.layout = layout, .segment = std::min(rows, layout.count), .port = port};
-}
-
-/// `emit` is OpenCL C that defines the function of that name in scan.cl.
-Enqueue plan_scan(const Stage& stage, Builder& builder, Pass pass, const std::string& name,
-                  const std::string& emit) {
-    const Dtype input = stage.input(pass.port).dtype;
-    const Combiner combiner{Function::sum, input, sum_dtype(input)};
-    ScanTile tile = scan_tile(pass.uncut(), combiner, builder.device());
-    tile.width = std::min(tile.width, pass.layout.inner);
-    tile.columns = std::min(tile.columns, pass.layout.inner);
-    const auto scan = render(kernels::scan, {{"name", name},
-                                             {"port", pass.port},
-                                             {"from", pass.layout.coordinates()},
-                                             {"run", rows_in_run},
-                                             {"width", tile.width},
-                                             {"columns", tile.columns},
-                                             {"lanes", tile.lanes},
-                                             {"batch", tile.batch}});
-    const int64_t tile_columns = tile.columns * tile.width;
-    KernelSource kernel{
-        name,
-        cat(combiner.definitions(), job_definitions(pass, tile_columns), emit, scan),
-        {tile.batch * tile.lanes * tile.columns},
-        {store_hook(0, pass.layout.view())}};
-    for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
-        kernel.hooks.push_back(load_hook(port, pass.layout.view()));
-    }
-    const int64_t tiles = pass.jobs() * ceil_div(pass.layout.inner, tile_columns);
-    Launch launch{builder.kernel(kernel),
-                  ceil_div(tiles, tile.batch),
-                  {tiles, pass.layout.count, pass.segment, pass.segments()}};
-    if (pass.segments() == 1) {
-        return in_turn({launch});
-    }
-    const Buffer totals = totals_buffer(builder, combiner, pass);
-    pass.target = totals;
-    launch.arguments.emplace_back(totals);
-    return in_turn({plan_pass(builder, combiner, pass), launch});
-}
-
-/// A scan in several segments loads its input once for their totals and once for itself.
-Anchor scan_anchor(const Stage& stage, Pass (*pass_of)(const Stage&)) {
-    return {.reads = stage.input().count() != 0 && pass_of(stage).segments() > 1 ? 2.0 : 1.0};
-}
 
 ArrayType infer_cumsum(const Stage& stage) {
     const ArrayType& x = stage.input();
@@ -96,11 +15,10 @@ ArrayType infer_cumsum(const Stage& stage) {
     return x.with(sum_dtype(x.dtype));
 }
 
-Pass cumsum_pass(const Stage& stage) {
+Scan cumsum_scan(const Stage& stage) {
     const size_t axis = stage.output().axis(stage.integer("axis"));
-    Pass pass = scan_pass(Layout::of(stage.whole().output().shape, axis, axis + 1), 0);
-    pass.whole = std::exchange(pass.layout, Layout::of(stage.output().shape, axis, axis + 1));
-    return pass;
+    return {Layout::of(stage.output().shape, axis, axis + 1),
+            Layout::of(stage.whole().output().shape, axis, axis + 1), stage.output().dtype};
 }
 
 void split_cumsum(const Stage& stage, Piece& piece) {
@@ -144,9 +62,9 @@ void expand_cumsum(const Stage& stage, Subgraph& graph) {
 }
 
 Enqueue prepare_cumsum(const Stage& stage, Builder& builder) {
-    const Pass pass = cumsum_pass(stage);
-    return plan_scan(stage, builder, pass, "cumsum",
-                     render(kernels::cumsum, {{"to", pass.layout.coordinates()}}));
+    const Scan scan = cumsum_scan(stage);
+    return plan_scan(stage, builder, scan, "cumsum",
+                     render(kernels::cumsum, {{"to", scan.layout.coordinates()}}));
 }
 
 ArrayType infer_select(const Stage& stage) {
@@ -163,7 +81,10 @@ ArrayType infer_select(const Stage& stage) {
     return result;
 }
 
-Pass select_pass(const Stage& stage) { return scan_pass({1, stage.input().count(), 1}, 1); }
+Scan select_scan(const Stage& stage) {
+    const Layout flat{1, stage.input().count(), 1};
+    return {flat, flat, flat.count <= UINT32_MAX ? Dtype::uint32 : Dtype::int64, 1};
+}
 
 /// Flat inputs split into runs, whose results the host joins.
 void expand_select(const Stage& stage, Subgraph& graph) {
@@ -176,7 +97,8 @@ void expand_select(const Stage& stage, Subgraph& graph) {
 }
 
 Enqueue prepare_select(const Stage& stage, Builder& builder) {
-    return plan_scan(stage, builder, select_pass(stage), "compact", std::string(kernels::select));
+    return plan_scan(stage, builder, select_scan(stage), "compact",
+                     render(kernels::select, {{"element", stage.input().dtype}}));
 }
 
 } // namespace
@@ -192,7 +114,9 @@ void add_scans(Plugin& plugin) {
         .expand(expand_cumsum)
         .split(split_cumsum)
         .prepare(prepare_cumsum)
-        .anchor([](const Stage& stage, const Device&) { return scan_anchor(stage, cumsum_pass); });
+        .anchor([](const Stage& stage, const Device& device) {
+            return Anchor{.reads = scan_reads(stage, device, cumsum_scan(stage))};
+        });
 
     plugin
         .operation("select", "Keeps the elements where the mask is true, in row-major order, as "
@@ -204,7 +128,9 @@ void add_scans(Plugin& plugin) {
         .expand(expand_select)
         .split([](const Stage&, Piece& piece) { piece.inputs.assign(2, piece.output); })
         .prepare(prepare_select)
-        .anchor([](const Stage& stage, const Device&) { return scan_anchor(stage, select_pass); });
+        .anchor([](const Stage& stage, const Device& device) {
+            return Anchor{.reads = scan_reads(stage, device, select_scan(stage))};
+        });
 }
 
 } // namespace clweave::arrays
