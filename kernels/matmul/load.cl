@@ -2,7 +2,7 @@
 #define ALONG_K(side) ((side) == A ? {{along_k_a}} : {{along_k_b}}) // whether k is the last axis
 #define LOAD_WIDTH(side) ((side) == A ? {{width_a}} : {{width_b}})
 
-INLINE void load_run(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+INLINE void load_run(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                      T* run) {
     const clw_index row = ALONG_K(side) ? line : k;
     const clw_index column = ALONG_K(side) ? k : line;
@@ -24,7 +24,7 @@ INLINE void load_run(CLW_PARAMS, const int side, clw_index matrix, clw_index lin
 }
 
 // Fills block[lines][depth] from (line, k) on. If `checked`, what lies outside the matrix is zero.
-INLINE void load_block(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+INLINE void load_block(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                        const int lines, const int depth, const bool checked, T* block) {
     UNROLL_INLINED
     for (int i = 0; i < lines; i += ALONG_K(side) ? 1 : LOAD_WIDTH(side)) {
@@ -36,7 +36,7 @@ INLINE void load_block(CLW_PARAMS, const int side, clw_index matrix, clw_index l
                 run[j] = 0;
             }
             if (!checked || (line + i < LINES(side) && k + d < K)) {
-                load_run(CLW_ARGS, side, matrix, line + i, k + d, run);
+                load_run(ARGS, side, matrix, line + i, k + d, run);
             }
             UNROLL_INLINED
             for (int j = 0; j < LOAD_WIDTH(side); ++j) {

@@ -3,6 +3,7 @@
 #define PANELS(side) CEIL_DIV(LINES(side) * REAL_LINES(side), PANEL(side))
 #define DEPTH {{depth}} // of k at a time, so that a panel of B stays in the first cache
 
-INLINE clw_index panel_start(const int side, clw_index matrix, clw_index panel, clw_index k) {
+INLINE clw_index panel_start(PARAMS, const int side, clw_index matrix, clw_index panel,
+                             clw_index k) {
     return ((matrix * PANELS(side) + panel) * K + k) * PARTS * PANEL(side);
 }

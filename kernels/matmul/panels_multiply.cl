@@ -1,7 +1,6 @@
-// One work-item makes BLOCK_A x BLOCK_B patches of the result. A patch is a panel of A times a
+// One work-item makes block_a x block_b patches of the result. A patch is a panel of A times a
 // panel of B, and fills the vector registers.
-#define BLOCK_A {{block_a}}
-#define BLOCK_B {{block_b}}
+#define MOST_PATCHES {{most_patches}}
 #define CHAIN 64 // terms after which a patch's sums move to its totals
 typedef {{vector}} vector_t;
 #define VECTORS (PANEL(B) * (int)sizeof(R) / (int)sizeof(vector_t))
@@ -51,33 +50,33 @@ INLINE void store_row(STORE_PARAMS, tile_t tile, clw_index row, clw_index panel,
 }
 
 CLW_KERNEL void matmul_panels(STORE_PARAMS, global const R* restrict packed_a,
-                              global const R* restrict packed_b) {
-    local vector_t totals[BLOCK_B * BLOCK_A * PATCH];
+                              global const R* restrict packed_b, int block_a, int block_b) {
+    local vector_t totals[MOST_PATCHES * PATCH];
     const tile_t tile =
-        locate(get_group_id(0), CEIL_DIV(PANELS(A), BLOCK_A), CEIL_DIV(PANELS(B), BLOCK_B));
-    const clw_index first_a = tile.row * BLOCK_A, first_b = tile.column * BLOCK_B;
-    const int count_a = min(PANELS(A) - first_a, (clw_index)BLOCK_A);
-    const int count_b = min(PANELS(B) - first_b, (clw_index)BLOCK_B);
+        locate(get_group_id(0), CEIL_DIV(PANELS(A), block_a), CEIL_DIV(PANELS(B), block_b));
+    const clw_index first_a = tile.row * block_a, first_b = tile.column * block_b;
+    const int count_a = min(PANELS(A) - first_a, (clw_index)block_a);
+    const int count_b = min(PANELS(B) - first_b, (clw_index)block_b);
     const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
     const clw_index end = min((tile.slice + 1) * SLICE_LENGTH, K);
 
-    for (int e = 0; e < count_b * BLOCK_A * PATCH; ++e) {
+    for (int e = 0; e < count_b * block_a * PATCH; ++e) {
         totals[e] = 0;
     }
     for (clw_index k = tile.slice * SLICE_LENGTH; k < end; k += DEPTH) {
         for (int j = 0; j < count_b; ++j) {
             for (int i = 0; i < count_a; ++i) {
-                add_patch(packed_a + panel_start(A, matrix_a, first_a + i, k),
-                          packed_b + panel_start(B, matrix_b, first_b + j, k),
+                add_patch(packed_a + panel_start(ARGS, A, matrix_a, first_a + i, k),
+                          packed_b + panel_start(ARGS, B, matrix_b, first_b + j, k),
                           min(end - k, (clw_index)DEPTH) * PARTS,
-                          totals + (j * BLOCK_A + i) * PATCH);
+                          totals + (j * block_a + i) * PATCH);
             }
         }
     }
     for (int row = 0; row < count_a * PANEL(A); ++row) {
         for (int j = 0; j < count_b; ++j) {
             store_row(STORE_ARGS, tile, first_a * PANEL(A) + row, first_b + j,
-                      totals + j * BLOCK_A * PATCH + row * VECTORS);
+                      totals + j * block_a * PATCH + row * VECTORS);
         }
     }
 }

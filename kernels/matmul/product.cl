@@ -16,7 +16,18 @@ typedef {{strip}} strip_t;  // 16 bytes
 #define PARTS {{parts}}     // of type R in one T
 #define STRIP (16 / (int)sizeof(T))
 
-#define M ((clw_index){{m}})
+// Where M is the first length of its arrays, it is an argument, so that one build serves every M.
+#define FREE_ROWS {{free_rows}}
+#if FREE_ROWS
+#define PARAMS CLW_PARAMS, long free_rows
+#define ARGS CLW_ARGS, free_rows
+#define M ((clw_index)free_rows)
+#else
+#define PARAMS CLW_PARAMS
+#define ARGS CLW_ARGS
+#define M ROWS_UNIT
+#endif
+#define ROWS_UNIT ((clw_index){{rows_unit}}) // a known divisor of M
 #define N ((clw_index){{n}})
 #define K ((clw_index){{k}})
 
@@ -28,6 +39,7 @@ typedef {{strip}} strip_t;  // 16 bytes
 #define A 0
 #define B 1
 #define LINES(side) ((side) == A ? M : N)
+#define RAGGED(side, lines) (((side) == A ? ROWS_UNIT : N) % (lines) != 0) // may end within a tile
 
 // The matrix of an operand that meets a batch.
 INLINE clw_index matrix_of(const int side, clw_index batch) {

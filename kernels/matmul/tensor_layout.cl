@@ -1,14 +1,8 @@
-// What the tensor cores read. A slab is 128 bytes of k from each real line of a tile. The 16-byte
-// strips of line i are permuted by xor with i % 8, which is wgmma's "128-byte swizzle".
-#define SPLIT {{split}} // whether each slab is followed by one of low parts; see tensor_pack.cl
+// The packed operands, which are slabs as hopper.cl describes them.
+#define SPLIT {{split}} // whether each slab is followed by one of low parts; see `split`
 #define TILE(side) ((side) == A ? 128 : {{columns}})
 #define SLAB(side) (TILE(side) * 8)                // in strips
 #define PIECE(side) (SLAB(side) * (SPLIT ? 2 : 1)) // all that one step needs of an operand
-#define LOW_SCALE 1024.0f
-
-INLINE int swizzled(int line, int strip) {
-    return line * 8 + (strip ^ (line & 7));
-}
 
 // The line (x) and the k (y) of the real that stands at a place. In a float64 A, each 2 x 2 block
 // is transposed: mma.sync wants the values of two rows in neighbouring registers.

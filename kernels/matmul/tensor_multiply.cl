@@ -63,7 +63,7 @@ CLW_KERNEL void matmul_tensor(STORE_PARAMS, global const strip_t* packed_a,
     local strip_t memory[RING];
     local ulong signals[STAGES];
     local uint leavers[STAGES];
-    const ring_t ring = {ring_start(memory), signals, leavers, packed_a, packed_b, jobs};
+    const ring_t ring = {first_slab(memory), signals, leavers, packed_a, packed_b, jobs};
     open_ring(&ring);
 
     clw_uindex turn = 0;

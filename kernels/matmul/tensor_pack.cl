@@ -2,7 +2,7 @@
 // are 16 bytes wide whichever axis is last.
 #define GROUP_LINES {{group_lines}}
 
-#if {{tf32}}
+#if {{tf32}} && !SPLIT
 // The nearest value with 11 significant bits.
 INLINE float4 to_tf32(float4 x) {
     return as_float4((as_uint4(x) + 0x1000u) & 0xffffe000u);
@@ -16,14 +16,9 @@ INLINE float4 quiet(float4 x) {
 
 INLINE void put(const int side, strip_t x, global strip_t* to) {
 #if SPLIT
-    // x / 2 = high + low / LOW_SCALE. Halving keeps a high part that was rounded up from
-    // overflowing, and the scale keeps the low part of a tiny value from underflowing.
-    const float4 high = to_tf32(0.5f * x);
-    const float4 low = to_tf32(fma(-2.0f, high, x) * (0.5f * LOW_SCALE));
-    // An infinity goes in the low part, which meets only high parts: those have the other value's
-    // sign and are zero only with it, so the product is the infinity or NaN that it should be.
-    to[0] = select(copysign((float4)1, x), high, isfinite(x));
-    to[SLAB(side)] = select(quiet(x), low, isfinite(x));
+    const split_t parts = split(x);
+    to[0] = parts.high;
+    to[SLAB(side)] = parts.low;
 #elif {{tf32}}
     *to = select(quiet(x), to_tf32(x), isless(fabs(x), (float4)0x1.ffep127f));
 #else
@@ -31,7 +26,7 @@ INLINE void put(const int side, strip_t x, global strip_t* to) {
 #endif
 }
 
-INLINE void pack_slab(CLW_PARAMS, const int side, clw_uindex job, global strip_t* packed) {
+INLINE void pack_slab(PARAMS, const int side, clw_uindex job, global strip_t* packed) {
     const clw_uindex lines = TILES(side) * TILE(side) / REAL_LINES(side);
     const clw_uindex bands = CEIL_DIV(lines, GROUP_LINES), steps = SLICES * STEPS;
     const clw_index matrix = job / (bands * steps);
@@ -43,7 +38,7 @@ INLINE void pack_slab(CLW_PARAMS, const int side, clw_uindex job, global strip_t
         return;
     }
     T block[4 * STRIP];
-    load_block(CLW_ARGS, side, matrix, first, (step * 8 + strip) * STRIP, 4, STRIP,
+    load_block(ARGS, side, matrix, first, (step * 8 + strip) * STRIP, 4, STRIP,
                lines != LINES(side) || steps * 8 * STRIP != K, block);
 #pragma unroll
     for (int i = 0; i < 4 * REAL_LINES(side); ++i) {
@@ -64,12 +59,12 @@ INLINE void pack_slab(CLW_PARAMS, const int side, clw_uindex job, global strip_t
     }
 }
 
-CLW_KERNEL void matmul_pack(CLW_PARAMS, global strip_t* restrict packed_a,
+CLW_KERNEL void matmul_pack(PARAMS, global strip_t* restrict packed_a,
                             global strip_t* restrict packed_b, long jobs_a) {
     const clw_index job = get_group_id(0);
     if (job < jobs_a) {
-        pack_slab(CLW_ARGS, A, job, packed_a);
+        pack_slab(ARGS, A, job, packed_a);
     } else {
-        pack_slab(CLW_ARGS, B, job - jobs_a, packed_b);
+        pack_slab(ARGS, B, job - jobs_a, packed_b);
     }
 }

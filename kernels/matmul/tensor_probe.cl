@@ -35,7 +35,7 @@ kernel __attribute__((reqd_work_group_size(256, 1, 1))) void matmul_probe(global
     local strip_t memory[RING];
     local ulong signal;
     local uint wrong;
-    local strip_t* stage = ring_start(memory) + (STAGES - 1) * STAGE;
+    local strip_t* stage = first_slab(memory) + (STAGES - 1) * STAGE;
     global strip_t* packed = device_memory();
     fill(A, packed);
     fill(B, packed + PIECE(A));

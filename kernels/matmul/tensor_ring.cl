@@ -2,16 +2,7 @@
 // a piece of B. Work-groups have 8 warps.
 #define STAGES {{stages}}
 #define STAGE (PIECE(A) + PIECE(B))
-#define RING (STAGES * STAGE + 64) // with room for ring_start
-
-INLINE uint address_of(local const void* p) {
-    return (uint)(ulong)p;
-}
-
-// The swizzle is a function of the address, and repeats every 1024 bytes.
-INLINE local strip_t* ring_start(local strip_t* memory) {
-    return memory + (-address_of(memory) % 1024) / 16;
-}
+#define RING (STAGES * STAGE + SPARE_STRIPS)
 
 // Makes this item's writes visible to the copy engine.
 INLINE void fence_async(void) {

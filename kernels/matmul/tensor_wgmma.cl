@@ -1,5 +1,4 @@
-// float32 on wgmma: each half of the work-group makes 64 rows of the tile. The compiler's target
-// lacks these instructions, so they stand behind a marker that is cut from the PTX afterwards.
+// float32 on wgmma: each half of the work-group makes 64 rows of the tile.
 #define SUMS (TILE(B) / 2) // for each item
 
 typedef struct {
@@ -11,17 +10,10 @@ typedef struct {
 #endif
 } sums_t;
 
-#define SM90A(instruction) asm volatile("//SM90A " instruction ::: "memory")
-
 // Where sums 2 * pair and 2 * pair + 1 lie in the tile: the row in x, the first column in y.
 INLINE int2 pair_place(int pair) {
     const uint item = get_local_id(0);
     return (int2)(item / 32 * 16 + item % 32 / 4 + pair % 2 * 8, pair / 2 * 8 + item % 4 * 2);
-}
-
-// A slab's address in strips, 64 strips from one 8 lines to the next, and the swizzle.
-INLINE ulong descriptor(uint strip) {
-    return (strip + (1u << 16)) | 64UL << 32 | 1UL << 62;
 }
 
 // The shuffle shows the compiler that a warp agrees, which keeps descriptors in uniform registers.
@@ -45,14 +37,6 @@ INLINE void start_product(float* d, uint a, uint b, const bool add) {
     }
 }
 
-// Keeps the compiler from moving a use of these registers across a fence or a wait.
-INLINE void pin(float* d) {
-#pragma unroll
-    for (int e = 0; e < SUMS; ++e) {
-        asm volatile("" : "+f"(d[e]) :: "memory");
-    }
-}
-
 INLINE void clear_sums(sums_t* sums) {
 #pragma unroll
     for (int e = 0; e < SUMS; ++e) {
@@ -62,10 +46,10 @@ INLINE void clear_sums(sums_t* sums) {
 #endif
     }
 #if SPLIT
-    pin(sums->high);
-    pin(sums->cross);
+    pin(sums->high, SUMS);
+    pin(sums->cross, SUMS);
 #else
-    pin(sums->total);
+    pin(sums->total, SUMS);
 #endif
 }
 
@@ -88,24 +72,24 @@ INLINE void begin_stage(sums_t* sums, local const strip_t* stage) {
 
 INLINE void end_stage(sums_t* sums) {
 #if SPLIT
-    pin(sums->high);
+    pin(sums->high, SUMS);
 #pragma unroll
     for (int e = 0; e < SUMS; ++e) {
         sums->total[e] += sums->high[e];
     }
-    pin(sums->total);
+    pin(sums->total, SUMS);
 #endif
 }
 
 INLINE void finish_sums(sums_t* sums) {
     SM90A("wgmma.wait_group.sync.aligned 0;\n");
 #if SPLIT
-    pin(sums->cross);
+    pin(sums->cross, SUMS);
 #pragma unroll
     for (int e = 0; e < SUMS; ++e) {
         sums->total[e] = 4 * fma(sums->cross[e], 1 / LOW_SCALE, sums->total[e]);
     }
 #else
-    pin(sums->total);
+    pin(sums->total, SUMS);
 #endif
 }

@@ -14,11 +14,11 @@
 #define STRIDE (LANES * DEPTH)
 #define NEXT_LANE (ALONG_K(A) ? 1 : JOBS) // neighbouring items read neighbouring memory of A
 
-INLINE void take_turn(CLW_PARAMS, clw_index batch, clw_index row, clw_index k, const bool checked,
+INLINE void take_turn(PARAMS, clw_index batch, clw_index row, clw_index k, const bool checked,
                       T* sums) {
     T a[ROWS * DEPTH], b[COLUMNS * DEPTH];
-    load_block(CLW_ARGS, A, matrix_of(A, batch), row, k, ROWS, DEPTH, checked, a);
-    load_block(CLW_ARGS, B, matrix_of(B, batch), 0, k, COLUMNS, DEPTH, checked, b);
+    load_block(ARGS, A, matrix_of(A, batch), row, k, ROWS, DEPTH, checked, a);
+    load_block(ARGS, B, matrix_of(B, batch), 0, k, COLUMNS, DEPTH, checked, b);
 #pragma unroll
     for (int e = 0; e < RESULTS * DEPTH; ++e) {
         const int result = e / DEPTH, d = e % DEPTH;
@@ -27,7 +27,7 @@ INLINE void take_turn(CLW_PARAMS, clw_index batch, clw_index row, clw_index k, c
     }
 }
 
-INLINE void add_chain(CLW_PARAMS, clw_index batch, clw_index row, clw_index k, clw_index end,
+INLINE void add_chain(PARAMS, clw_index batch, clw_index row, clw_index k, clw_index end,
                       T* totals) {
     T sums[RESULTS * WAYS];
 #pragma unroll
@@ -37,12 +37,12 @@ INLINE void add_chain(CLW_PARAMS, clw_index batch, clw_index row, clw_index k, c
     if (K >= CHAIN * STRIDE && k + (CHAIN - 1) * STRIDE + DEPTH <= end && row + ROWS <= M) {
 #pragma unroll {{unroll}}
         for (int turn = 0; turn < CHAIN; ++turn) {
-            take_turn(CLW_ARGS, batch, row, k + turn * STRIDE, false, sums);
+            take_turn(ARGS, batch, row, k + turn * STRIDE, false, sums);
         }
     } else {
 #pragma unroll 1
         for (int turn = 0; turn < CHAIN && k + turn * STRIDE < end; ++turn) {
-            take_turn(CLW_ARGS, batch, row, k + turn * STRIDE, true, sums);
+            take_turn(ARGS, batch, row, k + turn * STRIDE, true, sums);
         }
     }
 #pragma unroll
@@ -82,8 +82,8 @@ CLW_KERNEL void matmul_thin(STORE_PARAMS, long jobs) {
     const uint item = get_local_id(0);
     const int lane = item / NEXT_LANE % LANES;
     const clw_uindex job = get_group_id(0) * JOBS + (ALONG_K(A) ? item / LANES : item % JOBS);
-    const clw_uindex sheet = job / CEIL_DIV(M, ROWS);
-    const clw_index row = job % CEIL_DIV(M, ROWS) * ROWS;
+    const clw_uindex sheet = FREE_ROWS && SLICES == 1 ? 0 : job / CEIL_DIV(M, ROWS);
+    const clw_index row = (job - sheet * CEIL_DIV(M, ROWS)) * ROWS;
     const clw_index batch = sheet / SLICES, slice = sheet % SLICES;
     const clw_index end = job < jobs ? min((slice + 1) * SLICE_LENGTH, K) : 0;
 
@@ -94,7 +94,7 @@ CLW_KERNEL void matmul_thin(STORE_PARAMS, long jobs) {
     }
 #pragma unroll 1
     for (clw_index k = slice * SLICE_LENGTH + lane * DEPTH; k < end; k += CHAIN * STRIDE) {
-        add_chain(CLW_ARGS, batch, row, k, end, totals);
+        add_chain(ARGS, batch, row, k, end, totals);
     }
 #pragma unroll
     for (int e = 0; e < RESULTS; ++e) {

@@ -25,14 +25,14 @@ INLINE int2 strip_place(const int side, uint strip) {
     return ALONG_K(side) ? place : place.yx;
 }
 
-INLINE void fetch(CLW_PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+INLINE void fetch(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                   T held[][STRIP]) {
-    const bool ragged = LINES(side) % TILE(side) != 0 || K % DEPTH != 0;
+    const bool ragged = RAGGED(side, TILE(side)) || K % DEPTH != 0;
     UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint strip = s * GROUP + (uint)get_local_id(0) % GROUP;
         const int2 place = strip_place(side, strip % STRIPS(side));
-        load_block(CLW_ARGS, side, matrix, line + place.x, k + place.y, ALONG_K(side) ? 1 : STRIP,
+        load_block(ARGS, side, matrix, line + place.x, k + place.y, ALONG_K(side) ? 1 : STRIP,
                    ALONG_K(side) ? STRIP : 1, ragged, held[s]);
     }
 }
@@ -112,16 +112,16 @@ CLW_KERNEL void matmul_tiled(STORE_PARAMS, long first_job) {
         sums[e] = totals[e] = 0;
     }
     T held_a[SHARE(A)][STRIP], held_b[SHARE(B)][STRIP];
-    fetch(CLW_ARGS, A, matrix_a, row, begin, held_a);
-    fetch(CLW_ARGS, B, matrix_b, column, begin, held_b);
+    fetch(ARGS, A, matrix_a, row, begin, held_a);
+    fetch(ARGS, B, matrix_b, column, begin, held_b);
 #pragma unroll 1
     for (clw_index step = 0; step < steps; ++step) {
         publish(A, held_a, tiles_a[step & 1]);
         publish(B, held_b, tiles_b[step & 1]);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (step + 1 < steps) {
-            fetch(CLW_ARGS, A, matrix_a, row, begin + (step + 1) * DEPTH, held_a);
-            fetch(CLW_ARGS, B, matrix_b, column, begin + (step + 1) * DEPTH, held_b);
+            fetch(ARGS, A, matrix_a, row, begin + (step + 1) * DEPTH, held_a);
+            fetch(ARGS, B, matrix_b, column, begin + (step + 1) * DEPTH, held_b);
         }
         multiply(tiles_a[step & 1] + lane_m, tiles_b[step & 1] + lane_n, sums);
 #if CHAIN > 0

@@ -18,6 +18,8 @@ struct Variant {
     };
     /// Asked last, since it may have to build and run a probe.
     std::function<bool()> works = [] { return true; };
+    /// Whether the stages before an input may fuse into loads that take each element again.
+    bool fuses_repeated_loads = true;
 };
 
 struct Method {
@@ -28,7 +30,10 @@ struct Method {
 /// For matrix-vector products, a few rows or columns, and batches of tiny matrices.
 Method thin_method(const Product& product, const Device& device);
 
-/// For NVIDIA Hopper.
+/// For NVIDIA Hopper, where each element is used too few times to pay for packing.
+Method direct_method(const Product& product, const Device& device);
+
+/// For NVIDIA Hopper, with packed copies of the operands.
 Method tensor_method(const Product& product, const Device& device);
 
 /// For CPUs.

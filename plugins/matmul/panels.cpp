@@ -41,9 +41,11 @@ struct Panels {
         }
     }
 
+    [[nodiscard]] int64_t patch_bytes() const {
+        return blocking.rows * blocking.vectors * vector_bytes;
+    }
     [[nodiscard]] int64_t local_bytes() const {
-        return blocking.block_a * blocking.block_b * blocking.rows * blocking.vectors *
-               vector_bytes;
+        return blocking.block_a * blocking.block_b * patch_bytes();
     }
     [[nodiscard]] int64_t blocks(const Product& p) const {
         return p.batches() * ceil_div(count_a, blocking.block_a) *
@@ -71,9 +73,10 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
     const int64_t jobs_b = p.b.matrices() * panels.count_b * ceil_div(p.k, depth);
     const auto layout = render(
         kernels::panels, {{"panel_a", b.rows}, {"panel_b", panels.columns}, {"depth", depth}});
+    const int64_t most_patches =
+        std::min(largest.block_a * largest.block_b, device.local_bytes / panels.patch_bytes());
     const auto multiply =
-        render(kernels::panels_multiply, {{"block_a", b.block_a},
-                                          {"block_b", b.block_b},
+        render(kernels::panels_multiply, {{"most_patches", most_patches},
                                           {"vector", vector_type(p.dtype, panels.vector_bytes)}});
     return build_passes(builder, p, slices,
                         {{.kernel = {"matmul_pack", cat(layout, kernels::panels_pack)},
@@ -83,7 +86,8 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
                           .run_b = p.b.along_k ? 1 : panels.columns / p.parts()},
                          {.kernel = {"matmul_panels", layout + multiply},
                           .groups = panels.blocks(p) * slices.count,
-                          .arguments = {packed_a, packed_b},
+                          .arguments = {packed_a, packed_b, static_cast<int32_t>(b.block_a),
+                                        static_cast<int32_t>(b.block_b)},
                           .run_out = p.strip()}});
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels.hpp"
 
+#include <bit>
 #include <numeric>
 
 namespace clweave::matmul {
@@ -25,12 +26,22 @@ std::string broadcast_index(const std::string& index, Shape from, const Shape& t
     return sum;
 }
 
+/// Rows that fill every method's tiles get a build of their own, which checks no bounds.
+int64_t rows_unit(const Product& p) {
+    constexpr int64_t tallest_tile = 256;
+    if (!p.free_rows) {
+        return p.m();
+    }
+    return p.m() % tallest_tile == 0 ? tallest_tile : 1;
+}
+
 std::string product_text(const Product& p, const Slices& slices) {
     return render(kernels::product, {{"type", p.dtype},
                                      {"real", real_of(p.dtype)},
                                      {"strip", vector_type(p.dtype, 16)},
                                      {"parts", p.parts()},
-                                     {"m", p.m()},
+                                     {"free_rows", p.free_rows},
+                                     {"rows_unit", rows_unit(p)},
                                      {"n", p.n()},
                                      {"k", p.k},
                                      {"slices", slices.count},
@@ -125,15 +136,25 @@ Launch build_pass(Builder& builder, const Product& p, const Slices& slices, Pass
     } else if (pass.run_out > 0) {
         text += store_text(p, pass.run_out, pass.kernel.hooks);
     }
+    if (p.free_rows) {
+        pass.arguments.insert(pass.arguments.begin(), p.m());
+    }
     pass.kernel.source.insert(0, text);
     return {builder.kernel(pass.kernel), pass.groups, pass.groups_at_once, pass.arguments};
 }
 
-Pass adding_pass(const Product& p, const Device& device, Buffer partials) {
+Pass adding_pass(const Product& p, const Device& device, const Slices& slices, Buffer partials) {
     const int64_t count = element_count(p.result);
     const int64_t group = std::min<int64_t>(device.max_group_size, 128);
-    return {.kernel = {"matmul_add_slices", std::string(kernels::add_slices), {group}},
-            .groups = ceil_div(count, group),
+    // A small result would leave a GPU waiting for one item's loads after another.
+    const auto runs = static_cast<int64_t>(std::bit_ceil<uint64_t>(ceil_div(slices.count, 16)));
+    const bool shares = device.kind != CLW_DEVICE_CPU && count < 512 * device.compute_units &&
+                        group % runs == 0 && group * size_of(p.dtype) <= device.local_bytes;
+    const int64_t lanes = shares ? runs : 1;
+    return {.kernel = {"matmul_add_slices",
+                       render(kernels::add_slices, {{"group", group}, {"lanes", lanes}}),
+                       {group}},
+            .groups = ceil_div(count, group / lanes),
             .arguments = {partials, count},
             .run_out = 1};
 }
@@ -172,7 +193,8 @@ Enqueue build_passes(Builder& builder, const Product& product, const Slices& sli
     }
     if (partials) {
         launches.push_back(build_pass(builder, product, slices,
-                                      adding_pass(product, builder.device(), *partials), {}));
+                                      adding_pass(product, builder.device(), slices, *partials),
+                                      {}));
     }
     return [launches = std::move(launches)](Queue& queue) {
         for (const Launch& launch : launches) {

@@ -14,7 +14,8 @@ struct Choice {
     Variant variant;
 };
 
-constexpr std::array all_methods{thin_method, tensor_method, panel_method, tiled_method};
+constexpr std::array all_methods{direct_method, thin_method, tensor_method, panel_method,
+                                 tiled_method};
 
 /// The first method that applies, with its tuned variant or else its default.
 Choice choose(const Product& product, const Device& device) {
@@ -73,9 +74,11 @@ std::optional<Anchor> describe_anchor(const Stage& stage, const Device& device) 
     const int64_t results = element_count(product.result);
     const std::array reads{variant.reads_a, variant.reads_b,
                            product.c ? results / product.c->count() : 0};
+    const int64_t most_reads =
+        variant.fuses_repeated_loads ? 8 * std::min(variant.reads_a, variant.reads_b) : 1;
     Anchor anchor{.inputs = 0};
     for (size_t port = 0; port < reads.size(); ++port) {
-        if (reads.at(port) <= 8 * std::min(variant.reads_a, variant.reads_b)) {
+        if (reads.at(port) <= most_reads) {
             anchor.inputs |= uint64_t{1} << port;
             anchor.reads = std::max(anchor.reads, static_cast<double>(reads.at(port)));
         }

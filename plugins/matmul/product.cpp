@@ -116,6 +116,7 @@ void simplify(Product& product, const Stage& whole) {
     if (operand_of(whole, 1).matrices() == 1 && product.a.along_k) {
         product.a.lines *= product.batches();
         product.batch = product.a.batch = product.b.batch = {};
+        product.free_rows = true;
     }
 }
 

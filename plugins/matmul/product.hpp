@@ -30,7 +30,8 @@ struct Product {
     std::complex<double> beta = 1;
     bool allows_tf32 = false;
     bool allows_packing = true;
-    bool swapped = false; ///< whether a and b changed places, to give the result's transpose
+    bool swapped = false;   ///< whether a and b changed places, to give the result's transpose
+    bool free_rows = false; ///< whether the kernels take m as an argument; see product.cl
 
     [[nodiscard]] int64_t m() const { return a.lines; }
     [[nodiscard]] int64_t n() const { return b.lines; }
@@ -40,6 +41,14 @@ struct Product {
     /// Elements in 16 bytes, the widest access of a GPU.
     [[nodiscard]] int64_t strip() const { return 16 / size_of(dtype); }
 };
+
+/// The product whose result is the transpose of this one's.
+inline Product swapped(Product product) {
+    std::swap(product.a, product.b);
+    product.swapped = true;
+    product.free_rows = false;
+    return product;
+}
 
 /// Checks the stage, and returns the type of its result.
 ArrayType result_type(const Stage& stage);

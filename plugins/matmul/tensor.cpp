@@ -1,11 +1,13 @@
+#include "hopper.hpp"
 #include "kernels.hpp"
 #include "methods.hpp"
+
+#include <limits>
 
 namespace clweave::matmul {
 namespace {
 
 constexpr int64_t tile_rows = 128;
-constexpr int64_t line_bytes = 128;
 constexpr int64_t tensor_group = 256;
 constexpr int64_t pack_lines = tensor_group / 8 * 4;
 
@@ -32,14 +34,6 @@ struct Grid {
     int64_t bytes_a, bytes_b;
 };
 
-/// The rounding errors of slices partly cancel, so each can be longer where there are many.
-int64_t longest_slice(const Product& p, const Device& device, const Cores& cores) {
-    if (!cores.split()) {
-        return p.k;
-    }
-    return has_modest_result(p, device) ? std::clamp<int64_t>(p.k / 8, 2048, 8192) : 8192;
-}
-
 /// With the slices of the whole product, if `p` is a part of one.
 Grid grid_of(const Product& p, const Device& device, const Cores& cores,
              std::optional<Slices> slices = {}) {
@@ -48,78 +42,60 @@ Grid grid_of(const Product& p, const Device& device, const Cores& cores,
     grid.across = ceil_div(p.n() * p.parts(), cores.columns);
     grid.tiles = p.batches() * grid.down * grid.across;
     const int64_t depth = line_bytes / size_of(p.dtype);
-    grid.slices = slices ? *slices
-                         : slice_k(p, {device.compute_units / grid.tiles, 8 * depth,
-                                       longest_slice(p, device, cores), depth});
+    const int64_t longest = cores.split() ? longest_split_slice(p, device) : p.k;
+    grid.slices = slices
+                      ? *slices
+                      : slice_k(p, {device.compute_units / grid.tiles, 8 * depth, longest, depth});
     grid.steps = grid.slices.count * grid.slices.length / depth;
     grid.bytes_a = p.a.matrices() * grid.down * grid.steps * cores.piece_bytes(tile_rows);
     grid.bytes_b = p.b.matrices() * grid.across * grid.steps * cores.piece_bytes(cores.columns);
     return grid;
 }
 
-// Estimates in clocks of one compute unit. It has 128 float32 and 64 float64 multiply-adds a clock,
-// and its tensor cores 1024 of tf32 and 128 of float64; its share of memory is 12 bytes a clock.
-
 double tensor_clocks(const Product& p, const Device& device, const Cores& cores) {
-    constexpr double extra_launch = 10000;
     const Grid grid = grid_of(p, device, cores);
     const int64_t waves = ceil_div(grid.tiles * grid.slices.count, device.compute_units);
     // A step also takes about as long as 32 more columns would, for loading the piece of A.
     const int64_t step = (cores.columns + 32) * (cores.split() ? 12 : cores.wgmma() ? 4 : 16);
     const int64_t multiply = waves * grid.steps / grid.slices.count * step;
-    const int64_t pack = 2 * (grid.bytes_a + grid.bytes_b) / (12 * device.compute_units);
-    return static_cast<double>(multiply + pack) + extra_launch * (grid.slices.count > 1 ? 2 : 1);
-}
-
-double portable_clocks(const Product& p, const Device& device) {
-    const double rate = (is_double(p.dtype) ? 64 : 128) * 0.55;
-    return static_cast<double>(element_count(p.result)) * static_cast<double>(p.k) *
-           static_cast<double>(p.parts() * p.parts()) /
-           (rate * static_cast<double>(device.compute_units));
+    const int64_t pack =
+        2 * (grid.bytes_a + grid.bytes_b) / (bytes_per_clock * device.compute_units);
+    return static_cast<double>(multiply + pack) + launch_clocks * (grid.slices.count > 1 ? 2 : 1);
 }
 
 std::string layout_text(const Cores& cores) {
-    return render(kernels::tensor_layout, {{"split", cores.split()}, {"columns", cores.columns}});
+    return cat(kernels::hopper, render(kernels::tensor_layout,
+                                       {{"split", cores.split()}, {"columns", cores.columns}}));
 }
 
 std::string wgmma_text(int64_t columns) {
     const int64_t sums = columns / 2;
-    std::vector<std::string> operands;
-    std::vector<std::string> bindings;
-    for (int64_t e = 0; e < sums; ++e) {
-        operands.push_back(cat('%', e));
-        bindings.push_back(cat("\"+f\"(d[", e, "])"));
-    }
     return render(kernels::tensor_wgmma, {{"columns", columns},
-                                          {"sum_operands", join(operands)},
-                                          {"sum_bindings", join(bindings)},
-                                          {"descriptor_operands", cat('%', sums, ", %", sums + 1)},
-                                          {"add_operand", cat('%', sums + 2)}});
+                                          {"sum_operands", asm_operands(0, sums)},
+                                          {"sum_bindings", sum_bindings(sums)},
+                                          {"descriptor_operands", asm_operands(sums, 2)},
+                                          {"add_operand", asm_operands(sums + 2, 1)}});
 }
 
 KernelSource tensor_kernel(const Cores& cores, std::string name, std::string_view body) {
-    KernelSource kernel{
+    const KernelSource kernel{
         std::move(name),
         cat(layout_text(cores), render(kernels::tensor_ring, {{"stages", cores.stages}}),
             cores.wgmma() ? wgmma_text(cores.columns) : cat(kernels::tensor_dmma), body),
         {tensor_group}};
-    if (cores.wgmma()) {
-        kernel.patches = {"//SM90A ", "", ".target sm_90", ".target sm_90a"};
-    }
-    return kernel;
+    return cores.wgmma() ? retargeted(kernel) : kernel;
 }
 
-bool passes_probe(const Device& device, Dtype dtype, const Cores& cores) {
-    const auto body = render(kernels::tensor_probe,
-                             {{"stage_bytes", cores.piece_bytes(tile_rows + cores.columns)}});
-    KernelSource kernel = tensor_kernel(cores, "matmul_probe", body);
-    kernel.source.insert(0, render(kernels::tensor_probe_prelude,
-                                   {{"real", real_of(dtype)}, {"strip", vector_type(dtype, 16)}}));
-    return probe(device, kernel);
+KernelSource tensor_probe(const Cores& cores) {
+    return tensor_kernel(cores, "matmul_probe",
+                         render(kernels::tensor_probe,
+                                {{"stage_bytes", cores.piece_bytes(tile_rows + cores.columns)}}));
 }
 
-Enqueue build_tensor(Builder& builder, const Product& whole, const Product& p, const Cores& cores) {
+Enqueue build_tensor(Builder& builder, const Product& whole, Product p, const Cores& cores) {
     const Device& device = builder.device();
+    // The order for every step's copies divides by the count of tiles, which must be a constant.
+    p.free_rows = false;
     const Grid grid = grid_of(p, device, cores, grid_of(whole, device, cores).slices);
     const Dtype real = real_of(p.dtype);
     const Buffer packed_a = builder.scratch(real, grid.bytes_a / size_of(real));
@@ -143,8 +119,15 @@ Enqueue build_tensor(Builder& builder, const Product& whole, const Product& p, c
                           .run_out = 2 / p.parts()}});
 }
 
-/// The tiles that fit the device, the fastest first.
-std::vector<Cores> fitting_cores(const Product& p, const Device& device, Arithmetic arithmetic) {
+/// The tiles that suit the product and fit the device, the fastest first.
+std::vector<Cores> fitting_cores(const Product& p, const Device& device) {
+    const Arithmetic single = p.allows_tf32 ? Arithmetic::one_tf32 : Arithmetic::three_tf32;
+    const Arithmetic arithmetic = is_double(p.dtype) ? Arithmetic::float64 : single;
+    const bool too_short = arithmetic == Arithmetic::three_tf32 && is_too_short_to_split(p);
+    if (device.nvidia_capability != 90 || device.max_group_size < tensor_group || too_short ||
+        !p.allows_packing) {
+        return {};
+    }
     constexpr int64_t spare_bytes = 1024 + 256; // the ring's alignment, and its signals
     std::vector<Cores> list;
     for (const int64_t columns : {256, 128, 64}) {
@@ -162,21 +145,19 @@ std::vector<Cores> fitting_cores(const Product& p, const Device& device, Arithme
 
 } // namespace
 
+double packed_clocks(const Product& p, const Device& device) {
+    const std::vector<Cores> list = fitting_cores(p, device);
+    return list.empty() ? std::numeric_limits<double>::infinity()
+                        : tensor_clocks(p, device, list[0]);
+}
+
 Method tensor_method(const Product& p, const Device& device) {
-    const Arithmetic single = p.allows_tf32 ? Arithmetic::one_tf32 : Arithmetic::three_tf32;
-    const Arithmetic arithmetic = is_double(p.dtype) ? Arithmetic::float64 : single;
-    // In a short sum, the error of three products would stand out from float32's own.
-    const bool too_short = arithmetic == Arithmetic::three_tf32 && p.k * p.parts() < 256;
-    if (device.nvidia_capability != 90 || device.max_group_size < tensor_group || too_short ||
-        !p.allows_packing) {
-        return {};
-    }
-    const std::vector<Cores> list = fitting_cores(p, device, arithmetic);
+    const std::vector<Cores> list = fitting_cores(p, device);
     if (list.empty() || tensor_clocks(p, device, list[0]) > portable_clocks(p, device)) {
         return {};
     }
     constexpr std::array names{"three tf32 products", "one tf32 product", "float64"};
-    const char* name = names.at(static_cast<size_t>(arithmetic));
+    const char* name = names.at(static_cast<size_t>(list[0].arithmetic));
     Method method{cat("tensor ", name, ' ', list[0].columns), {}};
     for (const Cores& cores : list) {
         method.variants.push_back(
@@ -188,7 +169,7 @@ Method tensor_method(const Product& p, const Device& device) {
                  const Grid grid = grid_of(part, device, cores);
                  return std::array{grid.bytes_a, grid.bytes_b};
              },
-             [p, cores, &device] { return passes_probe(device, p.dtype, cores); }});
+             [p, cores, &device] { return passes_probe(device, p.dtype, tensor_probe(cores)); }});
     }
     return method;
 }

@@ -25,15 +25,6 @@ int64_t power_below(int64_t x) {
 
 int64_t power_above(int64_t x) { return power_below(2 * x - 1); }
 
-/// The product with B as its thinner operand, if `swap` says that A is.
-Product thin_last(Product p, bool swap) {
-    if (swap) {
-        std::swap(p.a, p.b);
-        p.swapped = true;
-    }
-    return p;
-}
-
 /// Keeps about `vectors` vector registers of sums.
 Stream cpu_stream(const Product& p, const Device& device, int64_t vectors) {
     const int64_t run = power_below(vectors / p.n()) * device.vector_bytes / size_of(p.dtype);
@@ -107,7 +98,7 @@ Variant thin_variant(const Product& p, const Stream& s) {
                     p.batches() / p.a.matrices(),
                     ceil_div(p.m(), s.rows) * p.batches() / p.b.matrices(),
                     [p, s](Builder& builder, const Product& part) {
-                        return build_thin(builder, p, thin_last(part, p.swapped), s);
+                        return build_thin(builder, p, p.swapped ? swapped(part) : part, s);
                     }};
     if (p.swapped) {
         std::swap(variant.reads_a, variant.reads_b);
@@ -118,7 +109,7 @@ Variant thin_variant(const Product& p, const Stream& s) {
 } // namespace
 
 Method thin_method(const Product& product, const Device& device) {
-    const Product p = thin_last(product, product.m() < product.n());
+    const Product p = product.m() < product.n() ? swapped(product) : product;
     if (p.n() > most_columns) {
         return {};
     }

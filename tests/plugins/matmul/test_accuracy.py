@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from chunks import run_cut_and_whole
 from compare import assert_same, random_array, relative_error
 from disguise import disguise
 
 PORTABLE = {"wide": (67, 45, 71), "long": (12, 4501, 10), "thin": (37, 1100, 1)}
 TENSOR = (1024, 512, 1100)
+HOPPER = {"packed": (2048, 512, 2100), "direct": (40_000, 520, 24)}
 
 
 @pytest.fixture
@@ -17,13 +19,19 @@ def tensor_cores(clweave):
         pytest.skip("needs an NVIDIA Hopper GPU")
 
 
-@pytest.fixture(params=[*PORTABLE, *(f"{name} gpu_shaped" for name in PORTABLE), "tensor_cores"])
+@pytest.fixture(
+    params=[
+        *PORTABLE,
+        *(f"{name} gpu_shaped" for name in PORTABLE),
+        *(f"{name} tensor_cores" for name in HOPPER),
+    ]
+)
 def pair(request):
     """Normal float32 operands for each kernel in turn."""
     words = request.param.split()
     if words[-1] not in PORTABLE:
         request.getfixturevalue(words[-1])
-    m, k, n = PORTABLE.get(words[0], TENSOR)
+    m, k, n = (PORTABLE | HOPPER)[words[0]]
     return random_array((m, k), seed=1), random_array((k, n) if n > 1 else (k,), seed=2)
 
 
@@ -80,6 +88,31 @@ def test_slices_are_added_in_a_fixed_order(each_shape, matmul):
 def test_tensor_cores_match_numpy(tensor_cores, matmul, shape_a, shape_b, dtype, options):
     matmul.check(random_array(shape_a, dtype, 1), random_array(shape_b, dtype, 2), **options)
     assert "tensor cores" in matmul.plan()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize(
+    ("shape_a", "shape_b", "options"),
+    [
+        ((6001, 6003), (6003, 13), {"alpha": -2}),
+        ((4000, 23), (6000, 4000), {"transpose_a": "conj", "transpose_b": "conj"}),
+        ((300_001, 63), (300_001, 47), {"transpose_a": "conj"}),
+        ((30, 3, 250, 700), (3, 126, 700), {"transpose_b": "conj"}),
+        ((50_000, 257), (257, 90), {}),
+    ],
+)
+def test_products_without_packing_match_numpy(
+    tensor_cores, matmul, shape_a, shape_b, dtype, options
+):
+    matmul.check(random_array(shape_a, dtype, 1), random_array(shape_b, dtype, 2), **options)
+    assert "no packing" in matmul.plan()
+
+
+def test_blocks_without_packing_have_the_bits_of_the_whole(tensor_cores, clweave, matmul):
+    a, b, c = (random_array(s, seed=k) for k, s in enumerate([(20, 5000), (5000, 6001), (6001,)]))
+    got = run_cut_and_whole(clweave, ["op: matmul, in: [a, b, c]"], chunks=5, a=a, b=b, c=c)
+    assert relative_error(got, matmul.wanted(a, b, c)) < matmul.tolerance(np.float32)
+    assert "no packing" in matmul.plan()
 
 
 def test_tf32_is_used_only_when_asked_for(tensor_cores, matmul):

@@ -73,6 +73,14 @@ def test_tiles_follow_the_limits_of_the_device(clweave, matmul, limits):
     matmul.check(*operands("coprime")[:2])
 
 
+@pytest.mark.parametrize("columns", [1, 20])
+def test_another_count_of_rows_builds_no_program(each_shape, matmul, columns):
+    b = random_array((45, columns), seed=2)
+    matmul.check(random_array((307, 45), seed=1), b)
+    matmul.check(random_array((318, 45), seed=1), b)
+    assert each_shape.report["programs_built"] == 0
+
+
 def test_no_packed_copy_where_it_would_not_fit(clweave, matmul):
     a, b = random_array((9, 2000), seed=1), random_array((2000, 9), seed=2)
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = "buffer=80000"
