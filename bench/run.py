@@ -13,7 +13,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-SUITES = ("fft", "fusion", "loops", "chunks", "startup", "calls", "files", "matmul", "wprime")
+SUITES = (
+    "fft",
+    "fusion",
+    "everyday",
+    "loops",
+    "chunks",
+    "startup",
+    "calls",
+    "files",
+    "matmul",
+    "wprime",
+)
 
 
 def register_nvidia(folder: Path) -> None:
