@@ -122,3 +122,14 @@ def test_ctrl_c_ends_a_long_loop(clweave):
     job = clweave.pipeline([mixing(10**12), "op: write, path: u.npy"], x=square(6))
     clweave("run", job, prefix=faults(clweave, kind="interrupt", after=500), status=130)
     assert not list(clweave.folder.glob("*u.npy*"))
+
+
+def test_a_loop_goes_on_from_a_long_pipe_that_is_not_kept(clweave):
+    x = np.random.default_rng(0).integers(0, 9, (5 * 2**20 // 36, 36), np.int32)
+    stages = ["op: read, path: '-', format: raw, dtype: int32, shape: [-1, 36]"]
+    stages += ["op: reduce, axis: 0", "op: reshape, shape: [6, 6]", "op: cast, dtype: int32, id: x"]
+    job = clweave.pipeline([*stages, mixing(5), "op: write, path: u.npy"])
+    clweave.env["TMPDIR"] = str(clweave.folder / "absent")
+    clweave("run", job, stdin=np.tile(x, (4, 1)).tobytes())
+    start = 4 * x.sum(0, np.int32).reshape(6, 6)
+    assert_same(np.load(clweave.folder / "u.npy"), mixed(5, start)[0])
