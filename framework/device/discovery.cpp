@@ -8,6 +8,7 @@
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,8 +72,26 @@ void ensure_pocl_cache() {
     }
 }
 
+// A CPU's kernels keep rows on the stacks of threads that the driver starts with the default size.
+void ensure_thread_stacks() {
+    constexpr size_t least_bytes = 8 << 20;
+    pthread_attr_t attributes;
+    if (pthread_getattr_default_np(&attributes) != 0) {
+        return;
+    }
+    size_t bytes = 0;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    if (bytes < least_bytes && pthread_attr_setstacksize(&attributes, least_bytes) == 0) {
+        pthread_setattr_default_np(&attributes);
+    }
+    pthread_attr_destroy(&attributes);
+}
+
 std::vector<cl_platform_id> all_platforms() {
     ensure_pocl_cache();
+    ensure_thread_stacks();
+    // PoCL 7 would repeat a load after a barrier, by when the memory may have changed.
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
     auto platforms = list_all<cl_platform_id>(clGetPlatformIDs);
     const bool has_nvidia = std::ranges::any_of(
         platforms, [](cl_platform_id p) { return platform_name(p).starts_with("NVIDIA"); });

@@ -24,6 +24,15 @@ std::string patched(std::string binary, const std::vector<std::string>& patches)
     return binary;
 }
 
+// Intel's CPU runtime gives all work-items the same -x after a barrier; see docs/drivers.md. Only a
+// GPU's kernels keep such values, and they get there under CLWEAVE_DEVICE_LIMITS=kind=gpu.
+bool optimiser_is_unsafe(const DeviceInfo& device, const std::string& source) {
+    return device.is_gpu() && device.platform.starts_with("Intel") &&
+           source.find("barrier(") != std::string::npos &&
+           (query_cl<cl_device_type>(clGetDeviceInfo, device.id, CL_DEVICE_TYPE) &
+            CL_DEVICE_TYPE_CPU) != 0;
+}
+
 // One for each program of the process. They are never destroyed, for a lane may outlive main().
 std::mutex& build_lock(const std::string& key) {
     static auto& locks = *new std::pair<std::mutex, std::map<std::string, std::mutex>>;
@@ -42,7 +51,8 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
     const bool simulated = device_.platform == "Oclgrind";
     const auto all_options =
         cat(device_.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt " : "",
-            simulated ? "-Drestrict= " : "", options);
+            simulated ? "-Drestrict= " : "",
+            optimiser_is_unsafe(device_, source) ? "-cl-opt-disable " : "", options);
     const auto key =
         cat(device_.identity(), '\n', all_options, '\n', join(patches), '\n', digest(source));
     std::unique_lock lookup(mutex_);

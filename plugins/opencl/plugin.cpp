@@ -146,6 +146,14 @@ ArrayType infer_kernel(const Stage& stage) {
     return output;
 }
 
+// Intel's CPU runtime, which alone has this extension, gives all work-items the same -x after a
+// barrier unless its optimiser is off; see docs/drivers.md.
+std::string barrier_guard(const std::string& code, const Device& device) {
+    return device.kind == CLW_DEVICE_CPU && code.find("barrier") != std::string::npos
+               ? "#ifdef cl_intel_vec_len_hint\n#pragma clang optimize off\n#endif\n"
+               : "";
+}
+
 Enqueue prepare_kernel(const Stage& stage, Builder& builder) {
     const auto code = user_code(stage);
     const Signature signature = chosen_kernel(stage, code);
@@ -163,7 +171,8 @@ Enqueue prepare_kernel(const Stage& stage, Builder& builder) {
     const Buffer output = builder.output();
     arguments.emplace_back(output);
     const KernelSource source{signature.name,
-                              macros(in_kernel_order(stage, signature), stage.output(), code) +
+                              barrier_guard(code, builder.device()) +
+                                  macros(in_kernel_order(stage, signature), stage.output(), code) +
                                   code,
                               {local[0], local[1], local[2]}};
     // Only a kernel that the queue builds is free of the host's parameters.
