@@ -92,7 +92,7 @@ void run_rest(RunState& run, Graph rest, Scope& scope) {
     scope.arrays.clear();
     rest.infer_all();
     // Pieces that wait on a device leave less of it to the chunks, unless they fill most of it and
-    // will have to go.
+    // will have to go. A checkpoint's cut must not depend on where pieces happen to lie.
     Planning planning = scope.planning;
     int64_t held = 0;
     for (const auto& worker : run.workers) {
@@ -100,7 +100,7 @@ void run_rest(RunState& run, Graph rest, Scope& scope) {
     }
     const double free =
         1 - static_cast<double>(held) / static_cast<double>(planning.models[0].memory_bytes);
-    planning.cut.room = free >= 0.125 ? free : 1;
+    planning.cut.room = free >= 0.125 && !run.checkpoint ? free : 1;
     run_graph(run, rest, {planning, std::move(given), scope.steps},
               [&](Arrays& results) { scope.arrays = std::move(results); });
 }

@@ -8,6 +8,12 @@
 
 namespace clweave {
 
+/// A checkpoint records the rule by which its job was cut, so that its chunks are met again.
+enum class CutRule {
+    by_work = 1,   ///< blind to how files are read; that of checkpoints which record none
+    by_traffic = 2 ///< counts the bytes that are read, in each file's own order
+};
+
 /// Results that are computed together.
 struct Targets {
     std::vector<ArrayId> arrays;
@@ -59,10 +65,9 @@ FileOrder source_order(const Graph& graph, const Node& source);
 /// Cuts chunks out of an expanded graph, for one device. Its methods are thread-safe.
 class Chunker {
   public:
-    /// The graph and the device must outlive this. Without `asks_orders`, every source is taken to
-    /// be row-major.
+    /// The graph and the device must outlive this. The rule matters only for choosing tiles.
     Chunker(const Graph& expanded, const Device& device, const FusionOptions& options,
-            bool asks_orders = false);
+            CutRule cut_rule = CutRule::by_work);
 
     /// The targets have one shape, or else `region` is absent and they come whole.
     [[nodiscard]] Chunk cut(const Targets& targets, const std::optional<Region>& region) const;
@@ -85,6 +90,8 @@ class Chunker {
     /// Whether the whole job's plan writes the array to the device's memory.
     [[nodiscard]] bool is_written(ArrayId array) const { return written_.contains(array); }
     [[nodiscard]] bool runs_as_row(NodeId id) const { return wholes_[id]->lanes > 0; }
+
+    const CutRule rule;
 
   private:
     void ask_plugin(NodeId id, const clw_split& split, Piece& piece) const;

@@ -41,8 +41,8 @@ FileOrder source_order(const Graph& graph, const Node& source) {
 }
 
 Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOptions& options,
-                 bool asks_orders)
-    : formed_(expanded, device), orders_(expanded.arrays.size()) {
+                 CutRule cut_rule)
+    : rule(cut_rule), formed_(expanded, device), orders_(expanded.arrays.size()) {
     for (ArrayId array = 0; array < expanded.arrays.size(); ++array) {
         shapes_.push_back(expanded.bounded(array).shape);
     }
@@ -55,7 +55,7 @@ Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOption
             whole.inputs.push_back(shape(input));
         }
         wholes.push_back(std::move(whole));
-        if (asks_orders && is_source(node)) {
+        if (rule == CutRule::by_traffic && is_source(node)) {
             orders_[node.outputs[0]] = source_order(expanded, node);
         }
     }

@@ -166,7 +166,7 @@ Schedule fitted_schedule(const Graph& expanded, const Planning& planning) {
     if (!must_cut && alone && !cut.overlap) {
         return whole_schedule(expanded, plan, bytes);
     }
-    const Chunker chunker(expanded, device, plan.fusion, cut.rule == CutRule::by_traffic);
+    const Chunker chunker(expanded, device, plan.fusion, cut.rule);
     // Where a real plan needs more than its estimate and cannot shrink, more phases may help.
     for (;; cut.room /= 2) {
         Schedule schedule{expanded, cut_into_phases(chunker, cut), plan};

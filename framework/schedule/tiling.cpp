@@ -34,22 +34,32 @@ int64_t half_of(int64_t length) {
 struct Candidate {
     Shape tile;
     Chunk sample;
-    double cost; ///< of all chunks, if the last were as short as its share
+    double cost;           ///< of all chunks, if the last were as short as its share
+    double all_effort = 0; ///< the same, without what short runs cost
 };
 
 Candidate candidate(const Chunker& chunker, const Targets& targets, const Shape& tile) {
     Candidate made{tile, sample_chunk(chunker, targets, tile), 0};
-    made.cost = (effort(made.sample) + call_bytes * (made.sample.runs - 1)) *
-                static_cast<double>(element_count(chunker.shape(targets.arrays[0]))) /
-                static_cast<double>(element_count(tile));
+    const auto whole = static_cast<double>(element_count(chunker.shape(targets.arrays[0])));
+    const auto own = static_cast<double>(element_count(tile));
+    made.cost = (effort(made.sample) + call_bytes * (made.sample.runs - 1)) * whole / own;
+    made.all_effort = effort(made.sample) * whole / own;
     return made;
 }
 
 // The cheapest half that lowers `measure`. A leading axis wins a near tie, for its chunks are
 // contiguous and share their kernels.
+//
+// A half that repeats work, such as half of a running sum, doubles the traffic again with each
+// further halving, while one copy of an array cures any number of short runs. So by_traffic takes
+// such a half only where every half repeats work.
 template <class Measure>
 std::optional<Candidate> best_half(const Chunker& chunker, const Targets& targets,
                                    const Candidate& from, Measure measure) {
+    const auto repeats = [&](const Candidate& half) {
+        return chunker.rule == CutRule::by_traffic &&
+               half.all_effort > most_for_sharing * from.all_effort;
+    };
     std::optional<Candidate> best;
     // A half may need as much as the whole, where its ends fall in the same rows of a reshape.
     for (int halvings = 1; halvings <= 2 && !best; ++halvings) {
@@ -61,7 +71,8 @@ std::optional<Candidate> best_half(const Chunker& chunker, const Targets& target
             tile[axis] = half_of(halvings == 1 ? tile[axis] : half_of(tile[axis]));
             Candidate half = candidate(chunker, targets, tile);
             if (measure(half.sample) < 0.99 * measure(from.sample) &&
-                (!best || half.cost < 0.98 * best->cost)) {
+                (!best || std::pair(repeats(half), half.cost) <
+                              std::pair(repeats(*best), 0.98 * best->cost))) {
                 best = std::move(half);
             }
         }

@@ -5,12 +5,6 @@
 
 namespace clweave {
 
-/// A checkpoint records the rule by which its job was cut, so that its chunks are met again.
-enum class CutRule {
-    by_work = 1,   ///< blind to how files are read; that of checkpoints which record none
-    by_traffic = 2 ///< also stores an array between phases where that saves reading
-};
-
 /// Why a job is cut, beside the device's memory.
 struct CutOptions {
     int64_t lanes = 1;     ///< chunks in flight on a device, so that transfers overlap its kernels

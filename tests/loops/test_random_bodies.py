@@ -12,12 +12,19 @@ PLUGINS = ["array", "fft", "matmul"]
 def test_a_random_graph_gives_numpys_answer_at_each_step(clweave, seed):
     """The inputs are carried, so that no stage which reads one can move out of the loop."""
     graph, outputs = random_graph(seed, PLUGINS)
+    # A sink cannot be inside a loop, and passes its first input on.
+    body = [
+        {"op": "map", "id": stage["id"], "in": stage["in"][0], "expr": "x"}
+        if stage["op"] == "check"
+        else stage
+        for stage in graph.stages
+    ]
     inputs = graph.inputs | {"count": np.int32(0)}
     outputs = [x for x in outputs if x.known]
     counting = [{"op": "map", "in": "count", "expr": "x + 1", "id": "more"}]
     counting += [{"op": "map", "expr": "x == 3", "id": "done"}]
     loop = {"op": "repeat", "id": "loop", "in": {name: name for name in inputs}}
-    loop |= {"stages": graph.stages + counting, "next": loop["in"] | {"count": "more"}}
+    loop |= {"stages": body + counting, "next": loop["in"] | {"count": "more"}}
     loop |= {"times": 9, "until": "done"} if seed % 2 else {"times": 3}
     loop |= {"collect": [x.id for x in outputs]} if outputs else {}
 
