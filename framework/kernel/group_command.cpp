@@ -3,6 +3,7 @@
 #include "kernel/fused_group.hpp"
 #include "kernel/plugin_builder.hpp"
 #include "kernel/stepping.hpp"
+#include "kernel/tiled_points.hpp"
 
 namespace clweave {
 namespace {
@@ -199,7 +200,8 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     }
     int64_t most_elements = 0;
     if (root.as_point) {
-        adopt(command, points_kernel(code, graph.device));
+        const auto tiled = tiled_points_kernel(code, graph.device);
+        adopt(command, tiled ? *tiled : points_kernel(code, graph.device));
         if (!root.as_point->failure.empty()) {
             command.failures.push_back(root.as_point->failure);
         }

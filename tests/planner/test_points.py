@@ -1,7 +1,10 @@
 """Points fold into their neighbours' loads and stores."""
 
+import shutil
+
 import numpy as np
 import pytest
+from chunks import long_test, run_cut_and_whole
 from compare import assert_same, random_array, relative_error
 from plans import plan, ramp
 
@@ -46,6 +49,32 @@ def test_points_fold_into_a_transform_of_several_passes(clweave):
     got = clweave.run([*stages, "op: fftshift"], x=x)
     want = np.abs(np.fft.fft(x[:, ::-1] * np.hanning(2049)[:-1])) ** 2
     assert relative_error(got, np.fft.fftshift(want, -1)) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes", "dtype"),
+    [
+        ((70, 1, 131), (2, 1, 0), "float32"),
+        pytest.param((50_001, 3), (1, 0), "complex128", marks=long_test),
+        pytest.param((2, 50_001), (1, 0), "int8", marks=long_test),
+        pytest.param((70, 90, 2), (1, 0, 2), "float64", marks=long_test),
+        pytest.param((5, 7, 9, 11, 13), (3, 0, 4, 2, 1), "float32", marks=long_test),
+        pytest.param((6, 30, 20, 67), (0, 3, 1, 2), "int16", marks=long_test),
+    ],
+)
+def test_points_around_a_permutation_pass_through_local_memory(gpu_shaped, shape, axes, dtype):
+    x = random_array(shape, dtype)
+    stages = [f"op: transpose, axes: {list(axes)}", "op: slice, step: -1", "op: map, expr: -x"]
+    assert "permutes boxes" in plan(gpu_shaped, stages, x=x).text
+    assert_same(run_cut_and_whole(gpu_shaped, stages, chunks=2, x=x), -x.transpose(axes)[..., ::-1])
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+def test_a_permutation_has_no_race_and_stays_in_bounds(gpu_shaped):
+    x = random_array((67, 2, 45))
+    got = gpu_shaped.run(["op: transpose"], prefix=["oclgrind", "--data-races"], x=x)
+    assert gpu_shaped.stderr == ""
+    assert_same(got, x.T)
 
 
 def test_integers_cross_the_bus_as_integers_and_frames_are_never_stored(gpu_shaped):
