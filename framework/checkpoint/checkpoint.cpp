@@ -77,6 +77,12 @@ std::vector<JournalRecord> Checkpoint::adopt(const std::string& path) {
             throw refusal(cat("is from another job, with a different ", what));
         }
     }
+    for (const auto& [name, code] : contents.header->plugins) {
+        if (header_.plugins[name] != code) {
+            throw refusal(
+                cat("is from another job, with a different build of the plugin '", name, "'"));
+        }
+    }
     header_.settings = contents.header->settings;
     for (JournalRecord& record : contents.records) {
         tunings_[record.device].merge(record.tunings);

@@ -4,6 +4,7 @@
 #include "core/system.hpp"
 #include "fuse/forms.hpp"
 #include "graph/loop.hpp"
+#include "graph/output_files.hpp"
 
 #include <sys/stat.h>
 
@@ -16,22 +17,6 @@ std::string file_stamp(const std::string& path) {
                ? cat(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
                      status.st_mtim.tv_nsec, '\n')
                : "";
-}
-
-std::string file_stamps(const Value& value) {
-    std::string text;
-    for (const Value& item : value.items) {
-        text += file_stamps(item);
-    }
-    if (!value.is_text()) {
-        return text;
-    }
-    auto paths = glob_paths(value.text);
-    paths.push_back(value.text);
-    for (const std::string& path : paths) {
-        text += file_stamp(path);
-    }
-    return text;
 }
 
 std::string sampled_data(const Graph& graph, const Node& node, const Arrays& given) {
@@ -158,20 +143,26 @@ std::string rate_and_axes(const ArrayType& type) {
 
 } // namespace
 
-// An expression such as `x * y` or `*` is no pattern, though it may match a file.
 std::string named_files(const Node& node) {
     std::string text;
-    for (const Option& option : node.operation->options) {
-        const Value* value = node.options.find(option.name);
-        if (value != nullptr &&
-            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
-            text += file_stamps(*value);
-        }
-    }
-    for (const std::string& path : node.files) {
+    for (const std::string& path : named_paths(node)) {
         text += file_stamp(path);
     }
     return text;
+}
+
+std::map<std::string, std::string> plugin_identities(const Graph& graph) {
+    std::map<std::string, std::string> digests;
+    for (const Node* node : all_nodes(graph.nodes)) {
+        const LoadedOperation* operation = node->operation;
+        if (operation == nullptr || node->loop || operation->is_built_in()) {
+            continue;
+        }
+        if (const auto [entry, fresh] = digests.try_emplace(operation->plugin); fresh) {
+            entry->second = digest(read_file(operation->file).value_or(""));
+        }
+    }
+    return digests;
 }
 
 std::string pipeline_identity(const Graph& graph) {

@@ -8,6 +8,9 @@ namespace clweave {
 /// The path, size and time of each file that one of the node's options names.
 std::string named_files(const Node& node);
 
+/// The digest of the file of each plugin that gives a stage and is not clweave's own, by its name.
+std::map<std::string, std::string> plugin_identities(const Graph& graph);
+
 /// The digest of the stages, their links, their options that are not the default, and the results.
 std::string pipeline_identity(const Graph& graph);
 

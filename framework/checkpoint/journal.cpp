@@ -95,6 +95,7 @@ class JournalReader {
             JournalHeader header;
             json.at("identity").get_to(header.identity);
             json.at("settings").get_to(header.settings);
+            header.plugins = json.value("plugins", header.plugins);
             contents.header = std::move(header);
         }
     }
@@ -141,8 +142,9 @@ JournalContents read_journal(const std::shared_ptr<DataFile>& file) {
 
 JournalWriter::JournalWriter(const std::string& path, const JournalHeader& header)
     : file_(std::make_shared<DataFile>(path, O_RDWR | O_CREAT | O_EXCL)) {
-    write_line(cat(journal_magic, journal_version, ' '),
-               compact({{"identity", header.identity}, {"settings", header.settings}}));
+    write_line(cat(journal_magic, journal_version, ' '), compact({{"identity", header.identity},
+                                                                  {"settings", header.settings},
+                                                                  {"plugins", header.plugins}}));
 }
 
 void JournalWriter::write_line(const std::string& start, const std::string& json) {

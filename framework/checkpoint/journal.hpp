@@ -19,6 +19,7 @@ using Choices = std::map<std::string, std::string>;
 struct JournalHeader {
     std::map<std::string, std::string> identity;
     std::map<std::string, int64_t> settings;
+    std::map<std::string, std::string> plugins; ///< the first release recorded none
 };
 
 struct SavedPiece {

@@ -50,7 +50,8 @@ std::shared_ptr<Checkpoint> open_checkpoint(const std::string& folder, const Gra
                                {"workers", first.workers},
                                {"lanes", planning.cut.lanes},
                                {"chunks", planning.cut.forced},
-                               {"rule", static_cast<int64_t>(planning.cut.rule)}}});
+                               {"rule", static_cast<int64_t>(planning.cut.rule)}},
+                              plugin_identities(graph)});
     planning.cut.lanes = checkpoint->setting("lanes");
     planning.cut.forced = checkpoint->setting("chunks");
     constexpr auto first_rule = static_cast<int64_t>(CutRule::by_work);

@@ -1,6 +1,9 @@
 #include "cli/commands.hpp"
+#include "core/interrupt.hpp"
 #include "core/messages.hpp"
 #include "run/dispatcher.hpp"
+
+#include <csignal>
 
 namespace {
 
@@ -28,6 +31,9 @@ int status_of(const std::vector<std::string>& words) {
     try {
         return dispatch(clweave::parse_arguments(words));
     } catch (const clweave::Error& error) {
+        if (clweave::has_lost_its_reader()) {
+            return 128 + SIGPIPE; // As `head` expects of the command before it.
+        }
         clweave::print(clweave::format_error(error), stderr);
         return error.status;
     } catch (const std::bad_alloc&) {

@@ -1,50 +1,17 @@
 #include "cli/commands.hpp"
 
+#include "cli/overwrites.hpp"
 #include "cluster/team.hpp"
 #include "core/interrupt.hpp"
 #include "core/messages.hpp"
 #include "core/store.hpp"
 #include "core/system.hpp"
-#include "graph/output_files.hpp"
 #include "tools/verify.hpp"
-
-#include <cerrno>
 
 #include <unistd.h>
 
 namespace clweave {
 namespace {
-
-// A mistyped folder should not cost the whole run.
-void check_writable(const char* flag, const std::string& path) {
-    const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
-    if (!path.empty() && access((path + "/.").c_str(), F_OK) == 0) {
-        throw invalid(flag, ": ", path, " is a folder; name a file");
-    }
-    if (!path.empty() && access(path.c_str(), W_OK) != 0 && access(folder.c_str(), W_OK) != 0) {
-        throw invalid(flag, ": cannot write ", path, ": ", std::strerror(errno));
-    }
-}
-
-// The stage that replaces each file.
-using OutputFiles = std::map<std::string, std::shared_ptr<const Origin>>;
-
-OutputFiles output_files(const Graph& graph, const Arguments& arguments) {
-    OutputFiles files;
-    for (const Node& node : graph.nodes) {
-        if (const auto file = replaced_file(node)) {
-            files[*file] = node.origin;
-        }
-    }
-    for (const auto& [flag, path] :
-         {std::pair{"--report", arguments.report}, {"--trace", arguments.trace}}) {
-        if (const auto stage = files.find(replaced_file(path).value_or("")); stage != files.end()) {
-            throw stage->second->locate(
-                invalid(flag, " would replace its file; choose another path").at("path"));
-        }
-    }
-    return files;
-}
 
 // The jobs of one `run`, which share their devices. Devices are found once a pipeline is valid.
 class RunCommand {
@@ -134,18 +101,19 @@ class RunCommand {
     std::set<std::string> written_;
 };
 
-int run_each(RunCommand& command, const Setting& each) {
+int run_each(RunCommand& command, const Arguments& arguments, const Setting& each) {
     const auto files = glob_paths(each.value);
     if (files.empty()) {
         throw invalid("--each: no file matches '", each.value, "'");
     }
+    check_each(arguments, each.name, files);
     clw_status status = CLW_OK;
     size_t failed = 0;
     for (const auto& file : files) {
         try {
             command.run({{each.name, file, true}});
         } catch (const Error& error) {
-            if (error.status == interrupted_status) {
+            if (error.status == interrupted_status || has_lost_its_reader()) {
                 throw;
             }
             print(format_message(error.place, "error",
@@ -169,16 +137,11 @@ int run_command(const Arguments& arguments) {
     if (team.serves(arguments.plugin_paths)) {
         return CLW_OK;
     }
-    check_writable("--report", arguments.report);
-    check_writable("--trace", arguments.trace);
-    if (const auto file = replaced_file(arguments.trace);
-        file && file == replaced_file(arguments.report)) {
-        throw invalid("--report and --trace both write ", arguments.trace, "; choose two paths");
-    }
+    check_records(arguments);
     RunCommand command(arguments, team);
     int status = CLW_OK;
     if (arguments.each) {
-        status = run_each(command, *arguments.each);
+        status = run_each(command, arguments, *arguments.each);
     } else {
         command.run({});
     }

@@ -73,6 +73,12 @@ void DataFile::sync() const {
     }
 }
 
+void DataFile::sync_file_system() const {
+    if (syncfs(descriptor_) != 0) {
+        throw failure("cannot write in ", name_, ": ", std::strerror(errno));
+    }
+}
+
 int64_t DataFile::size() const {
     struct stat status {};
     return fstat(descriptor_, &status) == 0 ? status.st_size : 0;

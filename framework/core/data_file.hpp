@@ -26,6 +26,10 @@ class DataFile {
     void discard(int64_t offset, int64_t bytes) const;
 
     void sync() const;
+
+    /// Syncs every file of the file system that holds this one.
+    void sync_file_system() const;
+
     [[nodiscard]] int64_t size() const;
 
     /// Whether no other process had it locked. The lock ends with this object.

@@ -10,6 +10,7 @@ namespace clweave {
 namespace {
 
 std::atomic<bool> interrupted;
+std::atomic<bool> pipe_broke;
 
 void on_signal(int /*number*/) {
     if (interrupted.exchange(true)) {
@@ -29,8 +30,12 @@ void catch_interrupts() {
     }
     // A limit on a file's size is then an error with a message, as a full disk is.
     std::signal(SIGXFSZ, SIG_IGN);
+    // The write then fails, so the job unwinds and removes its drafts.
+    std::signal(SIGPIPE, [](int) { pipe_broke = true; });
 }
 
 bool was_interrupted() { return interrupted; }
+
+bool has_lost_its_reader() { return pipe_broke; }
 
 } // namespace clweave

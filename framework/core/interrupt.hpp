@@ -9,4 +9,7 @@ void catch_interrupts();
 
 bool was_interrupted();
 
+/// Whether a write has met a pipe that nobody reads any more.
+bool has_lost_its_reader();
+
 } // namespace clweave

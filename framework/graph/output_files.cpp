@@ -1,5 +1,6 @@
 #include "graph/output_files.hpp"
 
+#include "core/system.hpp"
 #include "graph/loop.hpp"
 
 #include <filesystem>
@@ -12,7 +13,30 @@ bool is_descriptor(const std::string& path) {
     return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
 }
 
+void add_paths(const Value& value, std::vector<std::string>& paths) {
+    for (const Value& item : value.items) {
+        add_paths(item, paths);
+    }
+    if (value.is_text()) {
+        std::ranges::copy(glob_paths(value.text), std::back_inserter(paths));
+        paths.push_back(value.text);
+    }
+}
+
 } // namespace
+
+std::vector<std::string> named_paths(const Node& node) {
+    std::vector<std::string> paths;
+    for (const Option& option : node.operation->options) {
+        const Value* value = node.options.find(option.name);
+        if (value != nullptr &&
+            (option.type == CLW_OPTION_TEXT || option.type == CLW_OPTION_TEXTS)) {
+            add_paths(*value, paths);
+        }
+    }
+    paths.insert(paths.end(), node.files.begin(), node.files.end());
+    return paths;
+}
 
 std::optional<std::string> replaced_file(const std::string& path) {
     namespace fs = std::filesystem;

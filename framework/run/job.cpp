@@ -2,13 +2,27 @@
 
 #include "core/system.hpp"
 
+#include <filesystem>
+
+#include <fcntl.h>
+
 namespace clweave {
 
+// Writing to a stream is far more likely to fail than renaming a draft, so the files come last.
 void JobResult::commit() {
-    std::ranges::stable_sort(sinks, {},
-                             [](const PendingSink& sink) { return sink.origin().full_number(); });
+    std::ranges::stable_sort(sinks, {}, [](const PendingSink& sink) {
+        return std::pair(sink.file().has_value(), sink.origin().full_number());
+    });
     for (PendingSink& sink : sinks) {
         sink.commit();
+    }
+    for (const PendingSink& sink : sinks) {
+        // A crash must leave the outputs or the checkpoint. A sink may write other files beside its
+        // own.
+        if (const auto& file = sink.file(); file && checkpoint) {
+            DataFile(std::filesystem::path(*file).parent_path(), O_RDONLY | O_DIRECTORY)
+                .sync_file_system();
+        }
     }
     sinks.clear();
     if (checkpoint) {

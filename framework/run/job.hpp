@@ -12,7 +12,7 @@ struct JobResult {
     std::vector<PendingSink> sinks;
     std::shared_ptr<Checkpoint> checkpoint;
 
-    /// Makes the outputs visible, in the pipeline's order, and removes the checkpoint. Without this
+    /// Makes the outputs visible, streams before files, and removes the checkpoint. Without this
     /// they are discarded.
     void commit();
 };

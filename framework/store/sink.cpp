@@ -1,11 +1,14 @@
 #include "store/sink.hpp"
 
+#include "graph/output_files.hpp"
+
 namespace clweave {
 
 PendingSink::PendingSink(const Graph& graph, const Node& node)
     : call_(std::make_shared<StageCall>(graph, node)),
       sink_(complete(node.extension<clw_sink>(CLW_EXTENSION_SINK))),
-      state_(open_stage(call_, sink_, access_)), origin_(node.origin), inputs_(node.inputs) {
+      state_(open_stage(call_, sink_, access_)), origin_(node.origin), inputs_(node.inputs),
+      file_(replaced_file(node)) {
     for (const ArrayId input : inputs_) {
         types_.push_back(graph.arrays[input]);
         access_ = types_.back().shape == types_[0].shape ? access_ : CLW_ACCESS_WHOLE;

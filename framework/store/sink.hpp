@@ -23,6 +23,8 @@ class PendingSink {
     void finish();
     void commit();
 
+    /// The file that its commit replaces, if the plugin says so.
+    [[nodiscard]] const std::optional<std::string>& file() const { return file_; }
     [[nodiscard]] const Origin& origin() const { return *origin_; }
     [[nodiscard]] const std::vector<ArrayId>& inputs() const { return inputs_; }
 
@@ -35,6 +37,7 @@ class PendingSink {
     std::shared_ptr<void> state_;
     std::shared_ptr<const Origin> origin_;
     std::vector<ArrayId> inputs_;
+    std::optional<std::string> file_;
     std::vector<ArrayType> types_;
     bool was_written_ = false;
     std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();

@@ -229,6 +229,22 @@ def test_a_pipe_at_another_rate_is_another_input(clweave):
     assert "a different input" in run(9000)
 
 
+def test_another_build_of_a_plugin_is_refused(clweave):
+    plugins = clweave.folder / "plugins"
+    shutil.copytree(clweave.build / "lib/test_plugins/softclip", plugins)
+    job = clweave.pipeline(["op: softclip", UNWRITABLE], x=signal())
+
+    def run():
+        return clweave("run", job, "--plugin-path", plugins, *FLAGS[2:], status=(1, 2)).stderr
+
+    assert "cannot write" in run()
+    os.utime(plugins / "softclip.so", (1e9, 1e9))
+    assert "cannot write" in run()
+    with (plugins / "softclip.so").open("ab") as file:
+        file.write(b"\0")
+    assert "a different build of the plugin 'softclip'" in run()
+
+
 def test_another_device_model_is_refused(job):
     job.kill_after(6, *cpu_devices(job.clweave, 1))
     job.clweave.env["POCL_DEVICES"] = "basic"

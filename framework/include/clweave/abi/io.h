@@ -50,7 +50,8 @@ typedef struct clw_sink {
     clw_status (*write_region)(void* state, const clw_region* const*, const void* const* data);
     /* Does all that can still fail, such as flushing or judging, and shows nothing yet. */
     clw_status (*finish)(void* state);
-    /* Makes the result visible. Sinks commit in the pipeline's order. */
+    /* Makes the result visible. Sinks commit in the pipeline's order, except that those which
+     * replace a file (CLW_OP_WRITES_PATH) follow the others. */
     clw_status (*commit)(void* state);
     /* Frees the state. Without a commit before it, this aborts: it leaves no trace. */
     void (*close)(void* state);
