@@ -13,19 +13,19 @@ void JobResult::commit() {
     std::ranges::stable_sort(sinks, {}, [](const PendingSink& sink) {
         return std::pair(sink.file().has_value(), sink.origin().full_number());
     });
+    std::set<std::string> folders;
     for (PendingSink& sink : sinks) {
         sink.commit();
-    }
-    for (const PendingSink& sink : sinks) {
-        // A crash must leave the outputs or the checkpoint. A sink may write other files beside its
-        // own.
-        if (const auto& file = sink.file(); file && checkpoint) {
-            DataFile(std::filesystem::path(*file).parent_path(), O_RDONLY | O_DIRECTORY)
-                .sync_file_system();
+        if (const auto& file = sink.file()) {
+            folders.insert(std::filesystem::path(*file).parent_path());
         }
     }
     sinks.clear();
     if (checkpoint) {
+        // A crash must leave the outputs or the checkpoint. A sink may write several files.
+        for (const std::string& folder : folders) {
+            DataFile(folder, O_RDONLY | O_DIRECTORY).sync_file_system();
+        }
         checkpoint->remove();
     }
 }

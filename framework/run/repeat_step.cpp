@@ -18,6 +18,11 @@ HostArray scalar_of(int64_t value) {
     return array;
 }
 
+// What one step adds to a stack of collected values.
+int64_t entry_bytes(const ArrayType& stack) {
+    return element_count(stack.shape, 1) * size_of(stack.dtype);
+}
+
 class RunningLoop {
   public:
     RunningLoop(RunState& run, const Program& program, const Repeat& repeat, const Scope& outer)
@@ -31,14 +36,14 @@ class RunningLoop {
             state_.carried.push_back(carried.first ? outer.arrays.at(*carried.first)
                                                    : run.directory->add(scalar_of(0)));
         }
-        int64_t entry_bytes = 1;
+        int64_t step_bytes = 1;
         for (const Repeat::Collected& collected : repeat.collected) {
             const ArrayType type = program.graph.bounded(collected.stack);
             state_.stacks.push_back(run.directory->add(type));
-            entry_bytes += element_count(type.shape, 1) * size_of(type.dtype);
+            step_bytes += entry_bytes(type);
         }
-        most_steps_ = std::clamp<int64_t>(std::min(most_stack_bytes, memory() / 16) / entry_bytes,
-                                          1, most_steps_);
+        most_steps_ = std::clamp<int64_t>(std::min(most_stack_bytes, memory() / 16) / step_bytes, 1,
+                                          most_steps_);
         if (!outer.identities.empty()) {
             identity_ = outer.identities.at(repeat.steps);
             most_steps_ = std::min(most_steps_, std::max<int64_t>(ceil_div(repeat.times, 64), 8));
@@ -142,9 +147,8 @@ class RunningLoop {
             StoredArray& stack = *state_.stacks[k];
             stack.append(*scope.arrays.at(repeat_.collected[k].entry), state_.steps);
             // A growing stack must not crowd the carried arrays off the device.
-            const int64_t entry =
-                element_count(stack.type().shape, 1) * size_of(stack.type().dtype);
-            if ((stacked_bytes_ += BufferPool::rounded(count * entry)) > memory() / 8) {
+            stacked_bytes_ += BufferPool::rounded(count * entry_bytes(stack.type()));
+            if (stacked_bytes_ > memory() / 8) {
                 stack.evict([](const Context*) { return true; });
             }
         }
