@@ -1,7 +1,11 @@
 """Loops under a cap, on several devices and ranks, and with a checkpoint."""
 
 import json
+import os
+import pty
+import re
 import signal as signals
+import subprocess
 
 import numpy as np
 import pytest
@@ -116,6 +120,15 @@ def test_a_saved_step_is_used_only_if_it_is_whole_and_the_loops_own(clweave, dam
     saved.write_bytes(flipped if damage == "a bit" else data[:at])
     assert ("damaged" in clweave("run", job, *CHECKPOINT).stderr) == (damage == "a bit")
     assert_same(np.load(clweave.folder / "u.npy"), mixed(60, x)[0])
+
+
+def test_progress_advances_with_the_steps(clweave):
+    job = clweave.pipeline([mixing(60), "op: write, path: u.npy"], x=square(6))
+    command = [*faults(clweave, kind="slow", ms=20), clweave.program, "run", job]
+    ours, theirs = pty.openpty()
+    subprocess.run(command, cwd=clweave.folder, env=clweave.env, stderr=theirs, check=True)
+    shown = [int(share) for share in re.findall(r"(\d+)%, ", os.read(ours, 1 << 16).decode())]
+    assert shown == sorted(shown) and len({share for share in shown if 0 < share < 100}) >= 3
 
 
 def test_ctrl_c_ends_a_long_loop(clweave):
