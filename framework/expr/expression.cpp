@@ -39,10 +39,11 @@ class Translator {
                 result = writer_.constant(Number::of(*result.constant->whole));
             } else {
                 result = writer_.emit(result, TermWriter::as(result, result.dtype), 0);
-                return {dtype, writer_.finish(saturated(result.code, result.dtype, dtype))};
+                return {dtype, writer_.finish(saturated(result.code, result.dtype, dtype)),
+                        lengths_};
             }
         }
-        return {dtype, writer_.finish(TermWriter::as(result, dtype))};
+        return {dtype, writer_.finish(TermWriter::as(result, dtype)), lengths_};
     }
 
   private:
@@ -116,6 +117,7 @@ class Translator {
                 return index(name);
             }
             if (name == known.emplace_back(cat('n', axis))) {
+                lengths_ |= 1U << axis;
                 // With an unknown length only the type counts: the stage is typed again later.
                 return output.shape[axis] == unknown
                            ? index("i")
@@ -167,6 +169,7 @@ class Translator {
 
     const ExpressionScope& scope_;
     TermWriter writer_;
+    uint32_t lengths_ = 0; ///< see clw_expression
 };
 
 } // namespace

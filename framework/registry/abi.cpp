@@ -69,7 +69,8 @@ clw_status compile(const clw_stage* c, const char* option, const clw_array* outp
                  made.point.cost,
                  made.point.declarations.c_str(),
                  made.point.body.c_str(),
-                 detail::text_or_null(made.point.failure)};
+                 detail::text_or_null(made.point.failure),
+                 made.lengths};
         *result = &shown;
     });
 }

@@ -18,6 +18,7 @@
 #include <clweave/abi/io.h>
 #include <clweave/abi/operation.h>
 #include <clweave/abi/split.h>
+#include <clweave/abi/stream.h>
 #include <clweave/abi/tune.h>
 
 #define CLW_ABI_VERSION 1

@@ -12,6 +12,7 @@ typedef struct clw_expression {
     const char* declarations;
     const char* body;
     const char* failure; /* as in clw_point */
+    uint32_t lengths;    /* bit k is set if the value depends on the length of axis k */
 } clw_expression;
 
 /* Results are valid until the calling thread next calls the same function. */

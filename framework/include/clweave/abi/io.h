@@ -22,6 +22,16 @@ enum {
     CLW_ACCESS_WHOLE    /* one region: everything */
 };
 
+/* What a stream has at this moment. The host sets the first two fields, and zeros the others. */
+typedef struct clw_arrival {
+    size_t struct_size;
+    int32_t wait_ms; /* the longest to wait for the first row */
+    int32_t has_ended;
+    int64_t rows;          /* that were filled in: from 0 to region->shape[0] */
+    int64_t lost_elements; /* among those rows, which are zeros in place of what never came */
+    int64_t waiting_bytes; /* that the source still holds, if it can tell */
+} clw_arrival;
+
 /* Calls on one state never overlap. After a successful `open`, `close` always comes last. */
 typedef struct clw_source {
     size_t struct_size;
@@ -30,6 +40,8 @@ typedef struct clw_source {
      * region->shape[0] when it ends; other sources leave it. */
     clw_status (*read_region)(void* state, const clw_region*, void* data, int64_t* rows);
     void (*close)(void* state);
+    /* Optional, for a stream, in place of `read_region`: gives the whole rows that have arrived. */
+    clw_status (*read_arrived)(void* state, const clw_region*, void* data, clw_arrival*);
 } clw_source;
 
 /* How a source's array lies in its file, so that the host can choose cuts by the bytes that they

@@ -47,7 +47,10 @@ enum {
     CLW_OP_NAMED_INPUTS = 2,   /* `in` may map any names to arrays */
     CLW_OP_UNKNOWN_LENGTH = 4, /* `infer` copes with inputs that have an unknown length */
     CLW_OP_WRITES_PATH = 8, /* it replaces the file in its text option `path`; no other stage may */
-    CLW_OP_LATER_BUILT_IN = 16 /* added to clweave after 0.1.0, so a user's operation hides it */
+    CLW_OP_LATER_BUILT_IN = 16, /* added to clweave after 0.1.0, so a user's operation hides it */
+    /* It takes float16 arrays as they are stored, and its kernels see their bits as `ushort`. Any
+     * other operation is given the same values in float32. */
+    CLW_OP_FLOAT16 = 32
 };
 
 /* A service with no table, offered by each plugin added to clweave after 0.1.0. It gives all the

@@ -8,8 +8,9 @@
 typedef int32_t clw_status;
 enum {
     CLW_OK = 0,
-    CLW_FAILED = 1, /* the run failed: exit status 1 */
-    CLW_INVALID = 2 /* the pipeline or its input is invalid: exit status 2 */
+    CLW_FAILED = 1,  /* the run failed: exit status 1 */
+    CLW_INVALID = 2, /* the pipeline or its input is invalid: exit status 2 */
+    CLW_CLOSED = 3   /* from a live sink only: its reader has gone */
 };
 
 /* NumPy's types. A bool is one byte holding 0 or 1; a complex is its two parts in turn. */
@@ -28,7 +29,8 @@ enum {
     CLW_FLOAT64,
     CLW_COMPLEX64,
     CLW_COMPLEX128,
-    CLW_DTYPE_COUNT
+    CLW_DTYPE_COUNT,              /* of the types above, which any operation may be given */
+    CLW_FLOAT16 = CLW_DTYPE_COUNT /* for storage; see CLW_OP_FLOAT16 */
 };
 
 enum { CLW_MAX_RANK = 8, CLW_UNIT_BYTES = 16, CLW_UNKNOWN = -1 };
@@ -120,9 +122,10 @@ typedef struct clw_stage {
     const clw_value* options; /* a map, checked and with defaults filled in */
     /* Where the arrays above are a chunk's regions, the stage with its whole arrays; else null. */
     const struct clw_stage* whole;
-    /* The stage follows a long stream, and its length may be a huge stand-in. What it computes
-     * from the stream's start should be laid out in the same way for any length. */
+    /* The stage is a part of a stream; see abi/stream.h. What it computes from the start of its
+     * inputs should be laid out in the same way for any length. */
     int32_t streamed;
+    size_t state_count; /* of the last inputs, and of the last outputs; see clw_streaming */
 } clw_stage;
 
 #endif

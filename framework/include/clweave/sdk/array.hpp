@@ -162,7 +162,7 @@ inline clw_array to_c(const ArrayType& type) {
 }
 
 inline ArrayType from_c(const clw_array& c) {
-    if (c.rank < 0 || c.rank > CLW_MAX_RANK || c.dtype < 0 || c.dtype >= CLW_DTYPE_COUNT) {
+    if (c.rank < 0 || c.rank > CLW_MAX_RANK || c.dtype < 0 || c.dtype > CLW_FLOAT16) {
         throw failure("an array has rank ", c.rank, " and dtype number ", c.dtype);
     }
     ArrayType type(static_cast<Dtype>(c.dtype), Shape(c.shape, c.shape + c.rank));

@@ -8,6 +8,7 @@
 #include <clweave/sdk/fuse.hpp>
 #include <clweave/sdk/io.hpp>
 #include <clweave/sdk/split.hpp>
+#include <clweave/sdk/stream.hpp>
 #include <clweave/sdk/tune.hpp>
 
 namespace clweave {
@@ -37,6 +38,8 @@ struct Callbacks {
     Describe<Row, int32_t, int32_t> row;
     Describe<Fold> fold;
     std::function<void(const Stage&, Piece&)> split;
+    std::function<Streaming(const Stage&)> stream;
+    std::function<bool(const Stage&)> live;
     std::function<void(const Stage&, const Device&, Search&)> tune;
     std::function<std::string(const Device&)> workload;
     std::vector<Example> examples;
@@ -84,7 +87,13 @@ inline constexpr clw_source source_extension{
                         .value_or(*rows);
         });
     },
-    destroy<Source>};
+    destroy<Source>,
+    [](void* state, const clw_region* region, void* data, clw_arrival* arrival) {
+        return guarded([&] {
+            static_cast<Source*>(state)->read_arrived(from_c(*region),
+                                                      static_cast<std::byte*>(data), *arrival);
+        });
+    }};
 
 inline constexpr clw_order order_extension{
     sizeof(clw_order), [](const clw_stage* c, int32_t* axes) {
@@ -182,6 +191,21 @@ inline constexpr clw_split split_extension{
         });
     }};
 
+inline constexpr clw_stream stream_extension{
+    sizeof(clw_stream),
+    [](const clw_stage* stage, clw_status (*emit)(void*, const clw_streaming*), void* sink) {
+        return guarded([&] {
+            Arena arena;
+            const clw_streaming c = to_c(callbacks(stage).stream(Stage(*stage)), arena);
+            check(emit(sink, &c));
+        });
+    }};
+
+inline constexpr clw_live live_extension{
+    sizeof(clw_live), [](const clw_stage* stage, int32_t* live) {
+        return guarded([&] { *live = callbacks(stage).live(Stage(*stage)) ? 1 : 0; });
+    }};
+
 inline constexpr clw_tune tune_extension{
     sizeof(clw_tune),
     [](const clw_stage* stage, const clw_device* device, clw_search* c) {
@@ -224,6 +248,8 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
         {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
         {CLW_EXTENSION_SPLIT, has.split ? &split_extension : nullptr},
+        {CLW_EXTENSION_STREAM, has.stream ? &stream_extension : nullptr},
+        {CLW_EXTENSION_LIVE, has.live ? &live_extension : nullptr},
         {CLW_EXTENSION_EXAMPLES, has.examples.empty() ? nullptr : &examples_extension},
         {CLW_EXTENSION_TUNE, has.tune || has.workload ? &tune_extension : nullptr}};
     for (const auto& [known, table] : offered) {

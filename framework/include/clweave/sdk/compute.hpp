@@ -85,6 +85,12 @@ inline bool probe(const Device& device, const KernelSource& kernel) {
 enum class Kernel : int32_t {};
 enum class Buffer : int32_t {};
 
+/// Memory for one of the arrays that a stream carries from block to block.
+struct State {
+    Buffer before;
+    Buffer after;
+};
+
 class Builder {
   public:
     explicit Builder(clw_builder& c) : c_(&c) {}
@@ -107,6 +113,18 @@ class Builder {
 
     Buffer input(int32_t port = 0) { return add<Buffer>(c_->get_port, 0, port); }
     Buffer output(int32_t port = 0) { return add<Buffer>(c_->get_port, 1, port); }
+
+    /// The state array of this number, whose type `stream` declared. Outside a stream, the state
+    /// before is zeros and the state after is dropped, so one kernel serves both.
+    State state(const Stage& stage, const ArrayType& type, size_t number = 0) {
+        if (stage.state_count() == 0) {
+            return {table({type.dtype, std::vector<std::byte>(static_cast<size_t>(type.bytes()))}),
+                    scratch(type.dtype, type.count())};
+        }
+        const size_t from_end = stage.state_count() - number;
+        return {input(static_cast<int32_t>(stage.inputs.size() - from_end)),
+                output(static_cast<int32_t>(stage.outputs.size() - from_end))};
+    }
 
     /// The code for clw_fail() in a kernel.
     int32_t failure_code(const std::string& message) {

@@ -22,7 +22,8 @@ enum class Dtype : clw_dtype {
     float32,
     float64,
     complex64,
-    complex128
+    complex128,
+    float16 ///< for storage; see CLW_OP_FLOAT16
 };
 
 struct DtypeFacts {
@@ -31,7 +32,7 @@ struct DtypeFacts {
     int64_t bytes;
 };
 
-inline constexpr std::array<DtypeFacts, CLW_DTYPE_COUNT> dtype_facts{{
+inline constexpr std::array<DtypeFacts, CLW_FLOAT16 + 1> dtype_facts{{
     {"bool", "uchar", 1},
     {"int8", "char", 1},
     {"int16", "short", 2},
@@ -45,6 +46,7 @@ inline constexpr std::array<DtypeFacts, CLW_DTYPE_COUNT> dtype_facts{{
     {"float64", "double", 8},
     {"complex64", "float2", 8},
     {"complex128", "double2", 16},
+    {"float16", "ushort", 2},
 }};
 
 constexpr const DtypeFacts& facts(Dtype t) { return dtype_facts.at(static_cast<size_t>(t)); }
@@ -65,7 +67,7 @@ constexpr bool is_signed(Dtype t) { return t >= Dtype::int8 && t <= Dtype::int64
 constexpr bool is_unsigned(Dtype t) { return t >= Dtype::uint8 && t <= Dtype::uint64; }
 constexpr bool is_integer(Dtype t) { return is_signed(t) || is_unsigned(t); }
 constexpr bool is_real(Dtype t) { return t == Dtype::float32 || t == Dtype::float64; }
-constexpr bool is_complex(Dtype t) { return t >= Dtype::complex64; }
+constexpr bool is_complex(Dtype t) { return t == Dtype::complex64 || t == Dtype::complex128; }
 constexpr bool is_floating(Dtype t) { return t >= Dtype::float32; }
 constexpr bool is_double(Dtype t) { return t == Dtype::float64 || t == Dtype::complex128; }
 
@@ -78,9 +80,9 @@ inline constexpr DtypeSet complex_types = only(Dtype::complex64) | only(Dtype::c
 inline constexpr DtypeSet floating_types = real_types | complex_types;
 inline constexpr DtypeSet integer_types = all_types & ~floating_types & ~only(Dtype::boolean);
 
-/// What `t` becomes in a floating operation: integers of at most 16 bits give float32.
+/// What `t` becomes in a floating operation: types of at most 16 bits give float32.
 constexpr Dtype floating(Dtype t, bool wide = false) {
-    if (is_floating(t)) {
+    if (is_floating(t) && t != Dtype::float16) {
         return t;
     }
     return size_of(t) <= 2 && !wide ? Dtype::float32 : Dtype::float64;
@@ -101,6 +103,9 @@ constexpr Dtype complex_of(Dtype t) {
 inline Dtype promote(Dtype a, Dtype b) {
     if (a > b) {
         std::swap(a, b);
+    }
+    if (b == Dtype::float16) {
+        return promote(a == b ? Dtype::float32 : a, Dtype::float32);
     }
     if (is_floating(b)) {
         const Dtype real = is_double(floating(a)) || is_double(b) ? Dtype::float64 : Dtype::float32;

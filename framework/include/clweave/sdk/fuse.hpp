@@ -72,6 +72,7 @@ struct Fold {
 struct Expression {
     Dtype dtype;
     Point point;
+    uint32_t lengths = 0; ///< see clw_expression
 };
 
 /// See clw_host.compile_expression.
@@ -85,7 +86,8 @@ inline Expression compile_expression(const Stage& stage, const char* option,
     Point point = Point::value(c->body, c->cost);
     point.declarations = text_or_empty(c->declarations);
     point.failure = text_or_empty(c->failure);
-    return {static_cast<Dtype>(c->dtype), point};
+    return {static_cast<Dtype>(c->dtype), point,
+            c->struct_size > offsetof(clw_expression, lengths) ? c->lengths : 0};
 }
 
 namespace detail {

@@ -74,12 +74,20 @@ inline AxisOrder column_major(size_t rank) {
 
 enum class Access : int32_t { any = CLW_ACCESS_ANY, ordered, whole };
 
+using Arrival = clw_arrival;
+
 class Source {
   public:
     virtual ~Source() = default;
     [[nodiscard]] virtual Access access() const { return Access::any; }
     /// Fills `data`. A stream returns how many rows it had, if fewer than asked for.
     virtual std::optional<int64_t> read(const Region& region, std::byte* data) = 0;
+
+    /// For a stream. This default waits for all the region's rows, however long they take.
+    virtual void read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+        arrival.rows = read(region, data).value_or(region.shape.at(0));
+        arrival.has_ended = arrival.rows < region.shape[0] ? 1 : 0;
+    }
 };
 
 /// One input's share of a write.

@@ -78,6 +78,17 @@ class Operation {
     Operation& fold(Describe<Fold> f) { return set(callbacks_.fold, f); }
     Operation& anchor(Describe<Anchor> f) { return set(callbacks_.anchor, f); }
     Operation& split(decltype(Callbacks::split) f) { return set(callbacks_.split, f); }
+    Operation& live(decltype(Callbacks::live) f) { return set(callbacks_.live, f); }
+
+    /// Says how the operation follows a stream. `infer` must then cope with an unknown length.
+    Operation& stream(decltype(Callbacks::stream) f) {
+        return flags(CLW_OP_UNKNOWN_LENGTH).set(callbacks_.stream, f);
+    }
+
+    /// The same, where the stage makes no difference.
+    Operation& stream(Streaming always = {}) {
+        return stream([always = std::move(always)](const Stage&) { return always; });
+    }
 
     Operation& tune(decltype(Callbacks::tune) f) { return set(callbacks_.tune, f); }
     Operation& workload(decltype(Callbacks::workload) f) { return set(callbacks_.workload, f); }

@@ -70,6 +70,11 @@ struct Stage {
     [[nodiscard]] Stage whole() const { return raw->whole != nullptr ? Stage(*raw->whole) : *this; }
     [[nodiscard]] bool streamed() const { return raw->streamed != 0; }
 
+    /// How many of the last inputs, and of the last outputs, are a stream's state.
+    [[nodiscard]] size_t state_count() const {
+        return raw->struct_size > offsetof(clw_stage, state_count) ? raw->state_count : 0;
+    }
+
     [[nodiscard]] bool has(std::string_view name) const { return options.find(name) != nullptr; }
 
     [[nodiscard]] const Value& value(std::string_view name) const {
