@@ -1,0 +1,3 @@
+#include <clweave/sdk.hpp>
+
+CLWEAVE_PLUGIN("signal", "1.0.0", plugin) { plugin.service(CLW_SERVICE_LATER_BUILT_IN, nullptr); }
