@@ -68,6 +68,27 @@ int64_t block_length(int64_t outputs, int64_t taps, Dtype dtype, const Device& d
     return best;
 }
 
+// A stream's blocks cannot depend on where it ends. Short ones keep the delay low.
+int64_t streamed_block_length(int64_t taps) {
+    constexpr int64_t longest_on_chip = 16384;
+    return std::max(std::clamp<int64_t>(power_above(4 * taps), 64, longest_on_chip),
+                    power_above(2 * taps));
+}
+
+Streaming convolution_stream(const Stage& stage) {
+    Streaming streaming = stream_across(stage.input(1), {0});
+    const int64_t taps = stage.input(1).shape[0];
+    if (stage.input(0).shape.back() != unknown || taps == 0) {
+        return streaming;
+    }
+    streaming.step = streaming.results = streamed_block_length(taps) - taps + 1;
+    streaming.ahead = kept_part(stage).first;
+    // With some history, only a stream that is shorter than the taps gives `valid` a window that
+    // is.
+    streaming.history = std::max<int64_t>(taps - 1 - streaming.ahead, 1);
+    return streaming;
+}
+
 void expand_convolution(const Stage& stage, Subgraph& graph) {
     const ArrayType& result = stage.output();
     if (result.count() == 0) {
@@ -78,9 +99,9 @@ void expand_convolution(const Stage& stage, Subgraph& graph) {
     }
     const auto [first, count] = kept_part(stage);
     const int64_t taps = stage.input(1).shape[0];
-    // The blocks of a stream cannot depend on where it ends.
-    const int64_t outputs = stage.streamed() ? std::max<int64_t>(1024 * taps, 1 << 24) : count;
-    const int64_t length = block_length(outputs, taps, result.dtype, graph.device());
+    const int64_t length = stage.streamed()
+                               ? streamed_block_length(taps)
+                               : block_length(count, taps, result.dtype, graph.device());
     const int64_t hop = length - taps + 1;
     const int64_t blocks = ceil_div(count, hop);
     const int64_t rows = result.count() / count;
@@ -110,7 +131,7 @@ void add_convolve(Plugin& plugin) {
     plugin
         .operation("convolve",
                    "Convolves the last axis with the taps, as scipy.signal.fftconvolve.")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(convolution_stream)
         .input("signal")
         .input("taps", all_types, "One axis")
         .choice("mode", {"full", "same", "valid"},

@@ -22,6 +22,9 @@ std::string usual_sizes(const Device& device);
 /// The option `axes`, counted from the front; an error if it is empty or out of range.
 std::vector<size_t> chosen_axes(const Stage& stage);
 
+/// An operation that needs all of its `axes` streams along any other.
+Streaming stream_across_axes(const Stage& stage);
+
 /// `x` cut, or padded with zeros, to `length` along an axis.
 Array resized(Subgraph& graph, Array x, size_t axis, int64_t length);
 

@@ -91,7 +91,7 @@ void add_shifts(Plugin& plugin) {
             .operation(inverse ? "ifftshift" : "fftshift",
                        inverse ? "Undoes fftshift, as numpy.fft.ifftshift."
                                : "Moves the zero frequency to the middle, as numpy.fft.fftshift.")
-            .flags(CLW_OP_UNKNOWN_LENGTH)
+            .stream(stream_across_axes)
             .input("x")
             .option<Shape>("axes", Shape{-1}, "The axes to shift")
             .infer([inverse](const Stage& stage) { return shifted_type(stage, inverse); })

@@ -136,7 +136,7 @@ struct Variant {
 
 Operation& add_transform(Plugin& plugin, const char* name, Variant variant, const char* help) {
     return plugin.operation(name, help)
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(stream_across_axes)
         .input("x")
         .option<Shape>("axes", Shape{-1}, "The axes to transform")
         .optional<int64_t>(
@@ -162,6 +162,10 @@ std::vector<size_t> chosen_axes(const Stage& stage) {
         throw invalid("'axes' is empty; name at least one axis").at("axes");
     }
     return axes;
+}
+
+Streaming stream_across_axes(const Stage& stage) {
+    return stream_across(stage.input(), chosen_axes(stage));
 }
 
 Array resized(Subgraph& graph, Array x, size_t axis, int64_t length) {
