@@ -1,4 +1,5 @@
 // The functions of the expression language, with NumPy's types and results.
+#include "expr/other_names.hpp"
 #include "expr/terms.hpp"
 
 #include <clweave/sdk/suggest.hpp>
@@ -10,7 +11,6 @@ namespace {
 
 using Terms = std::vector<Term>;
 constexpr int32_t transcendental_cost = 20;
-constexpr const char* reduce_instead = "; over an axis, use a reduce stage";
 
 Term real_type(Term type) {
     type.dtype = real_of(type.dtype);
@@ -80,7 +80,7 @@ Term of_two_reals(TermWriter& w, const std::string& name, const Terms& in) {
     refuse_complex(name, type);
     const auto both =
         cat('(', TermWriter::as(in[0], type.dtype), ", ", TermWriter::as(in[1], type.dtype), ')');
-    if (name == "atan2") {
+    if (name != "complex") {
         return w.emit(type, name + both, transcendental_cost);
     }
     type.dtype = complex_of(type.dtype);
@@ -91,6 +91,25 @@ Term is_nan(TermWriter& w, const std::string& /*name*/, const Terms& in) {
     const Dtype t = in[0].dtype;
     const auto test = cat(is_complex(t) ? "any" : "", "(isnan(", TermWriter::as(in[0], t), "))");
     return w.emit({Dtype::boolean, in[0].weak}, is_floating(t) ? test : "0");
+}
+
+Term is_finite(TermWriter& w, const std::string& /*name*/, const Terms& in) {
+    const Dtype t = in[0].dtype;
+    const auto test = cat(is_complex(t) ? "all" : "", "(isfinite(", TermWriter::as(in[0], t), "))");
+    return w.emit({Dtype::boolean, in[0].weak}, is_floating(t) ? test : "1");
+}
+
+Term sign_of(TermWriter& w, const std::string& name, const Terms& in) {
+    const Dtype t = in[0].dtype;
+    if (t == Dtype::boolean) {
+        throw invalid("sign is not defined for bool; multiply it by 1 first");
+    }
+    const auto x = variable(w, in[0], in[0]);
+    if (is_complex(t)) {
+        return w.emit(in[0], w.math(name, t, x), transcendental_cost);
+    }
+    const auto unit = cat('(', x, " > 0) - (", x, " < 0)");
+    return w.emit(in[0], is_real(t) ? cat("isnan(", x, ") ? ", x, " : ", unit) : unit);
 }
 
 Term rounding(TermWriter& w, const std::string& name, const Terms& in) {
@@ -136,9 +155,11 @@ const std::map<std::string, Function>& functions() {
             {"isnan", {1, is_nan}},       {"floor", {1, rounding}},
             {"ceil", {1, rounding}},      {"round", {1, rounding}},
             {"min", {2, extreme}},        {"max", {2, extreme}},
-            {"where", {3, where}}};
+            {"where", {3, where}},        {"hypot", {2, of_two_reals}},
+            {"sign", {1, sign_of}},       {"isfinite", {1, is_finite}}};
         for (const char* name :
-             {"sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "sinc"}) {
+             {"sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "sinc", "log1p",
+              "expm1", "asin", "acos", "atan", "sinh", "cosh"}) {
             made[name] = {1, transcendental};
         }
         return made;
@@ -146,45 +167,24 @@ const std::map<std::string, Function>& functions() {
     return all;
 }
 
-// What to write for a function that NumPy has and the language lacks, or "".
-std::string_view way_round(const std::string& name) {
-    static const std::map<std::string_view, std::string_view> ways{
-        {"sum", reduce_instead},
-        {"mean", reduce_instead},
-        {"argmin", reduce_instead},
-        {"argmax", reduce_instead},
-        {"std", reduce_instead},
-        {"var", reduce_instead},
-        {"pow", "; a power is written **"},
-        {"clip", "; write min(max(x, low), high)"},
-        {"sign", "; write where(x < 0, -1, x > 0)"},
-        {"hypot", "; write abs(complex(x, y))"},
-        {"isfinite", "; write abs(x) < inf"},
-        {"atan", "; write atan2(x, 1)"},
-        {"asin", "; write atan2(x, sqrt((1 - x) * (1 + x)))"},
-        {"acos", "; write atan2(sqrt((1 - x) * (1 + x)), x)"}};
-    const auto found = ways.find(name);
-    return found != ways.end() ? found->second : "";
-}
-
 } // namespace
 
 Term apply_function(TermWriter& writer, const std::string& name, const Terms& operands) {
     const auto found = functions().find(name);
     if (found == functions().end()) {
-        std::vector<std::string> names;
+        std::vector<std::string> names{"clip"}; // The parser writes it as min and max.
         for (const auto& entry : functions()) {
             names.push_back(entry.first);
         }
-        const auto way = way_round(name);
         throw invalid("unknown function '", name, "'",
-                      way.empty() ? suggest(name, names) : std::string(way));
+                      function_advice(name).value_or(suggest(name, names)));
     }
     const auto [arity, apply] = found->second;
     if (operands.size() != arity) {
-        throw invalid(name, " takes ", arity, arity == 1 ? " argument" : " arguments", ", not ",
-                      operands.size(),
-                      apply == extreme && operands.size() == 1 ? reduce_instead : "");
+        throw invalid(
+            name, " takes ", arity, arity == 1 ? " argument" : " arguments", ", not ",
+            operands.size(),
+            apply == extreme && operands.size() == 1 ? "; over an axis, use a reduce stage" : "");
     }
     return apply(writer, name, operands);
 }

@@ -118,6 +118,9 @@ std::optional<Number> fold_reals(std::string_view op, double a, double b) {
     if (op == "atan2" || op == "complex") {
         return op == "atan2" ? Number::of(std::atan2(a, b)) : Number::of(std::complex(a, b));
     }
+    if (op == "hypot") {
+        return Number::of(std::hypot(a, b));
+    }
     if (op == "min" || op == "max") {
         return Number::of(std::isnan(a) || (op == "min" ? a < b : a > b) ? a : b);
     }
@@ -168,7 +171,10 @@ std::optional<Number> complex_function(std::string_view name, Complex z) {
         {"log", std::log(z)},     {"log2", std::log(z) / std::log(2.0)},
         {"log10", std::log10(z)}, {"sin", std::sin(z)},
         {"cos", std::cos(z)},     {"tan", std::tan(z)},
-        {"tanh", std::tanh(z)},   {"conj", std::conj(z)}};
+        {"tanh", std::tanh(z)},   {"conj", std::conj(z)},
+        {"asin", std::asin(z)},   {"acos", std::acos(z)},
+        {"atan", std::atan(z)},   {"sinh", std::sinh(z)},
+        {"cosh", std::cosh(z)}};
     const std::map<std::string_view, double> reals{{"abs", std::abs(z)},
                                                    {"abs2", std::norm(z)},
                                                    {"angle", std::arg(z)},
@@ -242,6 +248,16 @@ std::optional<Number> fold_constants(std::string_view operation, const Number& a
         {"cos", std::cos},
         {"tan", std::tan},
         {"tanh", std::tanh},
+        {"asin", std::asin},
+        {"acos", std::acos},
+        {"atan", std::atan},
+        {"sinh", std::sinh},
+        {"cosh", std::cosh},
+        {"log1p", std::log1p},
+        {"expm1", std::expm1},
+        {"sign", [](double x) { return x > 0   ? 1
+                                       : x < 0 ? -1
+                                               : std::abs(x); }},
         {"floor", std::floor},
         {"ceil", std::ceil},
         {"round", std::rint},
@@ -257,6 +273,9 @@ std::optional<Number> fold_constants(std::string_view operation, const Number& a
     }
     if (operation == "+" || absolute || (rounds && a.kind == Number::integer)) {
         return a;
+    }
+    if (operation == "sign" && a.kind == Number::integer) {
+        return Number::of(std::clamp<Int128>(a.whole.value_or(0), -1, 1));
     }
     if (operation == "~" && a.kind == Number::integer) {
         return Number::of(~a.whole.value_or(0));

@@ -146,8 +146,28 @@ class Parser {
                 adopt(node, binary(comparison_level));
             } while (token_ == ",");
             expect_close();
+            if (node.text == "clip") {
+                return as_min_of_max(std::move(node));
+            }
         }
         return node;
+    }
+
+    // NumPy defines clip so, and it then has their types and folds as they do.
+    static Syntax as_min_of_max(Syntax clip) {
+        auto operands = std::exchange(clip.operands, {});
+        if (operands.size() != 3) {
+            throw clip.locate(invalid("clip takes 3 arguments, not ", operands.size(),
+                                      "; for one bound, use min or max"));
+        }
+        Syntax raised = clip;
+        raised.text = "max";
+        adopt(raised, std::move(operands[0]));
+        adopt(raised, std::move(operands[1]));
+        clip.text = "min";
+        adopt(clip, std::move(raised));
+        adopt(clip, std::move(operands[2]));
+        return clip;
     }
 
     Syntax atom() {

@@ -203,19 +203,14 @@ bool takes_mapping(const Option& option) {
            option.fallback->kind == CLW_VALUE_MAP;
 }
 
-const Option& find_option(const Description& operation, const std::string& name) {
+const Option& find_option(const Description& operation, const std::string& name,
+                          const Hints& hints) {
     std::vector<std::string> names;
     for (const Option& option : operation.options) {
         if (option.name == name) {
             return option;
         }
         names.push_back(option.name);
-    }
-    for (const Option& option : operation.options) {
-        if (option.help.find(cat("SciPy's `", name, '`')) != std::string::npos) {
-            throw invalid("unknown option '", name, "'; here it is '", option.name,
-                          "': ", option.help);
-        }
     }
     const auto& ports = operation.inputs;
     if (!ports.empty() &&
@@ -224,7 +219,9 @@ const Option& find_option(const Description& operation, const std::string& name)
                       ports_text(ports));
     }
     throw invalid("unknown option '", name, "'",
-                  names.empty() ? cat("; ", operation.name, " has none") : suggest(name, names));
+                  hints.for_option(operation, name)
+                      .value_or(names.empty() ? cat("; ", operation.name, " has none")
+                                              : suggest(name, names)));
 }
 
 Value resolve_options(const Description& operation, const Value& given) {
@@ -245,11 +242,14 @@ Value resolve_options(const Description& operation, const Value& given) {
     return resolved;
 }
 
-Value resolve_option(const Option& option, const Value& given) {
+Value resolve_option(const Option& option, const Value& given, const Hints& hints) {
     try {
         return convert(option, given);
     } catch (const Error& error) {
-        throw error.at(option.name);
+        const bool is_word = option.type == CLW_OPTION_CHOICE && given.is_text();
+        const auto hint = is_word ? hints.for_choice(option, given.text) : std::nullopt;
+        throw(hint ? invalid("unknown ", option.name, " '", given.text, "'", *hint) : error)
+            .at(option.name);
     }
 }
 

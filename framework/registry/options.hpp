@@ -1,7 +1,7 @@
 // Checking a stage's options against its operation's description.
 #pragma once
 
-#include <clweave/sdk/description.hpp>
+#include "registry/hints.hpp"
 
 namespace clweave {
 
@@ -19,14 +19,15 @@ bool takes_arithmetic(const Option& option);
 bool takes_mapping(const Option& option);
 
 /// An unknown name is an error with a suggestion.
-const Option& find_option(const Description& operation, const std::string& name);
+const Option& find_option(const Description& operation, const std::string& name,
+                          const Hints& hints = {});
 
 /// Converts a map of texts, or of values, to the options' types, and fills in the defaults.
 /// An error names the option that it concerns.
 Value resolve_options(const Description& operation, const Value& given);
 
 /// The same for one option.
-Value resolve_option(const Option& option, const Value& given);
+Value resolve_option(const Option& option, const Value& given, const Hints& hints = {});
 
 /// The error for a required option that a stage lacks.
 Error missing_option(const Option& option);

@@ -132,6 +132,7 @@ void Registry::load_folder(const std::string& folder) {
     if (error) {
         warn(cat("cannot read the plugin folder ", folder, ": ", error.message()));
     }
+    hints_.add_plugin_folder(folder);
     for (const auto& path : paths) {
         warn_if_refused([&] {
             if (path.extension() == ".so") {
@@ -239,6 +240,9 @@ const LoadedOperation& Registry::find(const std::string& name, bool also_private
     if (found != operations_.end() &&
         (also_private || (found->second->flags & CLW_OP_PRIVATE) == 0)) {
         return *found->second;
+    }
+    if (const auto hint = hints_.for_operation(name)) {
+        throw invalid("unknown operation '", name, "'", *hint);
     }
     std::vector<std::string> names;
     for (const LoadedOperation* operation : operations()) {

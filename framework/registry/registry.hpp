@@ -1,6 +1,8 @@
 // The operations and services of the loaded plugins.
 #pragma once
 
+#include "registry/hints.hpp"
+
 #include <clweave/plugin.h>
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/description.hpp>
@@ -74,6 +76,8 @@ class Registry {
 
     [[nodiscard]] const void* service(std::string_view name, size_t index) const;
 
+    [[nodiscard]] const Hints& hints() const { return hints_; }
+
   private:
     using Operations = std::map<std::string, std::shared_ptr<const LoadedOperation>>;
 
@@ -85,6 +89,7 @@ class Registry {
     std::vector<std::pair<std::string, const void*>> services_;
     std::map<std::string, std::string> plugins_; ///< the file of each name
     std::set<std::string> files_;
+    Hints hints_;
 };
 
 /// Loads clweave's own plugins, the user's, those in CLWEAVE_PLUGIN_PATH, and those in `folders`.

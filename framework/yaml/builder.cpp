@@ -45,7 +45,7 @@ void GraphBuilder::add_stage(StageText& stage) {
         throw invalid("is inside more than ", deepest_nesting, " loops and definitions; join some");
     }
     const auto& operation = stage.scope.file.find(stage.origin->operation, *graph_.registry);
-    stage.check_options(operation);
+    stage.check_options(operation, graph_.registry->hints());
     if (const YamlNode* in = stage.yaml.find("in");
         operation.is_loop && (in == nullptr || in->keys.empty())) {
         throw invalid("needs its carried arrays, as in: {name: id of the first value}").at("in");
@@ -112,7 +112,7 @@ std::optional<Value> GraphBuilder::read_option(StageText& stage, const Option& o
         return std::nullopt;
     }
     stage.written.set(option.name, expanded);
-    return resolve_option(option, expanded);
+    return resolve_option(option, expanded, graph_.registry->hints());
 }
 
 Value GraphBuilder::measure(const Value& value, const Node& node) {

@@ -42,17 +42,6 @@ std::string StageText::text(const YamlNode& node, const char* what) const {
     return texts(node, what, false)[0];
 }
 
-const Option* StageText::option(const Description& operation, const YamlNode& key) const {
-    if (key.text == "op" || key.text == "id" || key.text == "in") {
-        return nullptr;
-    }
-    try {
-        return &find_option(operation, key.text);
-    } catch (const Error& failed) {
-        throw error(key, failed.what());
-    }
-}
-
 Value StageText::expand(const Option& option, const YamlNode& value, bool arithmetic) {
     written.set(option.name, value.text);
     try {
@@ -64,9 +53,15 @@ Value StageText::expand(const Option& option, const YamlNode& value, bool arithm
     }
 }
 
-void StageText::check_options(const Description& operation) const {
+void StageText::check_options(const Description& operation, const Hints& hints) const {
     for (const YamlNode& key : yaml.keys) {
-        static_cast<void>(option(operation, key));
+        try {
+            if (key.text != "op" && key.text != "id" && key.text != "in") {
+                find_option(operation, key.text, hints);
+            }
+        } catch (const Error& failed) {
+            throw error(key, failed.what());
+        }
     }
     for (const Option& declared : operation.options) {
         if (declared.required && yaml.find(declared.name) == nullptr) {

@@ -19,14 +19,11 @@ class StageText {
     /// With parameters inserted; `what` is for the message if it is no text.
     [[nodiscard]] std::string text(const YamlNode& node, const char* what) const;
 
-    /// The option that a key names, or null for `op`, `id` and `in`.
-    [[nodiscard]] const Option* option(const Description& operation, const YamlNode& key) const;
-
     /// The option's value, with parameters inserted. It is also kept in `written`.
     Value expand(const Option& option, const YamlNode& value, bool arithmetic);
 
     /// Refuses an unknown key, and the lack of a required one.
-    void check_options(const Description& operation) const;
+    void check_options(const Description& operation, const Hints& hints) const;
 
     /// The array that an id names in `within`.
     [[nodiscard]] ArrayId array(const YamlNode& id, const IdScope& within) const;

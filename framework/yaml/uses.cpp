@@ -87,7 +87,8 @@ Parameters GraphBuilder::bind_arguments(StageText& stage, const LoadedOperation&
         }
         const Value text = stage.expand(option, *argument, false);
         if (option.type == CLW_OPTION_CHOICE) {
-            parameters.define_literal(option.name, resolve_option(option, text).text);
+            parameters.define_literal(option.name,
+                                      resolve_option(option, text, graph_.registry->hints()).text);
         } else {
             parameters.define_argument(option.name, *argument);
         }

@@ -47,6 +47,9 @@ CLW_INLINE {{T}}2 clw_cos_{{T}}2({{T}}2 z) {
     return ({{T}}2)(cos(z.x) * cosh(z.y), -sin(z.x) * sinh(z.x == 0 ? sign(z.y) : z.y));
 }
 
+CLW_INLINE {{T}}2 clw_sinh_{{T}}2({{T}}2 z) { return clw_sin_{{T}}2(z.yx).yx; }
+CLW_INLINE {{T}}2 clw_cosh_{{T}}2({{T}}2 z) { return clw_cos_{{T}}2(({{T}}2)(-z.y, z.x)); }
+
 // Kahan's form. Past |x| = 20 the real part is 1 to the last bit, and sinh would overflow.
 CLW_INLINE {{T}}2 clw_tanh_{{T}}2({{T}}2 z) {
     if (fabs(z.x) > 20)
@@ -56,6 +59,48 @@ CLW_INLINE {{T}}2 clw_tanh_{{T}}2({{T}}2 z) {
 }
 
 CLW_INLINE {{T}}2 clw_tan_{{T}}2({{T}}2 z) { return clw_tanh_{{T}}2(z.yx).yx; }
+
+// Kahan's forms again, in which the signs of the roots' zeros pick the side of a cut.
+CLW_INLINE {{T}}2 clw_asin_{{T}}2({{T}}2 z) {
+    const {{T}}2 a = clw_sqrt_{{T}}2(({{T}}2)(1 - z.x, -z.y));
+    const {{T}}2 b = clw_sqrt_{{T}}2(({{T}}2)(1 + z.x, z.y));
+    return ({{T}}2)(atan2(z.x, a.x * b.x - a.y * b.y), asinh(a.x * b.y - a.y * b.x));
+}
+
+CLW_INLINE {{T}}2 clw_acos_{{T}}2({{T}}2 z) {
+    const {{T}}2 a = clw_sqrt_{{T}}2(({{T}}2)(1 - z.x, -z.y));
+    const {{T}}2 b = clw_sqrt_{{T}}2(({{T}}2)(1 + z.x, z.y));
+    return ({{T}}2)(2 * atan2(a.x, b.x), asinh(b.x * a.y - b.y * a.x));
+}
+
+// Far from 0, where the squares would overflow, it is pi / 2 - 1 / z.
+CLW_INLINE {{T}}2 clw_atan_{{T}}2({{T}}2 z) {
+    const {{T}} size = hypot(z.x, z.y), y = fabs(z.y), pole = hypot(z.x, 1 - y);
+    if (size > 0x1p60f)
+        return ({{T}}2)(copysign({{pi}} / 2, z.x), isinf(size) ? 0 : z.y / size / size);
+    const {{T}} rise = pole < 0x1p-30f ? 2 * log((1 + y) / pole) : log1p(4 * y / pole / pole);
+    return ({{T}}2)(atan2(2 * z.x, (1 - y) * (1 + y) - z.x * z.x) / 2, copysign(rise / 4, z.y));
+}
+
+CLW_INLINE {{T}}2 clw_log1p_{{T}}2({{T}}2 z) {
+    const {{T}}2 far = clw_log_{{T}}2(({{T}}2)(1 + z.x, z.y));
+    if (fabs(z.x) + fabs(z.y) < 0.5f)
+        return ({{T}}2)(log1p(z.x * (2 + z.x) + z.y * z.y) / 2, far.y);
+    return far;
+}
+
+CLW_INLINE {{T}}2 clw_expm1_{{T}}2({{T}}2 z) {
+    const {{T}} s = sin(z.y / 2);
+    return ({{T}}2)(expm1(z.x) * cos(z.y) - 2 * s * s, z.y == 0 ? z.y : exp(z.x) * sin(z.y));
+}
+
+// z / |z|, as in NumPy 2.
+CLW_INLINE {{T}}2 clw_sign_{{T}}2({{T}}2 z) {
+    if (z.x == 0 && z.y == 0) return ({{T}}2)(0);
+    if (isinf(z.x) != isinf(z.y))
+        return isinf(z.x) ? ({{T}}2)(sign(z.x), 0) : ({{T}}2)(0, sign(z.y));
+    return z / hypot(z.x, z.y);
+}
 
 CLW_INLINE {{T}}2 clw_sinc_{{T}}2({{T}}2 z) {
     if (z.x == 0 && z.y == 0) return ({{T}}2)(1, 0);

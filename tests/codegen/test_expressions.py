@@ -13,9 +13,14 @@ NUMPY = vars(np) | {
     "abs2": lambda x: np.real(x) ** 2 + np.imag(x) ** 2,
     "complex": np.vectorize(complex),
     "atan2": np.arctan2,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sign": lambda x: x / (abs(x) + (x == 0)) if np.iscomplexobj(x) else np.sign(x),  # NumPy 2's.
     "min": np.minimum,
     "max": np.maximum,
 }
+LATER_FUNCTIONS = ["asin", "acos", "atan", "sinh", "cosh", "log1p", "expm1", "sign"]
 COMPARISONS = [f"x {op} y" for op in ("<", "<=", ">", ">=", "==", "!=")]
 
 
@@ -63,6 +68,7 @@ def test_integers_wrap_floor_and_divide_by_zero_as_in_numpy(clweave, dtype):
     binary = [f"x {op} y" for op in ("+", "-", "*", "//", "%", "&", "|", "^", "<<", ">>")]
     others = ["x ** (y & 63)", "x ** 2", "-x", "+x", "~x", "abs(x)", "min(x, y)", "max(x, y)"]
     others += ["where(x, y, 3)", "real(x)", "imag(x)", "conj(x)", "round(x)", "isnan(x)"]
+    others += ["sign(x)", "clip(x, 2, y)", "isfinite(x)"]
     assert_exact(clweave, binary + others + COMPARISONS, **all_pairs(values, dtype))
 
 
@@ -74,6 +80,7 @@ def test_real_arithmetic_matches_numpy_to_the_bit_with_nan_and_infinity(clweave,
     others = ["-x", "abs(x)", "abs2(x)", "sqrt(x)", "floor(x)", "ceil(x)", "round(x)", "isnan(x)"]
     others += ["min(x, y)", "max(x, y)", "where(x, y, -1)", "x ** 2", "x * y + x", "x / 3", "x / 4"]
     others += ["1 / -x", "x * 0.1", "x + pi", "x + nan", "min(x, inf)"]
+    others += ["sign(x)", "clip(x, -1, y)", "isfinite(x)"]
     assert_exact(clweave, binary + others + COMPARISONS, **all_pairs(values, dtype))
 
 
@@ -83,7 +90,8 @@ def test_real_functions_are_as_accurate_as_opencl_promises(clweave, dtype):
     y = np.append(random_array(200, dtype, 2), np.array([0, -1, 2, 0], dtype))
     names = ["exp", "log", "log2", "log10", "sin", "cos", "tan", "tanh", "angle"]
     expressions = [f"{name}(x)" for name in names] + ["atan2(x, y)", "x ** y", "x ** -3", "2 ** y"]
-    expressions.append("sinc(y / 8)")
+    expressions += ["sinc(y / 8)", "hypot(x, y)", "log1p(x / 2**20)", "expm1(x / 2**20)"]
+    expressions += [f"{name}(y)" for name in LATER_FUNCTIONS]
     assert_close(clweave, expressions, 16, x=x, y=y)
 
 
@@ -96,6 +104,8 @@ def test_complex_functions_take_numpys_branches(clweave, dtype):
     expressions = [f"{name}(x)" for name in [*names, "abs", "abs2", "angle"]]
     expressions += ["x * y", "x / y", "1 / x", "x / 3", "x ** y", "x ** -3", "sinc(y / 8)"]
     expressions += ["x * 1e30 / (y * 1e30)", "tanh(x + 500)"]
+    expressions += [f"{name}(x)" for name in LATER_FUNCTIONS]
+    expressions += ["atan(y * 2.0**80)", "asin(y / 2**20)", "expm1(y / 2**20)", "log1p(y / 64)"]
     assert_close(clweave, expressions, 16, x=x, y=y)
 
 
@@ -115,6 +125,7 @@ def test_complex_numbers_compare_and_split_as_in_numpy(clweave):
     values = [0, 1, 1j, 1 + 1j, 1 - 2.5j, -3 + 0.5j, complex(np.nan, 1), complex(1, np.nan)]
     expressions = ["x + y", "x - 2j", "-x", "conj(x)", "real(x)", "imag(x)", "round(x)", "isnan(x)"]
     expressions += ["min(x, y)", "max(x, y)", "where(x, y, 2)", "complex(imag(x), real(y))"]
+    expressions.append("isfinite(x)")
     assert_exact(clweave, expressions + COMPARISONS, **all_pairs(values, "complex64"))
 
 
@@ -137,6 +148,12 @@ def test_constants_fold_to_what_the_device_would_compute(clweave):
     expressions += ["2 ** -1", "round(2.5)", "max(nan, 1)", "2**70 // 2**68", "0x1f + 010 + 1_0"]
     got = list(evaluate(clweave, expressions, x=np.zeros(())).values())
     assert_same(np.array(got), [0, 0, np.inf, -4, 0.5, 9, -1, 0.5, 2, np.nan, 4, 51])
+
+
+def test_an_input_may_have_a_functions_name(clweave):
+    sign, clip = np.array([-2.0, 0, 3]), np.array([1.0, 2, 0.5])
+    text = "clip(sign(sign) * sign, 0, clip) + hypot(3, 4) * sign(-7) + clip(9, 0, cosh(0))"
+    assert evaluate(clweave, [text], sign=sign, clip=clip)[text].tolist() == [-3, -4, -3.5]
 
 
 def test_integers_compare_with_literals_and_indices_by_value(clweave):
