@@ -3,41 +3,17 @@
 #pragma once
 
 #include <clweave/abi/format.h>
+#include <clweave/sdk/loaded_library.hpp>
 #include <clweave/sdk/stage.hpp>
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 namespace clweave::io {
 
-/// Derive from it, with CLWEAVE_IMPORT for each function. The library is never unloaded.
-class SharedLibrary {
+class SharedLibrary : public LoadedLibrary {
   public:
-    explicit SharedLibrary(const char* name)
-        : name_(name), handle_(found(dlopen(name, RTLD_NOW))) {}
-
-  protected:
-    [[nodiscard]] void* find(const char* symbol) const { return found(find_if_present(symbol)); }
-    [[nodiscard]] void* find_if_present(const char* symbol) const { return dlsym(handle_, symbol); }
-
-  private:
-    void* found(void* result) const {
-        if (result == nullptr) {
-            throw failure("this file needs ", name_, ", which cannot be loaded (",
-                          text_or_empty(dlerror()), "); install that library")
-                .at("path");
-        }
-        return result;
-    }
-
-    const char* name_;
-    void* handle_;
+    explicit SharedLibrary(const char* name) : LoadedLibrary(name, "this file", "path") {}
 };
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a member's
-#define CLWEAVE_IMPORT(name)                                                                       \
-    decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find(#name))
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// For libraries that are not thread-safe, and may call libhdf5; see CLW_SERVICE_HDF5_LOCK.
 class Hdf5Mutex {

@@ -12,10 +12,6 @@ std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers);
 AxisOrder order_of_read(const Stage& stage);
 void expand_read(const Stage& stage, Subgraph& graph);
 
-/// The file's type with the stage's `rate`, `centre` and `sample_axis`; for a glob, a stack of
-/// `files`.
-ArrayType timed_type(const Stage& stage, const Contents& contents, std::optional<int64_t> files);
-
 void check_write(const Stage& stage);
 std::unique_ptr<Sink> open_write(const Stage& stage);
 

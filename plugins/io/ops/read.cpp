@@ -2,9 +2,8 @@
 #include "../common/file.hpp"
 #include "operations.hpp"
 
+#include <clweave/sdk/samples.hpp>
 #include <clweave/sdk/suggest.hpp>
-
-#include <numeric>
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -120,16 +119,7 @@ class Input {
     template <class Call> [[nodiscard]] Contents describe(const Call& call) const {
         const char* name = path_ == "-" ? "standard input" : path_.c_str();
         const clw_file file{sizeof file, stage_, name, path_.c_str(), is_stream_, keep_integers_};
-        clw_array type = to_c(ArrayType());
-        AxisOrder order(CLW_MAX_RANK);
-        std::iota(order.begin(), order.end(), 0);
-        clw_contents c{sizeof c, &type, CLW_ACCESS_ANY, -1, 0, 0, 0, order.data()};
-        detail::check(call(&file, &c));
-        order.resize(type.rank);
-        return {from_c(type),  static_cast<Access>(c.access),
-                c.sample_axis, c.full_scale,
-                c.zero,        c.is_paired != 0,
-                order};
+        return contents_of(file, call);
     }
 
     const clw_stage* stage_;
@@ -238,24 +228,6 @@ class ReadSource : public Source {
     Input input_;
     Input::State state_;
 };
-
-/// The stages that turn a format's stored integers into its values; see clw_contents.
-Array add_scaling(Subgraph& graph, Array stored, const Contents& contents, Dtype real) {
-    const auto map = [&](const std::vector<Array>& inputs, const std::string& expression) {
-        return graph.add("map", inputs, options({{"expr", expression}}));
-    };
-    const auto cast = [&](Array x) { return graph.add("cast", {x}, options({{"dtype", real}})); };
-    const auto scaled = [&](char name) {
-        return cat('(', name, " - ", contents.zero, ") / ", contents.full_scale);
-    };
-    if (!contents.is_paired) {
-        return map({cast(stored)}, scaled('x'));
-    }
-    const int64_t bits = 4 * size_of(contents.type.dtype);
-    return map({cast(map({stored}, cat("x << ", bits, " >> ", bits))),
-                cast(map({stored}, cat("x >> ", bits)))},
-               cat("complex(", scaled('x'), ", ", scaled('y'), ')'));
-}
 
 } // namespace
 
