@@ -23,6 +23,36 @@ void add_paths(const Value& value, std::vector<std::string>& paths) {
     }
 }
 
+// A live sink writes in place, so any name of an input counts: a hard link, or the shell's `<`.
+void refuse_writing_an_input(const Graph& graph, const Node& sink) {
+    const auto* extension = sink.extension<clw_live>(CLW_EXTENSION_LIVE);
+    const Value* path = sink.options.find("path");
+    if (extension == nullptr || path == nullptr || !sink.is_sink()) {
+        return;
+    }
+    int32_t is_live = 0;
+    const StageCall call(graph, sink);
+    call.check(extension->is_live(call.stage(), &is_live));
+    const std::string output = path->text == "-" ? "/dev/stdout" : path->text;
+    std::error_code error;
+    if (is_live == 0 || !std::filesystem::is_regular_file(output, error)) {
+        return;
+    }
+    for (const Node* node : all_nodes(graph.nodes)) {
+        if (node->operation == nullptr || node->is_sink()) {
+            continue;
+        }
+        for (const std::string& input : named_paths(*node)) {
+            if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, error)) {
+                throw sink.origin->locate(invalid("a live output would overwrite '", input,
+                                                  "' while ", node->origin->title(),
+                                                  " reads it; choose another path")
+                                              .at("path"));
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::vector<std::string> named_paths(const Node& node) {
@@ -68,6 +98,7 @@ std::optional<std::string> replaced_file(const Node& node) {
 void check_output_files(const Graph& graph) {
     std::map<std::string, const Origin*> writers;
     for (const Node* node : all_nodes(graph.nodes)) {
+        refuse_writing_an_input(graph, *node);
         const auto file = replaced_file(*node);
         if (!file) {
             continue;

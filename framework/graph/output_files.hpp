@@ -15,7 +15,7 @@ std::optional<std::string> replaced_file(const Node& node);
 /// reads. An expression such as `x * y` or `*` is no pattern, though it may match a file.
 std::vector<std::string> named_paths(const Node& node);
 
-/// Refuses a graph in which two stages replace one file.
+/// Refuses a graph in which two stages replace one file, or a live one writes an input.
 void check_output_files(const Graph& graph);
 
 } // namespace clweave

@@ -55,7 +55,7 @@ Operation& define_read(Operation& operation, bool keep_integers) {
 }
 
 void define_write(Plugin& plugin) {
-    plugin.operation("write", "Writes a file, which appears whole or not at all.")
+    plugin.operation("write", "Writes a file, which appears whole or not at all unless it is live.")
         .flags(CLW_OP_UNKNOWN_LENGTH | CLW_OP_WRITES_PATH)
         .input("x", all_types,
                "The array; for CSV, several 1-D columns; for HDF5, several datasets",
@@ -71,6 +71,10 @@ void define_write(Plugin& plugin) {
                         "SigMF: float32, float64, pcm8, pcm16 or pcm32; by default as the input")
         .optional<option::Texts>("dataset", "HDF5: a name for each input (by default data)")
         .optional<option::Texts>("header", "CSV: a name for each column; by default no header")
+        .option<bool>("live", false,
+                      "Raw, IQ, WAV, CSV and npy: write each result as soon as it is computed, "
+                      "straight into the file or pipe")
+        .live(is_live)
         .infer([](const Stage& stage) {
             check_write(stage);
             return Outputs();
@@ -83,8 +87,10 @@ void define_print(Plugin& plugin) {
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .input("x", all_types, "The array, or several 1-D columns", CLW_PORT_REPEATED)
         .optional<std::string>("label", "Text to print first")
+        .option<bool>("live", false, "Print a line for each row as soon as it is computed")
+        .live(is_live)
         .infer([](const Stage& stage) {
-            require_columns(stage.inputs);
+            check_print(stage);
             return Outputs();
         })
         .sink(open_print);
@@ -96,7 +102,8 @@ void define_print(Plugin& plugin) {
 CLWEAVE_PLUGIN("io", "1.0.0", plugin) {
     using namespace clweave::io;
     define_read(plugin.operation("read", "Reads an array from a file, a glob or a pipe."), false)
-        .expand(expand_read);
+        .expand(expand_read)
+        .stream({.kind = clweave::Streaming::Kind::expands});
     define_read(plugin.operation("read_integers", "Reads samples without scaling them."), true)
         .flags(CLW_OP_PRIVATE);
     define_write(plugin);

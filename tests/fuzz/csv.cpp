@@ -3,6 +3,7 @@
 
 #include "io/common/file.cpp"
 #include "io/common/numbers.cpp"
+#include "io/common/pipe.cpp"
 #include "io/csv/advice.cpp"
 #include "io/csv/cells.cpp"
 #include "io/csv/columns.cpp"
@@ -47,7 +48,7 @@ CsvOptions options_from(std::string_view bytes) {
 
 std::string try_survey(const std::string& path, const CsvOptions& options, CsvSurvey& survey) {
     try {
-        TextLines text(File::for_reading(path, "input"), false, 256);
+        TextLines text(File::for_reading(path, "input"), 256);
         survey = survey_csv(text, options, 8);
         return cat(survey.rows, " rows; ", join(survey.warnings));
     } catch (const Error& error) {
@@ -96,12 +97,12 @@ void fuzz::try_input(std::string_view input) {
     }
     try {
         // Tiny blocks end within every kind of cell, character and line end.
-        TextLines again(File::for_reading(path, "input"), false, 3);
+        TextLines again(File::for_reading(path, "input"), 3);
         CsvTable forward(again, survey, long_way);
         const size_t row_bytes = survey.layout.chosen.size() * size_of(options.dtype);
         std::vector<std::byte> want(survey.rows * row_bytes);
         forward.read(0, survey.rows, want.data());
-        TextLines text(File::for_reading(path, "input"), false, 64);
+        TextLines text(File::for_reading(path, "input"), 64);
         CsvTable backward(text, survey, options);
         std::vector<std::byte> got(want.size());
         for (int64_t end = survey.rows, count = 0; end > 0; end -= count) {

@@ -156,7 +156,7 @@ constexpr clw_format audio_format(const char* name, const char* extensions, uint
 } // namespace
 
 Formats audio_formats() {
-    return {with_wav_writer(audio_format("wav", "wav wave rf64")),
+    return {with_wav_writer(audio_format("wav", "wav wave rf64", CLW_FORMAT_LIVE)),
             audio_format("aiff", "aif aiff aifc"),
             audio_format("flac", "flac"),
             with_flac_writer(make_format("flac", "flac", "", "rate encoding", CLW_FORMAT_YIELDS)),

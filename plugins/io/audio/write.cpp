@@ -43,14 +43,18 @@ std::string chunk(std::string_view tag, const std::string& body) {
     return cat(tag, encode_unsigned(body.size(), 4), body);
 }
 
-/// Everything before the samples; RF64 where a length would not fit 32 bits.
-std::string make_header(const Encoding& encoding, int64_t channels, int64_t frames, int64_t rate) {
-    constexpr int64_t too_long = 0xffffffff;
-    const auto field = [](int64_t value, size_t bytes) {
-        return encode_unsigned(bytes == 8 ? value : std::min(value, int64_t{too_long}), bytes);
+constexpr int64_t too_long = 0xffffffff;
+
+/// Everything before the samples. Where a length is unknown or does not fit 32 bits, it is RF64 if
+/// it `may_grow`, and otherwise has all bits set, which readers take for "up to the end".
+std::string make_header(const Encoding& encoding, int64_t channels, int64_t rate, int64_t bytes,
+                        bool may_grow) {
+    const auto field = [](int64_t value, size_t size) {
+        return encode_unsigned(size == 8 ? value : std::min(value, too_long), size);
     };
     const int64_t frame_bytes = channels * encoding.bytes;
-    const int64_t bytes = frames * frame_bytes;
+    bytes = bytes == unknown ? too_long * frame_bytes : bytes;
+    const int64_t frames = bytes / frame_bytes;
     const std::string format =
         cat(field(encoding.is_float ? 3 : 1, 2), field(channels, 2), field(rate, 4),
             field(rate * frame_bytes, 4), field(frame_bytes, 2), field(8 * encoding.bytes, 2));
@@ -58,7 +62,7 @@ std::string make_header(const Encoding& encoding, int64_t channels, int64_t fram
         encoding.is_float ? chunk("fmt ", format + field(0, 2)) + chunk("fact", field(frames, 4))
                           : chunk("fmt ", format);
     const int64_t rest = 12 + std::ssize(chunks) + bytes + bytes % 2;
-    if (rest < too_long) {
+    if (rest < too_long || !may_grow) {
         return cat("RIFF", field(rest, 4), "WAVE", chunks, "data", field(bytes, 4));
     }
     constexpr int64_t ds64_bytes = 36;
@@ -74,28 +78,38 @@ class WavWriter : public Sink {
         require_audio(file, 1024); // what libsndfile reads back
         wav_encoding(file.stage);
         whole_rate(file);
+        if (file.is_live) {
+            require_growth_along(file.stage.input().rank() - 1, file.stage.inputs);
+        }
     }
 
-    explicit WavWriter(const FormatFile& file) : file_(File::for_writing(file.path, file.name)) {
-        const ArrayType& x = file.stage.input();
-        const Encoding encoding = wav_encoding(file.stage);
-        const std::string header =
-            make_header(encoding, channels_of(x), x.shape.back(), whole_rate(file));
-        file_.write(0, header);
-        samples_.emplace(file.stage, file_, std::ssize(header), encoding, channels_of(x));
-        file_.resize(file_.size() + file_.size() % 2);
-    }
+    explicit WavWriter(const FormatFile& file)
+        : body_(file, encoded_bytes(file.stage.input(), wav_encoding(file.stage)), header_of(file)),
+          samples_(file.stage, body_, wav_encoding(file.stage), channels_of(file.stage.input())) {}
 
-    void write(const std::vector<Block>& inputs) override { samples_->write(inputs[0]); }
+    [[nodiscard]] Access access() const override { return body_.access(); }
+    void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
 
     void finish() override {
-        file_.close();
-        samples_->warn_of_clipping();
+        body_.close(2);
+        samples_.warn_of_clipping();
     }
 
   private:
-    File file_;
-    std::optional<SampleWriter> samples_;
+    static Body::Header header_of(const FormatFile& file) {
+        return [file, encoding = wav_encoding(file.stage), rate = whole_rate(file)](int64_t bytes) {
+            if (file.is_live && !file.is_stream && bytes >= too_long) {
+                file.stage.warn("'", file.name,
+                                "' is past 4 GiB, so its header states no length; some programs "
+                                "will read only that much");
+            }
+            return make_header(encoding, channels_of(file.stage.input()), rate,
+                               file.is_stream ? unknown : bytes, !file.is_live);
+        };
+    }
+
+    Body body_;
+    SampleWriter samples_;
 };
 
 class FlacWriter : public Sink {
@@ -110,21 +124,20 @@ class FlacWriter : public Sink {
     }
 
     explicit FlacWriter(const FormatFile& file)
-        : file_(File::for_writing(file.path, file.name)), bare_(File::temporary(file.name)),
-          samples_(file.stage, bare_, 0, flac_encoding(file.stage),
-                   channels_of(file.stage.input())),
+        : file_(File::for_writing(file.path, file.name)), bare_(file.name),
+          samples_(file.stage, bare_, flac_encoding(file.stage), channels_of(file.stage.input())),
           info_{0, whole_rate(file), static_cast<int>(channels_of(file.stage.input())),
                 flac_encoding(file.stage).bytes == 2 ? SF_FORMAT_PCM_16 : SF_FORMAT_PCM_24} {}
 
     void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
 
     void finish() override {
-        SoundView from(0, bare_.size());
+        SoundView from(0, bare_.file().size());
         SoundView to;
         from.info = to.info = info_;
         from.info.format |= SF_FORMAT_RAW | SF_ENDIAN_LITTLE;
         to.info.format |= SF_FORMAT_FLAC;
-        const Sound source(bare_, from);
+        const Sound source(bare_.file(), from);
         Sound flac(file_, to, SFM_WRITE);
         sf_command(flac, SFC_UPDATE_HEADER_NOW, nullptr, 0); // even with no samples
         std::vector<int> block(size_t{4096} * info_.channels);
@@ -142,7 +155,7 @@ class FlacWriter : public Sink {
 
   private:
     File file_;
-    File bare_;
+    Body bare_;
     SampleWriter samples_;
     SF_INFO info_;
 };

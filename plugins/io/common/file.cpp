@@ -1,6 +1,5 @@
 #include "file.hpp"
 
-#include <atomic>
 #include <cstdlib>
 #include <system_error>
 
@@ -20,9 +19,9 @@ struct stat status_of(const File& file) {
     return status;
 }
 
-/// Whether a failed transfer should be tried again. An inherited pipe may be non-blocking.
-bool can_retry(int descriptor, short event) {
-    pollfd wanted{descriptor, event, 0};
+/// Whether a failed write should be tried again. An inherited pipe may be non-blocking.
+bool can_retry(int descriptor) {
+    pollfd wanted{descriptor, POLLOUT, 0};
     return errno == EINTR || (errno == EAGAIN && (poll(&wanted, 1, -1) > 0 || errno == EINTR));
 }
 
@@ -50,12 +49,7 @@ File::~File() {
 }
 
 File File::for_reading(const std::string& path, const std::string& name) {
-    static std::atomic<bool> input_taken;
-    if (path == "-" && input_taken.exchange(true)) {
-        throw invalid("standard input can be read only once; save it to a file first").at("path");
-    }
-    const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         throw bad_file(name, "cannot be opened: ", system_message());
     }
@@ -68,6 +62,14 @@ File File::for_writing(const std::string& path, const std::string& name) {
         throw system_failure("write", name);
     }
     return {descriptor, name};
+}
+
+File File::duplicate(int descriptor, const std::string& name) {
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) {
+        throw system_failure("open", name);
+    }
+    return {copy, name};
 }
 
 File File::temporary(const std::string& name) {
@@ -92,14 +94,12 @@ std::string File::identity() const {
 int64_t File::read_some(int64_t offset, void* data, int64_t bytes) const {
     int64_t done = 0;
     while (done < bytes) {
-        char* to = static_cast<char*>(data) + done;
-        const ssize_t count = offset == onward
-                                  ? ::read(descriptor_, to, bytes - done)
-                                  : pread(descriptor_, to, bytes - done, offset + done);
+        const ssize_t count =
+            pread(descriptor_, static_cast<char*>(data) + done, bytes - done, offset + done);
         if (count == 0) {
             break;
         }
-        if (count < 0 && !can_retry(descriptor_, POLLIN)) {
+        if (count < 0 && errno != EINTR) {
             throw system_failure("read", name_);
         }
         done += std::max<ssize_t>(count, 0);
@@ -119,21 +119,34 @@ std::string File::peek(int64_t offset, int64_t bytes) const {
     return text;
 }
 
-void File::write(int64_t offset, const void* data, int64_t bytes) const {
-    for (int64_t done = 0; done < bytes;) {
-        const char* from = static_cast<const char*>(data) + done;
+bool File::try_write(int64_t offset, std::string_view bytes) const {
+    for (int64_t done = 0, all = std::ssize(bytes); done < all;) {
         const ssize_t count = offset == onward
-                                  ? ::write(descriptor_, from, bytes - done)
-                                  : pwrite(descriptor_, from, bytes - done, offset + done);
-        if (count < 0 && !can_retry(descriptor_, POLLOUT)) {
-            throw system_failure("write", name_);
+                                  ? ::write(descriptor_, &bytes[done], all - done)
+                                  : pwrite(descriptor_, &bytes[done], all - done, offset + done);
+        if (count < 0 && !can_retry(descriptor_)) {
+            return false;
         }
         done += std::max<ssize_t>(count, 0);
     }
+    return true;
+}
+
+void File::write(int64_t offset, const void* data, int64_t bytes) const {
+    write(offset, {static_cast<const char*>(data), static_cast<size_t>(bytes)});
 }
 
 void File::write(int64_t offset, std::string_view text) const {
-    write(offset, text.data(), std::ssize(text));
+    if (!try_write(offset, text)) {
+        throw system_failure("write", name_);
+    }
+}
+
+void File::show(std::string_view text) const {
+    if (!try_write(onward, text)) {
+        throw errno == EPIPE ? Error(CLW_CLOSED, cat("the reader of '", name_, "' has gone"))
+                             : system_failure("write", name_);
+    }
 }
 
 void File::resize(int64_t bytes) const {

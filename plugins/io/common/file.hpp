@@ -29,10 +29,10 @@ class File {
     File& operator=(File&& other) noexcept;
     ~File();
 
-    /// "-" is standard input, which a process can take once.
     static File for_reading(const std::string& path, const std::string& name);
     /// Opens a file that exists, to write and to read back.
     static File for_writing(const std::string& path, const std::string& name);
+    static File duplicate(int descriptor, const std::string& name);
     /// Has no name in $TMPDIR, or else /var/tmp; `name` is for messages.
     static File temporary(const std::string& name);
 
@@ -45,7 +45,7 @@ class File {
     /// Changes whenever the file is replaced, modified or named otherwise.
     [[nodiscard]] std::string identity() const;
 
-    /// As an offset: wherever the last transfer ended, as a pipe needs.
+    /// As an offset to write at: wherever the last write ended, as a pipe needs.
     static constexpr int64_t onward = -1;
 
     /// Returns less than `bytes` only at the end of the file.
@@ -55,11 +55,15 @@ class File {
     [[nodiscard]] std::string peek(int64_t offset, int64_t bytes) const;
     void write(int64_t offset, const void* data, int64_t bytes) const;
     void write(int64_t offset, std::string_view text) const;
+    /// Writes onward, for a live sink: it fails with CLW_CLOSED once a pipe's reader has gone.
+    void show(std::string_view text) const;
     void resize(int64_t bytes) const;
     /// Some file systems report a full disk only here.
     void close();
 
   private:
+    [[nodiscard]] bool try_write(int64_t offset, std::string_view bytes) const;
+
     int descriptor_ = -1;
     std::string name_;
 };

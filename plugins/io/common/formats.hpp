@@ -33,6 +33,17 @@ inline void require_one_input(const FormatFile& file) {
     }
 }
 
+/// A live output can grow only along the axis that it stores slowest.
+inline void require_growth_along(size_t axis, const std::vector<ArrayType>& inputs) {
+    for (const ArrayType& x : inputs) {
+        if (!x.known() && x.bound == 0 && x.shape[axis] != unknown) {
+            throw invalid("a live output grows along axis ", axis, ", but the input is ", x,
+                          "; transpose it, so that the ? comes ", axis == 0 ? "first" : "last")
+                .at("in");
+        }
+    }
+}
+
 /// Several inputs must be the columns of one table.
 inline void require_columns(const std::vector<ArrayType>& inputs) {
     for (const ArrayType& input : inputs) {

@@ -108,12 +108,6 @@ void Packed::read(const ReadBytes& read_bytes, const Region& region, std::byte* 
     });
 }
 
-void Packed::write(const File& file, const Block& block) const {
-    for_each_run(block.region, shape, [&](int64_t index, int64_t done, int64_t count) {
-        file.write(offset + index * item_bytes, block.data + done * item_bytes, count * item_bytes);
-    });
-}
-
 void swap_bytes(std::byte* data, int64_t bytes, int64_t word) {
     with_size(word, [=](auto size) {
         for (int64_t at = 0; at < bytes; at += size) {

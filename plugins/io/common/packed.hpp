@@ -19,7 +19,7 @@ struct Packed {
     int64_t offset = 0;
     Shape shape;
     int64_t item_bytes = 1;
-    bool is_transposed = false; ///< the first axis varies fastest; for reading only
+    bool is_transposed = false; ///< the first axis varies fastest
 
     [[nodiscard]] int64_t end() const { return offset + element_count(shape) * item_bytes; }
     [[nodiscard]] AxisOrder order() const {
@@ -28,28 +28,6 @@ struct Packed {
     /// A region that is contiguous in the file takes one call, straight into `data`.
     void read(const File& file, const Region& region, std::byte* data) const;
     void read(const ReadBytes& read_bytes, const Region& region, std::byte* data) const;
-    void write(const File& file, const Block& block) const;
-};
-
-/// Writes a header, and then the one input's elements.
-class PackedWriter : public Sink {
-  public:
-    static void check(const FormatFile& file) { require_one_input(file); }
-
-    explicit PackedWriter(const FormatFile& file, std::string_view header = "")
-        : file_(File::for_writing(file.path, file.name)), packed_{
-                                                              std::ssize(header),
-                                                              file.stage.input().shape,
-                                                              size_of(file.stage.input().dtype)} {
-        file_.write(0, header);
-    }
-
-    void write(const std::vector<Block>& inputs) override { packed_.write(file_, inputs[0]); }
-    void finish() override { file_.close(); }
-
-  private:
-    File file_;
-    Packed packed_;
 };
 
 /// Reverses each word of 1, 2, 4 or 8 bytes.

@@ -47,12 +47,13 @@ void require_channels(const FormatFile& file, int64_t most) {
     }
 }
 
-SampleWriter::SampleWriter(const Stage& stage, const File& file, int64_t start, Encoding encoding,
-                           int64_t channels)
-    : stage_(stage), file_(file), start_(start), encoding_(encoding), channels_(channels),
+SampleWriter::SampleWriter(const Stage& stage, Body& body, Encoding encoding, int64_t channels)
+    : stage_(stage), body_(body), encoding_(encoding), channels_(channels),
       parts_(is_complex(stage.input().dtype) ? 2 : 1),
       full_scale_(std::ldexp(1.0, static_cast<int>(8 * encoding.bytes - 1))) {
-    file.resize(start + stage.input().count() * parts_ * encoding.bytes);
+    if (body.is_live() && channels > 1 && stage.input().known()) {
+        unfinished_ = File::temporary(body.file().name());
+    }
 }
 
 void SampleWriter::write(const Block& block) {
@@ -60,6 +61,7 @@ void SampleWriter::write(const Block& block) {
     const auto write_part = x.dtype == Dtype::int16 ? &SampleWriter::write_as<int16_t>
                             : is_double(x.dtype)    ? &SampleWriter::write_as<double>
                                                     : &SampleWriter::write_as<float>;
+    count_ += block.region.count();
     if (channels_ > 1) {
         (this->*write_part)(block.region, block.data);
         return;
@@ -71,9 +73,9 @@ void SampleWriter::write(const Block& block) {
 
 void SampleWriter::warn_of_clipping() const {
     if (clipped_ > 0) {
-        stage_.warn(clipped_, " of ", stage_.input().count() * parts_,
+        stage_.warn(clipped_, " of ", count_ * parts_,
                     parts_ == 1 ? " samples" : " parts of samples", " were clipped in '",
-                    file_.name(), "' (the peak is ", static_cast<float>(peak_),
+                    body_.file().name(), "' (the peak is ", static_cast<float>(peak_),
                     "); scale them to [-1, 1], or write floating samples");
     }
 }
@@ -88,10 +90,12 @@ template <class T> void SampleWriter::write_as(const Region& region, const std::
     std::vector<std::byte> mixed;
     for (int64_t done = 0; done < frames; done += step) {
         const int64_t count = std::min(step, frames - done);
-        const int64_t offset = start_ + (region.start[1] + done) * frame_bytes;
+        const int64_t offset = (region.start[1] + done) * frame_bytes;
         mixed.resize(count * frame_bytes);
-        if (region.shape[0] < channels_) {
-            file_.read(offset, mixed.data(), std::ssize(mixed));
+        if (region.shape[0] < channels_ && body_.is_live()) {
+            unfinished_.read_some(offset, mixed.data(), std::ssize(mixed));
+        } else if (region.shape[0] < channels_) {
+            body_.file().read_some(body_.start() + offset, mixed.data(), std::ssize(mixed));
         }
         for (int64_t row = 0; row < region.shape[0]; ++row) {
             const T* from = reinterpret_cast<const T*>(data) + (row * frames + done) * parts_;
@@ -103,7 +107,11 @@ template <class T> void SampleWriter::write_as(const Region& region, const std::
                 }
             }
         }
-        file_.write(offset, mixed.data(), std::ssize(mixed));
+        if (body_.is_live() && region.end(0) < channels_) {
+            unfinished_.write(offset, mixed.data(), std::ssize(mixed));
+        } else {
+            body_.write(offset, mixed.data(), std::ssize(mixed));
+        }
     }
 }
 
@@ -114,7 +122,7 @@ uint64_t SampleWriter::encode(double sample) {
                    : std::bit_cast<uint32_t>(static_cast<float>(sample));
     }
     if (std::isnan(sample)) {
-        throw failure("a sample for '", file_.name(), "' is NaN, which ", encoding_.name,
+        throw failure("a sample for '", body_.file().name(), "' is NaN, which ", encoding_.name,
                       " cannot hold; map it with where(isnan(x), 0, x)");
     }
     clipped_ += std::abs(sample) > 1 ? 1 : 0;

@@ -1,9 +1,7 @@
 // Samples in [-1, 1] as the numbers that audio and radio files store.
 #pragma once
 
-#include "file.hpp"
-
-#include <clweave/sdk/format.hpp>
+#include "body.hpp"
 
 namespace clweave::io {
 
@@ -26,14 +24,17 @@ void require_channels(const FormatFile& file, int64_t most);
 
 inline int64_t channels_of(const ArrayType& x) { return x.rank() == 2 ? x.shape[0] : 1; }
 
-/// Writes the stage's input, which is floating or int16, by regions in any order. Integers are
-/// rounded without dither.
+/// Of all the samples, or `unknown`.
+inline int64_t encoded_bytes(const ArrayType& x, const Encoding& encoding) {
+    return stored_bytes(x, (is_complex(x.dtype) ? 2 : 1) * encoding.bytes);
+}
+
+/// Writes the stage's input, which is floating or int16, by regions in the order that the body
+/// takes. Integers are rounded without dither.
 class SampleWriter {
   public:
-    /// Borrows the file, and gives it room for all samples from `start` on. With several
-    /// `channels`, which are the first axis, they lie side by side.
-    SampleWriter(const Stage& stage, const File& file, int64_t start, Encoding encoding,
-                 int64_t channels);
+    /// Borrows the body. With several `channels`, which are the first axis, they lie side by side.
+    SampleWriter(const Stage& stage, Body& body, Encoding encoding, int64_t channels);
 
     void write(const Block& block);
     void warn_of_clipping() const;
@@ -44,12 +45,13 @@ class SampleWriter {
     uint64_t encode(double sample);
 
     Stage stage_;
-    const File& file_;
-    int64_t start_;
+    Body& body_;
+    File unfinished_; ///< frames that lack channels, where the body cannot hold them meanwhile
     Encoding encoding_;
     int64_t channels_;
     int64_t parts_; ///< of a sample: 2 for I and Q
     double full_scale_;
+    int64_t count_ = 0;
     int64_t clipped_ = 0;
     double peak_ = 0;
 };

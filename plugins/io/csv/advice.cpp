@@ -6,12 +6,12 @@ namespace clweave::io {
 namespace {
 
 /// The commonest kind of row with numbers.
-struct Body {
+struct UsualRows {
     const SampleRow* first = nullptr;
     int64_t count = 0;
     std::vector<size_t> numeric; ///< its columns of numbers
 
-    explicit Body(std::span<const SampleRow> rows) {
+    explicit UsualRows(std::span<const SampleRow> rows) {
         std::map<std::vector<CellKind>, std::pair<const SampleRow*, int64_t>> kinds;
         size_t best = 0;
         for (const SampleRow& row : rows) {
@@ -75,13 +75,13 @@ struct Body {
 } // namespace
 
 bool has_settings_beside(std::span<const SampleRow> rows) {
-    const Body body(rows);
+    const UsualRows body(rows);
     return body.first != nullptr && body.has_setting(rows[0]) && body.starts_at(rows[0]);
 }
 
 std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above,
                          const CsvOptions& options) {
-    const Body body(rows);
+    const UsualRows body(rows);
     if (body.first == nullptr || body.is_footer(above)) {
         return above.count == 0 ? ""
                                 : cat("; if the table ends above it, set 'rows' to ", above.count);

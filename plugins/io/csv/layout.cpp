@@ -5,7 +5,8 @@
 
 namespace clweave::io {
 
-std::string_view sample_text(TextLines& text) {
+std::string_view sample_text(TextLines& text,
+                             const std::function<bool(std::string_view)>& will_do) {
     constexpr size_t least_bytes = 1 << 16;
     constexpr size_t most_bytes = 1 << 22;
     constexpr ptrdiff_t least_lines = 64;
@@ -15,18 +16,33 @@ std::string_view sample_text(TextLines& text) {
         return lines.size() >= least_bytes &&
                count >= (lines.size() < most_bytes ? least_lines : 2);
     };
-    while (!is_enough(text.lines()) && text.extend()) {
+    try {
+        while (!is_enough(text.lines()) && text.extend()) {
+        }
+    } catch (const TextLines::Pending&) {
+        if (will_do && !will_do(text.lines())) {
+            throw;
+        }
     }
     return text.lines();
 }
 
-CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options) {
-    for (int64_t k = 0; k < options.skip.value_or(0) && !text.lines().empty(); ++k) {
+CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options, bool is_slow) {
+    // A few rows that begin with a name may be an instrument's settings.
+    const auto has_table = [&](std::string_view lines) {
+        const CsvSample sample = take_sample(is_slow ? lines : "", text.line(), options);
+        const auto data = std::ranges::count_if(
+            sample.rows, [&](const auto& row) { return sample.is_data(row); });
+        return data > 0 && sample.is_data(sample.rows.back()) &&
+               (data >= 8 || sample.rows.back().kinds[0] != CellKind::name);
+    };
+    while (text.line() <= options.skip.value_or(0) && !text.lines().empty()) {
         text.pass(line_length(text.lines()), 1);
     }
     CsvLayout layout;
     char delimiter = options.delimiter;
-    if (const size_t names = find_labview_names(sample_text(text)); names != std::string::npos) {
+    if (const size_t names = find_labview_names(sample_text(text, has_table));
+        names != std::string::npos) {
         pass_lines(text, names);
         layout.is_labview = true;
         delimiter = delimiter != 0 ? delimiter : text.lines()[std::size("X_Value") - 1];

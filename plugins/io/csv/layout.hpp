@@ -6,6 +6,8 @@
 #include "marks.hpp"
 #include "options.hpp"
 
+#include <functional>
+
 namespace clweave::io {
 
 struct CsvLayout {
@@ -21,9 +23,12 @@ struct CsvLayout {
 };
 
 /// Enough of the lines from the position on to tell a table by.
-std::string_view sample_text(TextLines& text);
+/// Of a pipe that has no more yet, it takes the lines so far if they `will_do`.
+std::string_view sample_text(TextLines& text,
+                             const std::function<bool(std::string_view)>& will_do = {});
 
-/// Leaves `text` at the first row of data.
-CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options);
+/// Leaves `text` at the first row of data. For a pipe that `is_slow`, the first rows of numbers
+/// will do for a sample.
+CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options, bool is_slow = false);
 
 } // namespace clweave::io

@@ -7,18 +7,18 @@ size_t line_length(std::string_view lines) {
     return end - lines.begin() + (std::string_view(end, lines.end()).starts_with("\r\n") ? 2 : 1);
 }
 
-TextLines::TextLines(File file, bool is_stream, int64_t block)
-    : file_(std::move(file)), is_stream_(is_stream), block_(block) {
-    constexpr int64_t head_bytes = 64;
-    read_block(head_bytes);
-    const std::string head = std::exchange(buffer_, "");
+void TextLines::find_encoding() {
+    constexpr size_t head_bytes = 64;
+    const std::string head = undecoded_.substr(0, head_bytes);
+    knows_encoding_ = true;
     if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
         utf16_.emplace("UTF-8", head[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
     }
     start_ = utf16_ ? 2 : head.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    undecoded_ = head.substr(start_);
+    undecoded_.erase(0, start_);
     decode();
-    if (buffer_.find('\0') < 2 || std::ranges::count(buffer_, '\0') > 2) {
+    const auto text = std::string_view(buffer_).substr(0, head_bytes);
+    if (text.find('\0') < 2 || std::ranges::count(text, '\0') > 2) {
         throw bad_file(name(),
                        head.starts_with("PK") ? "is a workbook or an archive"
                                               : "is binary, or UTF-16 with no byte order mark",
@@ -27,6 +27,9 @@ TextLines::TextLines(File file, bool is_stream, int64_t block)
 }
 
 void TextLines::seek(Position position) {
+    while (!knows_encoding_) {
+        read_block(block_);
+    }
     buffer_.clear();
     undecoded_.clear();
     at_ = whole_ = 0;
@@ -48,14 +51,23 @@ int64_t TextLines::stored_bytes(size_t bytes) const {
 }
 
 void TextLines::read_block(int64_t bytes) {
-    std::string& to = utf16_ ? undecoded_ : buffer_;
+    std::string& to = utf16_ || !knows_encoding_ ? undecoded_ : buffer_;
     const size_t before = to.size();
     to.resize(before + bytes);
-    const int64_t got = file_.read_some(is_stream_ ? File::onward : next_, &to[before], bytes);
+    const int64_t got = pipe_ != nullptr ? pipe_->read(&to[before], 1, bytes)
+                                         : file_.read_some(next_, &to[before], bytes);
     to.resize(before + got);
     next_ += got;
-    ended_ = got < bytes;
-    decode();
+    ended_ = pipe_ != nullptr ? pipe_->has_ended() : got < bytes;
+    if (got == 0 && !ended_) {
+        throw Pending();
+    }
+    // A byte order mark has up to three bytes, and none of them is a line end.
+    if (knows_encoding_) {
+        decode();
+    } else if (ended_ || undecoded_.size() >= 3 || undecoded_.ends_with('\n')) {
+        find_encoding();
+    }
 }
 
 void TextLines::decode() {
@@ -80,20 +92,21 @@ bool TextLines::extend() {
     while (whole_ == before && !ended_) {
         const std::string_view partial = std::string_view(buffer_).substr(whole_);
         if (partial.size() > longest_cell &&
-            partial.substr(partial.size() - longest_cell).find_first_of(",;\t|: ") ==
-                partial.npos) {
+            partial.substr(partial.size() - longest_cell).find_last_of(",;\t|: ") == partial.npos) {
             throw bad_line(name(), line_, 0,
                            "a cell is longer than 1 MiB; set 'format' to what the file is");
         }
         if (partial.size() >= longest_line) {
             throw bad_line(name(), line_, 0, "it is longer than 512 MiB; save the table as .npy");
         }
-        // Growing by a share keeps the time for a long line linear.
-        read_block(std::max(block_, std::ssize(buffer_) / 2));
+        const size_t seen = std::max<size_t>(buffer_.size(), 1) - 1;
+        read_block(block_);
         // A CR at the very end may be the first half of a CRLF.
         const auto text =
             std::string_view(buffer_).substr(0, buffer_.size() - (buffer_.ends_with('\r') ? 1 : 0));
-        whole_ = std::max(whole_, text.find_last_of("\r\n") + 1);
+        if (const size_t last = text.substr(seen).find_last_of("\r\n"); last != text.npos) {
+            whole_ = seen + last + 1;
+        }
     }
     if (ended_ && whole_ < buffer_.size()) {
         buffer_ += buffer_.ends_with('\n') ? "" : "\n";

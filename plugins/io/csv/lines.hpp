@@ -1,7 +1,7 @@
 // A text file or a pipe as whole lines, a block at a time. UTF-16 comes out as UTF-8.
 #pragma once
 
-#include "../common/file.hpp"
+#include "../common/pipe.hpp"
 #include "encoding.hpp"
 
 namespace clweave::io {
@@ -29,13 +29,19 @@ class TextLines {
         int64_t line = 1;
     };
 
+    /// Thrown where a pipe has no further line yet. Nothing is passed, so the call can be repeated.
+    struct Pending {};
+
     static constexpr size_t longest_cell = 1 << 20;
     static constexpr size_t padding = 64;
 
-    /// Starts after any byte order mark. It reads `block` bytes at a time, or more for a long line.
-    TextLines(File file, bool is_stream, int64_t block = 1 << 16);
+    /// Starts after any byte order mark. It reads `block` bytes at a time.
+    explicit TextLines(File file, int64_t block = 1 << 16)
+        : name_(file.name()), file_(std::move(file)), block_(block) {}
+    /// Borrows the pipe.
+    TextLines(Pipe& pipe, std::string name) : name_(std::move(name)), pipe_(&pipe) {}
 
-    [[nodiscard]] const std::string& name() const { return file_.name(); }
+    [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] int64_t line() const { return line_; }
     [[nodiscard]] Position position() const { return {start_ + stored_bytes(at_), line_}; }
     /// The bytes passed so far, as UTF-8. It is quicker to tell than the position.
@@ -64,11 +70,14 @@ class TextLines {
     /// What the first `bytes` of the buffer take in the file.
     [[nodiscard]] int64_t stored_bytes(size_t bytes) const;
     void read_block(int64_t bytes);
+    void find_encoding();
     void decode();
 
+    std::string name_;
     File file_;
-    bool is_stream_;
-    int64_t block_;
+    Pipe* pipe_ = nullptr;
+    int64_t block_ = 1 << 16;
+    bool knows_encoding_ = false;
     std::optional<Recoder> utf16_;
     std::string undecoded_;
     std::string buffer_;

@@ -126,7 +126,7 @@ class CsvReader {
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         if (source_.is_stream) {
-            return read_stream(region.shape[0], data);
+            return await_rows(*this, region, data, options_.dtype);
         }
         if (region.count() == 0) {
             return std::nullopt;
@@ -139,6 +139,33 @@ class CsvReader {
         return std::nullopt;
     }
 
+    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+        if (!pipe_) {
+            text_.emplace(pipe_.emplace(source_.path, source_.name), source_.name);
+        }
+        const int64_t row_bytes = element_count(region.shape, 1) * size_of(options_.dtype);
+        try {
+            if (!stream_) {
+                start_stream(arrival.wait_ms);
+            } else {
+                pipe_->allow(arrival.wait_ms);
+            }
+            while (arrival.rows < region.shape[0] && arrival.has_ended == 0) {
+                const int64_t count = stream_->read_some(region.shape[0] - arrival.rows,
+                                                         data + arrival.rows * row_bytes);
+                arrival.rows += count;
+                arrival.has_ended = count == 0 ? 1 : 0;
+                pipe_->allow(0);
+            }
+        } catch (const TextLines::Pending&) {
+            return;
+        }
+        arrival.waiting_bytes = pipe_->waiting_bytes();
+        if (arrival.has_ended != 0) {
+            warn(stream_->judge());
+        }
+    }
+
   private:
     void open_file() {
         File file = File::for_reading(source_.path, source_.name);
@@ -148,7 +175,7 @@ class CsvReader {
             key += cat('\0', option, value.kind, ' ',
                        value.is_list() ? join(value.items, {"\0", 1}) : to_string(value));
         }
-        text_.emplace(std::move(file), false);
+        text_.emplace(std::move(file));
         survey_ = remembered<CsvSurvey>(key, [&] { return survey_csv(*text_, options_); });
         table_.emplace(*text_, *survey_, options_);
         warn(survey_->warnings);
@@ -167,21 +194,20 @@ class CsvReader {
         }
     }
 
-    int64_t read_stream(int64_t rows, std::byte* data) {
-        if (!stream_) {
-            text_.emplace(File::for_reading(source_.path, source_.name), true);
-            stream_layout_ = read_csv_layout(*text_, options_);
-            if (std::ssize(stream_layout_.chosen) != element_count(stream_shape_, 1)) {
-                throw bad_file(source_.name, "has only ", stream_layout_.chosen.size(), " of the ",
-                               element_count(stream_shape_, 1), " columns that 'columns' asks for");
-            }
-            stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::judge);
+    /// A program that prints a file gives a whole sample at once. A logger is not waited for.
+    void start_stream(int32_t wait_ms) {
+        constexpr int32_t patience_ms = 250;
+        pipe_->allow(std::min(wait_ms, patience_ms));
+        text_->lines();
+        first_line_at_ = std::min(first_line_at_, Pipe::Clock::now());
+        const bool is_slow =
+            Pipe::Clock::now() - first_line_at_ >= std::chrono::milliseconds(patience_ms);
+        stream_layout_ = read_csv_layout(*text_, options_, is_slow);
+        if (std::ssize(stream_layout_.chosen) != element_count(stream_shape_, 1)) {
+            throw bad_file(source_.name, "has only ", stream_layout_.chosen.size(), " of the ",
+                           element_count(stream_shape_, 1), " columns that 'columns' asks for");
         }
-        const int64_t count = stream_->read(rows, data);
-        if (count < rows) {
-            warn(stream_->judge());
-        }
-        return count;
+        stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::judge);
     }
 
     void warn(const std::vector<std::string>& warnings) const {
@@ -192,12 +218,14 @@ class CsvReader {
 
     FormatFile source_;
     CsvOptions options_;
+    std::optional<Pipe> pipe_;
     std::optional<TextLines> text_;
     std::shared_ptr<const CsvSurvey> survey_;
     std::optional<CsvTable> table_;
     std::vector<std::byte> row_;
     int64_t held_ = -1; ///< the row in `row_`
     Shape stream_shape_;
+    Pipe::Clock::time_point first_line_at_ = Pipe::Clock::time_point::max();
     CsvLayout stream_layout_;
     std::optional<CsvRows> stream_;
 };
@@ -207,7 +235,7 @@ class CsvReader {
 Formats csv_formats() {
     const clw_format csv = with_reader<CsvReader>(make_format(
         "csv", "csv tsv txt", "dtype columns header delimiter decimal thousands skip rows missing",
-        "header", CLW_FORMAT_STREAMS));
+        "header", CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE));
     return {with_csv_writer(csv), also_for("lvm", csv)};
 }
 

@@ -178,7 +178,8 @@ bool CsvRows::pass_labview_header() {
         return false;
     }
     size_t names = find_labview_names(lines);
-    names = names != std::string::npos ? names : find_labview_names(sample_text(text_));
+    const auto has_names = [](auto more) { return find_labview_names(more) != more.npos; };
+    names = names != std::string::npos ? names : find_labview_names(sample_text(text_, has_names));
     if (names == std::string::npos) {
         return false;
     }

@@ -1,5 +1,5 @@
 // Writing CSV.
-#include "../common/file.hpp"
+#include "../common/body.hpp"
 #include "../common/formats.hpp"
 #include "cells.hpp"
 
@@ -50,6 +50,9 @@ class CsvWriter : public Sink {
     static void check(const FormatFile& file) {
         const Stage& stage = file.stage;
         require_columns(stage.inputs);
+        if (file.is_live) {
+            require_growth_along(0, stage.inputs);
+        }
         const int64_t columns = column_count(stage);
         if (stage.input().rank() > 2 || columns == 0) {
             throw bad_file(file.name, "cannot hold the shape ", shape_text(stage.input().shape),
@@ -64,8 +67,8 @@ class CsvWriter : public Sink {
     }
 
     explicit CsvWriter(const FormatFile& file)
-        : file_(File::for_writing(file.path, file.name)), types_(file.stage.inputs),
-          columns_(column_count(file.stage)) {
+        : body_(file, stored_bytes(file.stage.input(), 2 * std::ssize(file.stage.inputs))),
+          types_(file.stage.inputs), columns_(column_count(file.stage)) {
         if (file.stage.has("header")) {
             // A row that is all in quotes is read back as names, whatever they look like.
             const auto names = header_names(file.stage);
@@ -74,6 +77,7 @@ class CsvWriter : public Sink {
                 text_ += escaped(name, is_quoting);
                 end_cell();
             }
+            flush();
         }
     }
 
@@ -87,11 +91,14 @@ class CsvWriter : public Sink {
                 end_cell();
             }
         }
+        if (body_.is_live()) {
+            flush();
+        }
     }
 
     void finish() override {
-        file_.write(File::onward, text_);
-        file_.close();
+        flush();
+        body_.close();
     }
 
   private:
@@ -99,13 +106,21 @@ class CsvWriter : public Sink {
         constexpr size_t buffer_bytes = 1 << 18;
         column_ = column_ + 1 < columns_ ? column_ + 1 : 0;
         text_ += column_ == 0 ? '\n' : ',';
-        if (text_.size() >= buffer_bytes) {
-            file_.write(File::onward, text_);
-            text_.clear();
+        if (text_.size() >= buffer_bytes && (column_ == 0 || !body_.is_live())) {
+            flush();
         }
     }
 
-    File file_;
+    /// A live file gets only whole lines.
+    void flush() {
+        const size_t bytes = body_.is_live() ? text_.rfind('\n') + 1 : text_.size();
+        body_.write(written_, text_.data(), static_cast<int64_t>(bytes));
+        written_ += static_cast<int64_t>(bytes);
+        text_.erase(0, bytes);
+    }
+
+    Body body_;
+    int64_t written_ = 0;
     std::vector<ArrayType> types_;
     int64_t columns_;
     int64_t column_ = 0;

@@ -20,6 +20,11 @@ template <Dtype part> class IqReader {
 
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
+    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+        elements_.read_arrived(region, data, arrival);
+        code_.decode(data, arrival.rows * element_count(region.shape, 1), contents_.type.dtype);
+    }
+
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         const std::optional<int64_t> rows = elements_.read(region, data);
         code_.decode(data, rows ? *rows * element_count(region.shape, 1) : region.count(),
@@ -36,7 +41,7 @@ template <Dtype part> class IqReader {
 template <Dtype part> class IqWriter : public Sink {
   public:
     static void check(const FormatFile& file) {
-        require_one_input(file);
+        PackedWriter::check(file);
         if (const Dtype dtype = file.stage.input().dtype; !is_complex(dtype)) {
             throw bad_file(file.name, "holds I and Q, not ", dtype,
                            "; cast the samples to complex64, or write them as raw");
@@ -44,27 +49,30 @@ template <Dtype part> class IqWriter : public Sink {
     }
 
     explicit IqWriter(const FormatFile& file)
-        : file_(File::for_writing(file.path, file.name)),
-          samples_(file.stage, file_, 0,
-                   {facts(part).name, size_of(part), is_real(part), iq_zero(part)}, 1) {}
+        : body_(file, encoded_bytes(file.stage.input(), encoding)),
+          samples_(file.stage, body_, encoding, 1) {}
 
+    [[nodiscard]] Access access() const override { return body_.access(); }
     void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
 
     void finish() override {
-        file_.close();
+        body_.close();
         samples_.warn_of_clipping();
     }
 
   private:
-    File file_;
+    static constexpr Encoding encoding{facts(part).name, size_of(part), is_real(part),
+                                       iq_zero(part)};
+
+    Body body_;
     SampleWriter samples_;
 };
 
 template <Dtype part> void add_iq(Formats& formats, const char* name, const char* extensions) {
     formats.push_back(with_reader<IqReader<part>>(
         make_format(name, extensions, "dtype shape offset", "", CLW_FORMAT_STREAMS)));
-    formats.push_back(
-        with_writer<IqWriter<part>>(make_format(name, extensions, "", "", CLW_FORMAT_YIELDS)));
+    formats.push_back(with_writer<IqWriter<part>>(
+        make_format(name, extensions, "", "", CLW_FORMAT_YIELDS | CLW_FORMAT_LIVE)));
 }
 
 } // namespace

@@ -6,6 +6,8 @@ namespace clweave::io {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+/// A Python comment that ends a live pipe's header, and tells its first length of -1 from damage.
+constexpr std::string_view open_ended = "# live";
 
 /// "f4"
 std::string type_code(Dtype t) {
@@ -49,6 +51,7 @@ class DictParser {
         if (!missing.empty()) {
             throw damaged(cat("it lacks '", missing.front(), "'"));
         }
+        accept(open_ended);
         if (skip_space(); !rest_.empty()) {
             throw expected("its end");
         }
@@ -120,7 +123,9 @@ class DictParser {
     void length() {
         int64_t number = 0;
         const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
-        if (error != std::errc{} || number < 0) {
+        if (error != std::errc{} ||
+            number <
+                (header_.shape.empty() && rest_.find(open_ended) != rest_.npos ? unknown : 0)) {
             throw expected("a length");
         }
         rest_ = {end, rest_.end()};
@@ -197,15 +202,21 @@ NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart
     NpyHeader header = DictParser(std::string_view(whole).substr(start), name).parse();
     require_countable(name, header.shape);
     header.bytes = start + length;
+    if (!is_known(header.shape)) { // A live pipe that was saved.
+        const int64_t row_bytes = element_count(header.shape, 1) * header.item_bytes;
+        header.shape[0] = row_bytes == 0 ? 0 : (size - header.bytes) / row_bytes;
+    }
     return header;
 }
 
-std::string make_npy_header(const ArrayType& type) {
+std::string make_npy_header(const ArrayType& type, size_t least_bytes) {
     constexpr size_t alignment = 64;
     constexpr size_t prefix_bytes = 10;
-    std::string dict = cat("{'descr': '", size_of(type.dtype) == 1 ? '|' : '<',
-                           type_code(type.dtype), "', 'fortran_order': False, 'shape': (",
-                           join(type.shape), type.rank() == 1 ? ",), }" : "), }");
+    std::string dict =
+        cat("{'descr': '", size_of(type.dtype) == 1 ? '|' : '<', type_code(type.dtype),
+            "', 'fortran_order': False, 'shape': (", join(type.shape),
+            type.rank() == 1 ? ",), }" : "), }", type.known() ? "" : open_ended);
+    dict.resize(std::max(dict.size() + prefix_bytes + 1, least_bytes) - prefix_bytes - 1, ' ');
     dict.append(alignment - 1 - (prefix_bytes + dict.size()) % alignment, ' ');
     return cat(magic, '\1', '\0', encode_unsigned(dict.size() + 1, 2), dict, '\n');
 }

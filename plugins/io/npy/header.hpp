@@ -20,6 +20,6 @@ struct NpyHeader {
 using PeekStart = std::function<std::string(int64_t bytes)>;
 
 NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart& peek);
-std::string make_npy_header(const ArrayType& type);
+std::string make_npy_header(const ArrayType& type, size_t least_bytes = 0);
 
 } // namespace clweave::io

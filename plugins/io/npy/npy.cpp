@@ -1,6 +1,7 @@
 // NumPy's .npy: a magic string, a version, a Python dict, and the elements. An .npz is a zip of
 // them.
 #include "../archive/archive.hpp"
+#include "../common/body.hpp"
 #include "../common/formats.hpp"
 #include "../common/numbers.hpp"
 #include "../common/packed.hpp"
@@ -126,15 +127,31 @@ class NpzReader {
     Access access_;
 };
 
+/// Has room for any number of rows.
+Body::Header growing_header(ArrayType type) {
+    const int64_t row_bytes = element_count(type.shape, 1) * size_of(type.dtype);
+    const int64_t rows = std::exchange(type.shape[0], INT64_MAX);
+    return [=, room = make_npy_header(type).size()](int64_t bytes) mutable {
+        type.shape[0] = bytes == unknown ? unknown
+                        : row_bytes == 0 ? std::max<int64_t>(rows, 0)
+                                         : bytes / row_bytes;
+        return make_npy_header(type, room);
+    };
+}
+
 struct NpyWriter : PackedWriter {
     explicit NpyWriter(const FormatFile& file)
-        : PackedWriter(file, make_npy_header(file.stage.input())) {}
+        : PackedWriter(
+              file, file.is_live && file.stage.input().rank() > 0
+                        ? growing_header(file.stage.input())
+                        : [x = file.stage.input()](int64_t) { return make_npy_header(x); }) {}
 };
 
 } // namespace
 
 Formats npy_formats() {
-    return {with_writer<NpyWriter>(with_reader<NpyReader>(make_format("npy", "npy"))),
+    return {with_writer<NpyWriter>(
+                with_reader<NpyReader>(make_format("npy", "npy", "", "", CLW_FORMAT_LIVE))),
             with_reader<NpzReader>(make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS))};
 }
 

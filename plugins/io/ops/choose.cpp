@@ -89,7 +89,7 @@ void check_options(const Stage& stage, const clw_format& format, Direction direc
     const bool reading = direction == Direction::read;
     const auto own = words(reading ? format.read_options : format.write_options);
     for (const std::string& key : stage.options.keys) {
-        const bool common = key == "path" || key == "format" ||
+        const bool common = key == "path" || key == "format" || key == "live" ||
                             (reading && (key == "rate" || key == "centre" || key == "sample_axis"));
         if (!common && !contains(own, key)) {
             throw invalid("the option '", key, "' does not apply to the ", format.name,
@@ -121,6 +121,14 @@ clw_format choose_format(const Stage& stage, const std::string& path, Direction 
                               : path == "-"       ? by_name(formats, "raw", verb)
                                                   : by_extension(formats, path, verb);
     check_options(stage, format, direction);
+    if (is_live(stage) && (format.flags & CLW_FORMAT_LIVE) == 0) {
+        auto able = formats;
+        std::erase_if(able, [](const clw_format& f) { return (f.flags & CLW_FORMAT_LIVE) == 0; });
+        throw invalid("the ", format.name,
+                      " format cannot be written live; remove 'live', or write ", "one of ",
+                      join(names_of(able)))
+            .at("live");
+    }
     return format;
 }
 

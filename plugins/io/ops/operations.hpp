@@ -12,9 +12,12 @@ std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers);
 AxisOrder order_of_read(const Stage& stage);
 void expand_read(const Stage& stage, Subgraph& graph);
 
+inline bool is_live(const Stage& stage) { return stage.has("live") && stage.flag("live"); }
+
 void check_write(const Stage& stage);
 std::unique_ptr<Sink> open_write(const Stage& stage);
 
+void check_print(const Stage& stage);
 std::unique_ptr<Sink> open_print(const Stage& stage);
 
 enum class Direction { read, write };

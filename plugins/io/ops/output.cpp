@@ -91,7 +91,7 @@ std::string create_hidden(const std::string& folder, const std::string& name, Cr
 
 } // namespace
 
-Target::Target(const std::string& given)
+Target::Target(const std::string& given, bool is_live)
     : name(given == "-" ? "standard output" : given), path(follow_links(given)),
       inherited(inherited_descriptor(path)) {
     if (path.empty()) {
@@ -113,7 +113,21 @@ Target::Target(const std::string& given)
         kind = is_null_device(status) ? Kind::null : Kind::stream;
         return;
     }
-    require_writable_folder(*this);
+    if (!exists || !is_live) {
+        require_writable_folder(*this);
+    }
+}
+
+File Target::open_in_place() const {
+    if (inherited >= 0) {
+        std::fflush(stdout);
+        return File::duplicate(inherited, name);
+    }
+    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        throw system_failure("open", name);
+    }
+    return {descriptor, name};
 }
 
 Draft::Draft(Target target)
@@ -173,14 +187,7 @@ void Draft::commit() {
 
 void Draft::copy_to_stream() const {
     constexpr int64_t block = 1 << 20;
-    std::fflush(stdout);
-    const int descriptor = target_.inherited >= 0
-                               ? fcntl(target_.inherited, F_DUPFD_CLOEXEC, 0)
-                               : open(target_.path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        throw system_failure("open", target_.name);
-    }
-    File stream(descriptor, target_.name);
+    File stream = target_.open_in_place();
     for (int64_t offset = 0, size = file_.size(); offset < size; offset += block) {
         stream.write(File::onward, file_.peek(offset, block));
     }

@@ -1,4 +1,4 @@
-// An output that appears whole or not at all.
+// Where an output goes, and how it appears there whole or not at all.
 #pragma once
 
 #include "../common/file.hpp"
@@ -14,7 +14,10 @@ struct Target {
     };
 
     /// "-" is standard output. Refuses a path that cannot be written.
-    explicit Target(const std::string& given);
+    explicit Target(const std::string& given, bool is_live = false);
+
+    /// Empties a file. Waits for a named pipe's reader.
+    [[nodiscard]] File open_in_place() const;
 
     std::string name;
     std::string path;

@@ -1,9 +1,13 @@
 // `print`: keeps the text of the elements that it will show, and nothing else.
 #include "../common/file.hpp"
+#include "../common/formats.hpp"
 #include "../common/numbers.hpp"
 #include "operations.hpp"
 
+#include <cmath>
 #include <cstdio>
+
+#include <unistd.h>
 
 namespace clweave::io {
 namespace {
@@ -48,6 +52,9 @@ class Excerpt {
         return cells_.empty() ? "[]" : text(0, 0, type_.rank() > 1 ? width() : 0);
     }
 
+    /// Nested lists on one line.
+    [[nodiscard]] std::string line() const { return cells_.empty() ? "[]" : text(0, 0, 0); }
+
     [[nodiscard]] std::string padded(size_t cell, size_t width) const {
         return std::string(width - std::min(width, cells_[cell].size()), ' ') + cells_[cell];
     }
@@ -79,7 +86,7 @@ class Excerpt {
             }
             items.push_back(text(axis + 1, cell * shown_[axis] + k, width));
         }
-        const size_t breaks = type_.rank() - 1 - axis;
+        const size_t breaks = width == 0 ? 0 : type_.rank() - 1 - axis;
         const std::string between =
             cat(',', std::string(breaks, '\n'), std::string(breaks > 0 ? axis + 1 : 1, ' '));
         return cat('[', join(items, between), ']');
@@ -130,8 +137,78 @@ class PrintSink : public Sink {
     std::vector<Excerpt> excerpts_;
 };
 
+/// "0.25 s", or nothing on an axis without a unit.
+std::string position_text(const Axis& axis, int64_t index) {
+    constexpr int digits = 13; // which hide the rounding of the step
+    double at = axis.start + static_cast<double>(index) * axis.step;
+    at -= axis.period == 0 ? 0 : axis.period * std::floor(at / axis.period + 0.5);
+    at += axis.unit == "Hz" ? axis.centre : 0;
+    std::array<char, 32> text{};
+    char* end = std::to_chars(text.begin(), text.end(), at, std::chars_format::general, digits).ptr;
+    return axis.unit.empty() ? "" : cat(std::string_view(text.data(), end), ' ', axis.unit, "  ");
+}
+
+/// Shows a line for each row of the first axis, as soon as it has all of that row.
+class LivePrintSink : public Sink {
+  public:
+    explicit LivePrintSink(const Stage& stage)
+        : label_(stage.has("label") ? stage.text("label") + ": " : ""), types_(stage.inputs),
+          output_(File::duplicate(STDOUT_FILENO, "standard output")) {
+        for (const ArrayType& type : types_) {
+            rows_.emplace_back(ArrayType(type.dtype, without_first(type.shape)));
+        }
+    }
+
+    [[nodiscard]] Access access() const override { return Access::ordered; }
+
+    void write(const std::vector<Block>& inputs) override {
+        const Region& region = inputs[0].region;
+        const Region part{without_first(region.start), without_first(region.shape)};
+        const bool is_scalar = region.shape.empty();
+        bool ends_rows = true;
+        for (size_t axis = 1; axis < region.shape.size(); ++axis) {
+            ends_rows = ends_rows && region.end(axis) == types_[0].shape[axis];
+        }
+        std::string text;
+        for (int64_t row = 0; row < (is_scalar ? 1 : region.shape[0]); ++row) {
+            std::vector<std::string> cells;
+            for (size_t k = 0; k < inputs.size(); ++k) {
+                rows_[k].keep(
+                    {part, inputs[k].data + row * part.count() * size_of(types_[k].dtype)});
+                cells.push_back(rows_[k].line());
+            }
+            const std::string position =
+                is_scalar ? "" : position_text(types_[0].axes[0], region.start[0] + row);
+            text += ends_rows ? cat(label_, position, join(cells, "  "), '\n') : "";
+        }
+        output_.show(text);
+    }
+
+  private:
+    static Shape without_first(const Shape& shape) {
+        return {shape.begin() + (shape.empty() ? 0 : 1), shape.end()};
+    }
+
+    std::string label_;
+    std::vector<ArrayType> types_;
+    File output_;
+    std::vector<Excerpt> rows_;
+};
+
 } // namespace
 
-std::unique_ptr<Sink> open_print(const Stage& stage) { return std::make_unique<PrintSink>(stage); }
+void check_print(const Stage& stage) {
+    require_columns(stage.inputs);
+    if (is_live(stage)) {
+        require_growth_along(0, stage.inputs);
+    }
+}
+
+std::unique_ptr<Sink> open_print(const Stage& stage) {
+    if (is_live(stage)) {
+        return std::make_unique<LivePrintSink>(stage);
+    }
+    return std::make_unique<PrintSink>(stage);
+}
 
 } // namespace clweave::io

@@ -107,6 +107,16 @@ class Input {
         return rows;
     }
 
+    [[nodiscard]] bool tells_arrivals() const {
+        return is_stream_ && format_.read_arrived != nullptr;
+    }
+
+    void read_arrived(const State& state, const Region& region, std::byte* data,
+                      Arrival& arrival) const {
+        const clw_region c = to_c(region);
+        detail::check(format_.read_arrived(state.get(), &c, data, &arrival));
+    }
+
     static void require_unchanged(const ArrayType& now, const ArrayType& before,
                                   const std::string& path) {
         if (now.dtype != before.dtype || (now.known() && now.shape != before.shape)) {
@@ -209,6 +219,14 @@ class ReadSource : public Source {
             input_.read(state_, part, data + k * bytes);
         }
         return std::nullopt;
+    }
+
+    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) override {
+        if (input_.tells_arrivals()) {
+            input_.read_arrived(state_, region, data, arrival);
+        } else {
+            Source::read_arrived(region, data, arrival);
+        }
     }
 
   private:

@@ -1,17 +1,36 @@
-// `write`: lets a format fill a draft, and then puts the draft in the target's place.
+// `write`: lets a format fill a draft, and then puts the draft in the target's place. A live
+// `write` gives it the target itself.
 #include "operations.hpp"
 #include "output.hpp"
 
 #include <list>
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 namespace clweave::io {
 namespace {
+
+/// A shell's `> file` can, and its `>> file` cannot.
+bool can_be_rewritten(const File& file) {
+    struct stat status {};
+    return fstat(file.descriptor(), &status) == 0 && S_ISREG(status.st_mode) &&
+           (fcntl(file.descriptor(), F_GETFL) & O_APPEND) == 0;
+}
 
 class FileSink : public Sink {
   public:
     FileSink(const Stage& stage, const clw_format& format, const Target& target)
-        : format_(format), draft_(target), state_(nullptr, format_.close_writer) {
-        const clw_file file{sizeof file, stage.raw, target.name.c_str(), draft_.path().c_str()};
+        : format_(format), state_(nullptr, format_.close_writer) {
+        clw_file file{sizeof file, stage.raw, target.name.c_str()};
+        if (is_live(stage)) {
+            in_place_ = target.open_in_place();
+            file.is_stream = can_be_rewritten(in_place_) ? 0 : 1;
+            file.is_live = 1;
+            file.descriptor = in_place_.descriptor();
+        } else {
+            file.path = draft_.emplace(target).path().c_str();
+        }
         void* state = nullptr;
         detail::check(format_.open_writer(&file, &state, &access_));
         state_.reset(state);
@@ -30,14 +49,23 @@ class FileSink : public Sink {
     void finish() override {
         detail::check(format_.finish_writer(state_.get()));
         state_.reset();
-        draft_.finish();
+        if (draft_) {
+            draft_->finish();
+        } else {
+            in_place_.close();
+        }
     }
 
-    void commit() override { draft_.commit(); }
+    void commit() override {
+        if (draft_) {
+            draft_->commit();
+        }
+    }
 
   private:
     clw_format format_;
-    Draft draft_;
+    std::optional<Draft> draft_;
+    File in_place_;
     std::unique_ptr<void, void (*)(void*)> state_;
     int32_t access_ = CLW_ACCESS_ANY;
 };
@@ -47,11 +75,12 @@ class WriteSink : public Sink {
   public:
     explicit WriteSink(const Stage& stage) {
         const std::string& given = stage.text("path");
-        if (Target(given).kind != Target::Kind::null) {
+        if (Target(given, is_live(stage)).kind != Target::Kind::null) {
             const clw_format format = choose_format(stage, given, Direction::write);
             for (const std::string& path : output_paths(format, given)) {
-                access_ =
-                    std::max(access_, files_.emplace_back(stage, format, Target(path)).access());
+                access_ = std::max(
+                    access_,
+                    files_.emplace_back(stage, format, Target(path, is_live(stage))).access());
             }
         }
     }
@@ -74,13 +103,14 @@ class WriteSink : public Sink {
 
 void check_write(const Stage& stage) {
     const std::string& given = stage.text("path");
-    if (Target(given).kind == Target::Kind::null && !stage.has("format")) {
+    if (Target(given, is_live(stage)).kind == Target::Kind::null && !stage.has("format")) {
         return;
     }
     const clw_format format = choose_format(stage, given, Direction::write);
     for (const std::string& path : output_paths(format, given)) {
-        const Target target(path);
-        const clw_file file{sizeof file, stage.raw, target.name.c_str()};
+        const Target target(path, is_live(stage));
+        clw_file file{sizeof file, stage.raw, target.name.c_str()};
+        file.is_live = is_live(stage) ? 1 : 0;
         detail::check(format.check_writer(&file));
     }
 }

@@ -1,5 +1,6 @@
 #include "raw.hpp"
 
+#include "../common/body.hpp"
 #include "../common/formats.hpp"
 
 namespace clweave::io {
@@ -47,6 +48,9 @@ class RawReader {
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         return elements_.read(region, data);
     }
+    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+        elements_.read_arrived(region, data, arrival);
+    }
 
   private:
     RawElements elements_;
@@ -65,16 +69,14 @@ RawElements::RawElements(const FormatFile& file, Dtype dtype)
 }
 
 std::optional<int64_t> RawElements::read(const Region& region, std::byte* data) {
-    std::optional<int64_t> rows;
     if (source_.is_stream) {
-        rows = read_stream(region.shape[0], data);
-    } else {
-        Packed{offset_, type_.shape, size_of(type_.dtype)}.read(file_, region, data);
+        return await_rows(*this, region, data, type_.dtype);
     }
+    Packed{offset_, type_.shape, size_of(type_.dtype)}.read(file_, region, data);
     if (type_.dtype == Dtype::boolean) {
-        normalize_bools(data, rows ? *rows * step_bytes() : region.count());
+        normalize_bools(data, region.count());
     }
-    return rows;
+    return std::nullopt;
 }
 
 /// The bytes for each step along the unknown axis; without one, of the whole array.
@@ -127,35 +129,45 @@ Error RawElements::offset_past_end(int64_t size) const {
         .at("offset");
 }
 
-void RawElements::open_stream() {
-    file_ = File::for_reading(source_.path, source_.name);
-    constexpr int64_t block = 1 << 16;
-    for (int64_t skipped = 0; skipped < offset_;) {
-        const auto got = std::ssize(file_.peek(File::onward, std::min(block, offset_ - skipped)));
-        if (got == 0) {
-            throw offset_past_end(skipped);
-        }
-        skipped += got;
+bool RawElements::pass_offset() {
+    for (int64_t count = 1; passed_ < offset_ && count > 0; passed_ += count) {
+        std::vector<std::byte> block(std::min<int64_t>(1 << 16, offset_ - passed_));
+        count = pipe_->read(block.data(), 1, std::ssize(block));
     }
+    if (passed_ < offset_ && pipe_->has_ended()) {
+        throw offset_past_end(passed_);
+    }
+    return passed_ == offset_;
 }
 
-int64_t RawElements::read_stream(int64_t rows, std::byte* data) {
-    if (!file_.is_open()) {
-        open_stream();
+void RawElements::read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+    if (!pipe_) {
+        pipe_.emplace(source_.path, source_.name);
+    }
+    pipe_->allow(arrival.wait_ms);
+    if (!pass_offset() || region.shape[0] == 0) {
+        return;
     }
     const int64_t step = step_bytes();
-    const int64_t bytes = file_.read_some(File::onward, data, rows * step);
-    if (bytes % step != 0) {
-        throw bad_file(source_.name, "ended with ", bytes % step,
-                       " bytes left over, where a step takes ", step,
-                       "; check its type, 'shape' and 'offset'");
+    int64_t bytes = std::ranges::copy(partial_row_, data).out - data;
+    bytes += pipe_->read(data + bytes, step - bytes, region.shape[0] * step - bytes);
+    arrival.rows = bytes / step;
+    partial_row_.assign(data + arrival.rows * step, data + bytes);
+    // The whole rows before a partial one are given first.
+    if (pipe_->has_ended() && arrival.rows == 0 && bytes > 0) {
+        throw bad_file(source_.name, "ended with ", bytes, " bytes left over, where a step takes ",
+                       step, "; check its type, 'shape' and 'offset'");
     }
-    return bytes / step;
+    if (type_.dtype == Dtype::boolean) {
+        normalize_bools(data, arrival.rows * step);
+    }
+    arrival.has_ended = pipe_->has_ended() && partial_row_.empty() ? 1 : 0;
+    arrival.waiting_bytes = pipe_->waiting_bytes();
 }
 
 Formats raw_formats() {
-    return {with_writer<PackedWriter>(with_reader<RawReader>(
-        make_format("raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS)))};
+    return {with_writer<PackedWriter>(with_reader<RawReader>(make_format(
+        "raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE)))};
 }
 
 } // namespace clweave::io

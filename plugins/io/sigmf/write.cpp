@@ -53,16 +53,19 @@ class SigmfWriter : public Sink {
     }
 
     explicit SigmfWriter(const FormatFile& file)
-        : stage_(file.stage), file_(File::for_writing(file.path, file.name)) {
+        : stage_(file.stage),
+          body_(file, lower_case(file.name).ends_with(".sigmf-meta")
+                          ? 0
+                          : encoded_bytes(stage_.input(), sigmf_encoding(stage_))) {
         const std::string name = lower_case(file.name);
         if (name.ends_with(".sigmf-meta")) {
-            file_.write(0, sigmf_metadata(stage_));
+            body_.file().write(0, sigmf_metadata(stage_));
             return;
         }
         if (!name.ends_with(".sigmf-data")) {
-            member_ = File::temporary(file.name);
+            member_.emplace(file.name);
         }
-        samples_.emplace(stage_, member_.is_open() ? member_ : file_, 0, sigmf_encoding(stage_),
+        samples_.emplace(stage_, member_ ? *member_ : body_, sigmf_encoding(stage_),
                          channels_of(stage_.input()));
     }
 
@@ -76,23 +79,25 @@ class SigmfWriter : public Sink {
         if (samples_) {
             samples_->warn_of_clipping();
         }
-        if (member_.is_open()) {
-            const File meta = File::temporary(file_.name());
+        if (member_) {
+            const std::string& name = body_.file().name();
+            const File meta = File::temporary(name);
             meta.write(0, sigmf_metadata(stage_));
-            const std::string base = file_.name().substr(file_.name().rfind('/') + 1);
+            const std::string base = name.substr(name.rfind('/') + 1);
             const size_t dot = base.rfind('.');
             const std::string stem =
                 dot == base.npos || base[0] == '.' ? "recording" : base.substr(0, dot);
             const std::string path = cat(stem, '/', stem);
-            write_tar(file_, {{path + ".sigmf-meta", &meta}, {path + ".sigmf-data", &member_}});
+            write_tar(body_.file(),
+                      {{path + ".sigmf-meta", &meta}, {path + ".sigmf-data", &member_->file()}});
         }
-        file_.close();
+        body_.close();
     }
 
   private:
     Stage stage_;
-    File file_;
-    File member_; ///< an archive's samples, until the end
+    Body body_;
+    std::optional<Body> member_; ///< an archive's samples, until the end
     std::optional<SampleWriter> samples_;
 };
 

@@ -18,6 +18,9 @@ typedef struct clw_file {
     const char* path;       /* to open; "-" is standard input */
     int32_t is_stream;      /* a pipe or a device, which `probe` must neither open nor read */
     int32_t keep_integers;  /* the caller can apply clw_contents.full_scale */
+    /* An older caller's struct ends here. */
+    int32_t is_live;    /* for a writer: see CLW_FORMAT_LIVE */
+    int32_t descriptor; /* where a live writer writes; it stays the caller's */
 } clw_file;
 
 /* What a file holds. The caller sets the defaults, and the format changes what it knows. */
@@ -46,7 +49,10 @@ enum {
     CLW_FORMAT_YIELDS = 2,
     /* An array is a set of files, one with each of the extensions. `write` opens a writer for each,
      * gives all of them every region, and commits them in the order of the list. */
-    CLW_FORMAT_FILE_SET = 4
+    CLW_FORMAT_FILE_SET = 4,
+    /* Also writes as a live sink does (abi/stream.h), where the file has `is_live`. There is then
+     * no `path`, only `descriptor`, and with `is_stream` nothing can be written twice. */
+    CLW_FORMAT_LIVE = 8
 };
 
 /* Calls on one state never overlap, and its close always comes last. A format that only reads, or
@@ -80,6 +86,9 @@ typedef struct clw_format {
     /* Leaves the file complete. Not called when the run fails. */
     clw_status (*finish_writer)(void* state);
     void (*close_writer)(void* state);
+
+    /* As in clw_source. Without it, a pipe's reader waits for all the rows of each region. */
+    clw_status (*read_arrived)(void* state, const clw_region*, void* data, clw_arrival*);
 } clw_format;
 
 #endif

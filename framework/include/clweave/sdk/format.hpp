@@ -10,6 +10,8 @@
 
 #include <cstring>
 
+#include <sys/statvfs.h>
+
 namespace clweave {
 
 /// A clw_file. A reader or writer may keep a copy until it is destroyed.
@@ -19,10 +21,30 @@ struct FormatFile {
     std::string path;
     bool is_stream;
     bool keep_integers;
+    bool is_live;
+    int descriptor;
 
     explicit FormatFile(const clw_file& c)
         : stage(*c.stage), name(c.name), path(text_or_empty(c.path)), is_stream(c.is_stream != 0),
-          keep_integers(c.keep_integers != 0) {}
+          keep_integers(c.keep_integers != 0),
+          is_live(c.struct_size > offsetof(clw_file, descriptor) && c.is_live != 0),
+          descriptor(is_live ? c.descriptor : -1) {}
+
+    /// In a writer that knows the least that it will write: refuses what is far beyond the free
+    /// space. A file system may compress, so less than twice that space is tried.
+    void require_room(int64_t bytes) const {
+        struct statvfs disk {};
+        if ((is_live ? fstatvfs(descriptor, &disk) : statvfs(path.c_str(), &disk)) != 0 ||
+            is_stream || disk.f_blocks == 0) {
+            return;
+        }
+        if (const uint64_t room = disk.f_bavail * disk.f_frsize;
+            std::cmp_greater(bytes / 2, room)) {
+            throw failure("'", name, "' needs ", bytes >> 20, " MiB, but its disk has ", room >> 20,
+                          " MiB free; free some space, or write elsewhere")
+                .at("path");
+        }
+    }
 };
 
 /// See clw_contents.
@@ -71,7 +93,8 @@ inline void fill(clw_contents& c, const Contents& contents) {
 } // namespace detail
 
 /// Adds reading to a format's table. A Reader is made from a FormatFile, and has
-/// `Contents contents()`, and `read` as a Source does. Probing makes one and drops it.
+/// `Contents contents()`, and `read` and perhaps `read_arrived` as a Source does. Probing makes one
+/// and drops it.
 template <class Reader> constexpr clw_format with_reader(clw_format format) {
     format.probe = [](const clw_file* file, clw_contents* c) {
         return guarded([&] { detail::fill(*c, Reader(FormatFile(*file)).contents()); });
@@ -91,6 +114,14 @@ template <class Reader> constexpr clw_format with_reader(clw_format format) {
         });
     };
     format.close_reader = [](void* state) { delete static_cast<Reader*>(state); };
+    if constexpr (requires { &Reader::read_arrived; }) {
+        format.read_arrived = [](void* state, const clw_region* at, void* data, Arrival* arrival) {
+            return guarded([&] {
+                static_cast<Reader*>(state)->read_arrived(from_c(*at),
+                                                          static_cast<std::byte*>(data), *arrival);
+            });
+        };
+    }
     return format;
 }
 
