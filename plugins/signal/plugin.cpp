@@ -1,3 +1,6 @@
-#include <clweave/sdk.hpp>
+#include "filters.hpp"
 
-CLWEAVE_PLUGIN("signal", "1.0.0", plugin) { plugin.service(CLW_SERVICE_LATER_BUILT_IN, nullptr); }
+CLWEAVE_PLUGIN("signal", "1.0.0", plugin) {
+    plugin.service(CLW_SERVICE_LATER_BUILT_IN, nullptr);
+    clweave::filters::add_designs(plugin);
+}
