@@ -7,7 +7,8 @@ if(NOT CAIRO_FOUND)
   return()
 endif()
 
+find_package(Boost 1.74 REQUIRED CONFIG)
 clweave_add_plugin(plot SOURCES
   plugin.cpp settings.cpp view.cpp samples.cpp lines.cpp heat_map.cpp
   frame.cpp ruler.cpp colours.cpp lettering.cpp png_canvas.cpp svg_canvas.cpp)
-target_link_libraries(clweave_plugin_plot PRIVATE PkgConfig::CAIRO)
+target_link_libraries(clweave_plugin_plot PRIVATE PkgConfig::CAIRO Boost::headers)

@@ -5,6 +5,9 @@
 
 #include <cmath>
 
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
 namespace clweave::plot {
 namespace {
 
@@ -33,19 +36,10 @@ std::string escaped(const std::string& text) {
 }
 
 std::string base64(const std::string& bytes) {
-    constexpr std::string_view digits =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::string text;
-    for (size_t at = 0; at < bytes.size(); at += 3) {
-        uint32_t group = 0;
-        for (size_t k = at; k < at + 3; ++k) {
-            group = group << 8 | (k < bytes.size() ? static_cast<uint8_t>(bytes[k]) : 0);
-        }
-        for (size_t k = 0; k < 4; ++k) {
-            text += at + k <= bytes.size() ? digits[group >> (18 - 6 * k) & 63] : '=';
-        }
-    }
-    return text;
+    namespace iterators = boost::archive::iterators;
+    using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+    std::string text(Digits(bytes.data()), Digits(bytes.data() + bytes.size()));
+    return text.append((3 - bytes.size() % 3) % 3, '=');
 }
 
 class SvgCanvas final : public Canvas {
