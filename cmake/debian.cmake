@@ -14,7 +14,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
 # The libraries of some formats are loaded only by a job that needs them, so no file names them.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-dejavu-core "libarchive13 | libarchive13t64"
   libmatio11 "libnetcdf19 | libnetcdf19t64" liblzf1 hdf5-filter-plugin
-  hdf5-filter-plugin-blosc-serial hdf5-filter-plugin-zfp-serial)
+  hdf5-filter-plugin-blosc-serial hdf5-filter-plugin-zfp-serial bitshuffle)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -72,13 +72,13 @@ class Reader {
   public:
     explicit Reader(const FormatFile& source) : name_(source.name) {
         while_reading(name_, [&] {
-            const bool may_grow = open_file(source.path);
+            open_file(source.path);
             const std::string what =
                 cat("the dataset '", open_dataset(source.stage), "' of '", name_, "'");
             require_numbers(dataset_, what);
             reading_ = reading_of(Id(H5Dget_type(dataset_)), what);
             type_ = {reading_.dtype, stored_shape(what)};
-            if (may_grow && !source.stage.outputs.empty()) {
+            if (may_grow_ && !source.stage.outputs.empty()) {
                 keep_planned_shape(source.stage.output().shape);
             }
             type_.rate = source.stage.has("rate") ? 0 : stored_rate(dataset_);
@@ -87,7 +87,7 @@ class Reader {
         });
     }
 
-    [[nodiscard]] Contents contents() const { return {type_}; }
+    [[nodiscard]] Contents contents() const { return {.type = type_, .may_grow = may_grow_}; }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         if (region.count() == 0) {
@@ -111,17 +111,18 @@ class Reader {
     }
 
   private:
-    /// Says whether a writer has it in SWMR mode.
-    bool open_file(const std::string& path) {
+    void open_file(const std::string& path) {
         try {
             file_ = Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-            return false;
         } catch (const LibraryError& error) {
             const hid_t shared =
                 H5Fopen(path.c_str(), H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
             file_ = shared >= 0 ? Id(shared) : throw LibraryError(error);
-            return true;
         }
+        // The first open succeeds too once another reader has the file in that mode.
+        unsigned mode = 0;
+        checked(H5Fget_intent(file_, &mode));
+        may_grow_ = (mode & H5F_ACC_SWMR_READ) != 0;
     }
 
     /// Leaves out what the writer has appended since the job was planned.
@@ -191,6 +192,7 @@ class Reader {
     ArrayType type_;
     DefaultFill fill_;
     bool is_complete_ = true;
+    bool may_grow_ = false;
 };
 
 std::vector<std::string> output_names(const Stage& stage) {
@@ -224,8 +226,16 @@ void require_nothing_lost(const std::string& path, const std::vector<std::string
         if (std::filesystem::is_regular_file(path)) {
             others = dataset_names(Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
         }
-    } catch (const LibraryError&) {
-        return; // not HDF5, so it is replaced as any file would be
+    } catch (const LibraryError& error) {
+        if (error.cause.starts_with("file signature not found")) {
+            return; // not HDF5, so it is replaced as any file would be
+        }
+        throw invalid("'", path, "' may have other datasets, which replacing it would lose, but ",
+                      is_being_written(error)
+                          ? "a program has it open for writing, or ended without closing it"
+                          : "it cannot be opened",
+                      " (", error.cause, "); write to another file, or remove this one first")
+            .at("path");
     }
     std::erase_if(others, [&](const auto& name) { return std::ranges::count(written, name) > 0; });
     if (!others.empty()) {
@@ -242,13 +252,19 @@ class Writer : public Sink {
         require_nothing_lost(file.name, output_names(file.stage));
     }
 
-    explicit Writer(const FormatFile& target) : name_(target.name) {
+    explicit Writer(const FormatFile& target)
+        : name_(target.name), names_(output_names(target.stage)) {
+        int64_t bytes = 0;
+        for (const ArrayType& input : target.stage.inputs) {
+            bytes += std::min(input.bytes(), INT64_MAX - bytes);
+        }
+        target.require_room(bytes);
         while_writing(name_, [&] {
             // The default driver resolves the path, which fails while the draft has no name.
             const Id access(H5Pcreate(H5P_FILE_ACCESS));
             checked(H5Pset_fapl_stdio(access));
             file_ = Id(H5Fcreate(target.path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
-            for (const std::string& name : output_names(target.stage)) {
+            for (const std::string& name : names_) {
                 add_dataset(name, target.stage.input(datasets_.size()));
             }
         });
@@ -273,6 +289,8 @@ class Writer : public Sink {
             }
             file_.close();
         });
+        // Another program may have taken up the old file during the run.
+        require_nothing_lost(name_, names_);
     }
 
   private:
@@ -296,6 +314,7 @@ class Writer : public Sink {
     }
 
     std::string name_;
+    std::vector<std::string> names_; ///< of the datasets
     Id file_;
     std::vector<Id> datasets_;
 };

@@ -3,6 +3,7 @@
  *   FAULT_CONTEXT=K   only the K-th context of the process, from 0; all if unset
  *   FAULT_AFTER=N     its first N launches are sound
  *   FAULT=fail        later ones fail;  slow: take FAULT_MS each;  kill, interrupt: raise a signal
+ *   FAULT=stop        the next one stops the process, until SIGCONT
  *   FAULT=lose        later ones fail, and from then on so does every read of the context's memory
  *   FAULT=starve      the next one finds no memory, as where a driver allocates lazily
  *   FAULT_OTHERS_MS=N each launch of the other contexts takes so long
@@ -87,6 +88,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         }
         if (late == 0 && (fault_is("kill") || fault_is("interrupt"))) {
             kill(getpid(), fault_is("kill") ? SIGKILL : SIGINT);
+        }
+        if (late == 0 && fault_is("stop")) {
+            raise(SIGSTOP);
         }
         if (late >= 0) {
             usleep((useconds_t)(1000 * number("FAULT_MS", 0)));

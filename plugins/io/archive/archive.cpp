@@ -190,7 +190,7 @@ const File& Archive::unpacked(const Member& member) {
         return copy;
     };
     if (!unpacked_) {
-        unpacked_ = shared_unpacking(cat(member.index, ' ', file_.identity()), unpack);
+        unpacked_ = shared<File>(cat(member.index, ' ', file_.identity()), unpack);
     }
     return *unpacked_;
 }

@@ -3,6 +3,8 @@
 
 #include "../common/datasets.hpp"
 
+#include <memory>
+
 namespace clweave::io {
 
 struct Member {

@@ -1,6 +1,7 @@
 // What is costly to learn about a file, kept because one stage probes and opens it many times.
 #pragma once
 
+#include <bit>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -31,6 +32,22 @@ std::shared_ptr<const Survey> remembered(const std::string& key, const Make& mak
     }
     bytes += entry_bytes + key.size() + survey->bytes();
     return surveys[key] = survey;
+}
+
+/// The result of `make`, shared by all who ask for `key` while one of them still holds it.
+template <class Value, class Make>
+std::shared_ptr<const Value> shared(const std::string& key, const Make& make) {
+    static std::mutex mutex;
+    static std::map<std::string, std::weak_ptr<const Value>> values;
+    const std::scoped_lock lock(mutex);
+    auto value = values[key].lock();
+    if (!value) {
+        values[key] = value = std::make_shared<const Value>(make());
+        if (std::has_single_bit(values.size())) {
+            std::erase_if(values, [](const auto& entry) { return entry.second.expired(); });
+        }
+    }
+    return value;
 }
 
 } // namespace clweave::io

@@ -4,9 +4,6 @@
 
 #include <clweave/sdk/suggest.hpp>
 
-#include <map>
-#include <mutex>
-
 namespace clweave::io {
 
 size_t choose_dataset(const FormatFile& source, const std::vector<std::string>& names) {
@@ -40,19 +37,6 @@ size_t choose_dataset(const FormatFile& source, const std::vector<std::string>& 
     throw invalid("'", source.name, "' has no dataset '", given, "'",
                   hint.ends_with('?') ? hint : "; choose from " + some())
         .at("dataset");
-}
-
-std::shared_ptr<const File> shared_unpacking(const std::string& key,
-                                             const std::function<File()>& unpack) {
-    static std::mutex mutex;
-    static std::map<std::string, std::weak_ptr<const File>> files;
-    const std::scoped_lock lock(mutex);
-    std::erase_if(files, [](const auto& entry) { return entry.second.expired(); });
-    auto file = files[key].lock();
-    if (!file) {
-        files[key] = file = std::make_shared<const File>(unpack());
-    }
-    return file;
 }
 
 } // namespace clweave::io

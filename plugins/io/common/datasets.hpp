@@ -5,17 +5,10 @@
 
 #include <clweave/sdk/format.hpp>
 
-#include <functional>
-#include <memory>
-
 namespace clweave::io {
 
 /// The index of the name in the option `dataset`, or else of the only one.
 size_t choose_dataset(const FormatFile& source, const std::vector<std::string>& names);
-
-/// What `unpack` makes, shared by the readers that are open on one array. `key` names that array.
-std::shared_ptr<const File> shared_unpacking(const std::string& key,
-                                             const std::function<File()>& unpack);
 
 /// A glob has one file open at a time, so regions in any order would unpack each file many times.
 inline Access access_when_unpacked(const FormatFile& source) {

@@ -1,5 +1,7 @@
 #include "file.hpp"
 
+#include "cache.hpp"
+
 #include <cstdlib>
 #include <system_error>
 
@@ -17,6 +19,17 @@ struct stat status_of(const File& file) {
         throw system_failure("examine", file.name());
     }
     return status;
+}
+
+std::string version_of(const struct stat& s) {
+    return cat(s.st_dev, ' ', s.st_ino, ' ', s.st_size, ' ', s.st_mtim.tv_sec, '.',
+               s.st_mtim.tv_nsec);
+}
+
+/// Empty for a file that is not there.
+std::string version_at(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 ? version_of(status) : "";
 }
 
 /// Whether a failed write should be tried again. An inherited pipe may be non-blocking.
@@ -87,8 +100,7 @@ int64_t File::size() const { return status_of(*this).st_size; }
 
 std::string File::identity() const {
     const struct stat s = status_of(*this);
-    return cat(s.st_dev, ' ', s.st_ino, ' ', s.st_size, ' ', s.st_mtim.tv_sec, '.',
-               s.st_mtim.tv_nsec, ' ', s.st_ctim.tv_sec, '.', s.st_ctim.tv_nsec, ' ', name_);
+    return cat(version_of(s), ' ', s.st_ctim.tv_sec, '.', s.st_ctim.tv_nsec, ' ', name_);
 }
 
 int64_t File::read_some(int64_t offset, void* data, int64_t bytes) const {
@@ -158,6 +170,17 @@ void File::resize(int64_t bytes) const {
 void File::close() {
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
         throw system_failure("write", name_);
+    }
+}
+
+FileWatch::FileWatch(std::string path)
+    : path_(std::move(path)),
+      version_(shared<std::string>(path_, [&] { return version_at(path_); })) {}
+
+void FileWatch::require_unchanged() const {
+    if (const std::string now = version_at(path_); now != *version_ && !now.empty()) {
+        throw failure("'", path_, "' changed during the run; run again once nothing writes to it")
+            .at("path");
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cerrno>
+#include <memory>
 
 namespace clweave::io {
 
@@ -66,6 +67,20 @@ class File {
 
     int descriptor_ = -1;
     std::string name_;
+};
+
+/// An input's size and time when the first of its open readers began. Each chunk of a run may have
+/// a reader of its own, and all must read one version of the file.
+class FileWatch {
+  public:
+    explicit FileWatch(std::string path);
+
+    /// To be called after reading. A file that was removed is still whole for those that have it.
+    void require_unchanged() const;
+
+  private:
+    std::string path_;
+    std::shared_ptr<const std::string> version_;
 };
 
 /// The unsigned integer that `bytes` spell.

@@ -241,7 +241,7 @@ class MatReader {
     }
 
     [[nodiscard]] std::shared_ptr<const File> inflate_variable() const {
-        return shared_unpacking(cat(array_.variable, ' ', file_.identity()), [&] {
+        return shared<File>(cat(array_.variable, ' ', file_.identity()), [&] {
             constexpr int64_t header_room = 4096;
             const bool is_alone = array_.fields.empty();
             File copy = MatElements(file_).inflated(

@@ -174,15 +174,28 @@ void Draft::finish() {
     file_.close();
 }
 
-void Draft::commit() {
+void Draft::commit(bool may_undo) {
     if (target_.kind != Target::Kind::file) {
         copy_to_stream();
         return;
     }
+    if (may_undo && renameat2(AT_FDCWD, hidden_name_.c_str(), AT_FDCWD, target_.path.c_str(),
+                              RENAME_EXCHANGE) == 0) {
+        return;
+    }
+    was_absent_ = may_undo && errno == ENOENT;
     if (std::rename(hidden_name_.c_str(), target_.path.c_str()) != 0) {
         throw system_failure("replace", target_.name);
     }
     hidden_name_.clear();
+}
+
+void Draft::undo() const {
+    if (was_absent_) {
+        unlink(target_.path.c_str());
+    } else if (target_.kind == Target::Kind::file && !hidden_name_.empty()) {
+        std::rename(hidden_name_.c_str(), target_.path.c_str());
+    }
 }
 
 void Draft::copy_to_stream() const {

@@ -36,7 +36,10 @@ class Draft {
 
     [[nodiscard]] const std::string& path() const { return path_; }
     void finish();
-    void commit();
+    /// With `may_undo`, the old file is kept until the draft is destroyed.
+    void commit(bool may_undo);
+    /// Brings back what was there before the commit, as far as the file system allows.
+    void undo() const;
 
   private:
     void copy_to_stream() const;
@@ -46,6 +49,7 @@ class Draft {
     File file_;
     std::string path_;
     std::string hidden_name_; ///< to remove unless it was renamed
+    bool was_absent_ = false; ///< the target, before a commit that may be undone
 };
 
 } // namespace clweave::io

@@ -5,6 +5,8 @@
 #include <clweave/sdk/samples.hpp>
 #include <clweave/sdk/suggest.hpp>
 
+#include <map>
+
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -76,7 +78,7 @@ class Input {
     using State = std::unique_ptr<void, void (*)(void*)>;
 
     Input(const Stage& stage, std::string path, bool keep_integers)
-        : stage_(stage.raw), path_(std::move(path)), is_stream_(is_stream(path_)),
+        : stage_(stage.raw), path_(std::move(path)), watch_(path_), is_stream_(is_stream(path_)),
           keep_integers_(keep_integers), format_(choose_format(stage, path_, Direction::read)) {
         if (is_stream_ && (format_.flags & CLW_FORMAT_STREAMS) == 0) {
             throw bad_file(path_, "is a pipe or a device, from which ", format_.name,
@@ -103,7 +105,11 @@ class Input {
     int64_t read(const State& state, const Region& region, std::byte* data) const {
         const clw_region c = to_c(region);
         int64_t rows = c.shape[0];
-        detail::check(format_.read_region(state.get(), &c, data, &rows));
+        const clw_status status = format_.read_region(state.get(), &c, data, &rows);
+        if (!is_stream_ && !contents_.may_grow) {
+            watch_.require_unchanged();
+        }
+        detail::check(status);
         return rows;
     }
 
@@ -134,6 +140,7 @@ class Input {
 
     const clw_stage* stage_;
     std::string path_;
+    FileWatch watch_;
     bool is_stream_;
     bool keep_integers_;
     clw_format format_;
@@ -212,6 +219,7 @@ class ReadSource : public Source {
         const int64_t bytes = part.count() * size_of(stage_.output().dtype);
         for (int64_t k = 0; k < region.shape[0]; ++k) {
             if (const std::string& path = paths_[region.start[0] + k]; path != input_.path()) {
+                watches_.try_emplace(input_.path(), input_.path());
                 Input next(stage_, path, keep_integers_);
                 state_ = open(next);
                 input_ = std::move(next);
@@ -243,6 +251,7 @@ class ReadSource : public Source {
     bool keep_integers_;
     bool is_stacked_;
     std::vector<std::string> paths_;
+    std::map<std::string, FileWatch> watches_; ///< of the files that it has left
     Input input_;
     Input::State state_;
 };

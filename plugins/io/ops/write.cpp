@@ -18,9 +18,9 @@ bool can_be_rewritten(const File& file) {
            (fcntl(file.descriptor(), F_GETFL) & O_APPEND) == 0;
 }
 
-class FileSink : public Sink {
+class FileWriter {
   public:
-    FileSink(const Stage& stage, const clw_format& format, const Target& target)
+    FileWriter(const Stage& stage, const clw_format& format, const Target& target)
         : format_(format), state_(nullptr, format_.close_writer) {
         clw_file file{sizeof file, stage.raw, target.name.c_str()};
         if (is_live(stage)) {
@@ -36,9 +36,9 @@ class FileSink : public Sink {
         state_.reset(state);
     }
 
-    [[nodiscard]] Access access() const override { return static_cast<Access>(access_); }
+    [[nodiscard]] Access access() const { return static_cast<Access>(access_); }
 
-    void write(const std::vector<Block>& inputs) override {
+    void write(const std::vector<Block>& inputs) {
         Arena arena;
         const auto region = [&](const Block& block) { return arena.keep(to_c(block.region)); };
         const auto data = [](const Block& block) -> const void* { return block.data; };
@@ -46,7 +46,7 @@ class FileSink : public Sink {
                                            arena.list(inputs, data)));
     }
 
-    void finish() override {
+    void finish() {
         detail::check(format_.finish_writer(state_.get()));
         state_.reset();
         if (draft_) {
@@ -56,11 +56,8 @@ class FileSink : public Sink {
         }
     }
 
-    void commit() override {
-        if (draft_) {
-            draft_->commit();
-        }
-    }
+    /// Null for a live file.
+    Draft* draft() { return draft_ ? &*draft_ : nullptr; }
 
   private:
     clw_format format_;
@@ -88,14 +85,29 @@ class WriteSink : public Sink {
     [[nodiscard]] Access access() const override { return access_; }
 
     void write(const std::vector<Block>& inputs) override {
-        std::ranges::for_each(files_, [&](FileSink& file) { file.write(inputs); });
+        std::ranges::for_each(files_, [&](FileWriter& file) { file.write(inputs); });
     }
 
-    void finish() override { std::ranges::for_each(files_, &FileSink::finish); }
-    void commit() override { std::ranges::for_each(files_, &FileSink::commit); }
+    void finish() override { std::ranges::for_each(files_, &FileWriter::finish); }
+
+    /// New samples under old metadata would be misread, so a set that fails midway is put back.
+    void commit() override {
+        std::vector<Draft*> done;
+        try {
+            for (FileWriter& file : files_) {
+                if (Draft* draft = file.draft()) {
+                    draft->commit(&file != &files_.back());
+                    done.push_back(draft);
+                }
+            }
+        } catch (const Error&) {
+            std::ranges::for_each(done, &Draft::undo);
+            throw;
+        }
+    }
 
   private:
-    std::list<FileSink> files_;
+    std::list<FileWriter> files_;
     Access access_ = Access::any;
 };
 

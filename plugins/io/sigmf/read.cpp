@@ -158,6 +158,9 @@ class SigmfReader {
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         packed_.read(archive_ ? archive_->unpacked(member_) : file_, region, data);
+        if (samples_watch_) {
+            samples_watch_->require_unchanged();
+        }
         code_.decode(data, region.count(), contents_.type.dtype);
         return std::nullopt;
     }
@@ -175,6 +178,7 @@ class SigmfReader {
         code_ = meta.code();
         const std::string path =
             sigmf_data_path(meta, source.path, sigmf_file(source.path, "data"));
+        samples_watch_.emplace(path);
         file_ = File::for_reading(path, path);
         source.stage.reads_file(name);
         source.stage.reads_file(path);
@@ -247,6 +251,7 @@ class SigmfReader {
 
     SampleCode code_;
     File file_;
+    std::optional<FileWatch> samples_watch_; ///< `read` watches only the file that it was given
     std::optional<Archive> archive_;
     Member member_{};
     Packed packed_;

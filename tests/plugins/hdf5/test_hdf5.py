@@ -180,12 +180,16 @@ def test_lzf_and_debians_filters(clweave):
         "bzip2": {"compression": 307},
         "blosc": {"compression": 32001},
         "zfp": {"compression": 32013, "compression_opts": (5, 0)},  # lossless
+        "bitshuffle": {"compression": 32008, "compression_opts": (0, 2)},  # with LZ4
     }
     with h5py.File(clweave.folder / "a.h5", "w") as file:
         for name, settings in filters.items():
             stored = file.create_dataset(name, data=x, chunks=(16, 150), **settings)
             assert stored.id.get_chunk_info(0).filter_mask == 0
     for got in load(clweave, filters):
+        assert_same(got, x)
+    clweave.env["HDF5_PLUGIN_PATH"] = str(clweave.folder)  # LZF needs no plugin.
+    for got in load(clweave, ["lzf", "checked"]):
         assert_same(got, x)
 
 
@@ -239,6 +243,38 @@ def test_a_nexus_file_that_grows_in_swmr_mode(clweave):
 def test_check_refuses_what_cannot_be_written(clweave, options, cause):
     save(clweave, {"kept": [1]})
     assert cause in clweave.refusal([f"op: write, {options}"], x=np.zeros(2))
+
+
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_a_file_that_another_program_is_writing_is_not_replaced(clweave, libver):
+    path = clweave.folder / "a.h5"
+    with h5py.File(path, "w", libver=libver) as file:
+        file["kept"] = [1]
+        for swmr in [False, True] if libver == "latest" else [False]:
+            if swmr:
+                file.swmr_mode = True
+            message = clweave.refusal(["op: write, path: a.h5"], "run", x=np.zeros(2))
+            assert "a program has it open for writing" in message
+    with h5py.File(path) as file:
+        assert list(file) == ["kept"]
+
+
+def test_a_file_whose_datasets_cannot_be_listed_is_not_replaced(clweave):
+    save(clweave, {"kept": np.zeros(999)})
+    os.truncate(clweave.folder / "a.h5", 5000)
+    assert "truncated file" in clweave.refusal(["op: write, path: a.h5"], "run", x=np.zeros(2))
+
+
+def test_datasets_that_are_added_during_the_run_are_not_lost(clweave):
+    os.mkfifo(clweave.folder / "gate.raw")
+
+    def add():
+        with open(clweave.folder / "gate.raw", "wb"):
+            save(clweave, {"kept": [1]})
+
+    threading.Thread(target=add, daemon=True).start()
+    stages = ["op: read, path: gate.raw, dtype: int8", "op: write, path: a.h5"]
+    assert "would lose: kept" in clweave.refusal(stages, "run")
 
 
 def test_two_stages_cannot_share_a_file(clweave):

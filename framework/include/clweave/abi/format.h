@@ -40,6 +40,9 @@ typedef struct clw_contents {
     /* Room for CLW_MAX_RANK entries, by default 0, 1, 2, ...: the axes, as in clw_order. An older
      * caller's struct ends before this field. */
     int32_t* order;
+    /* Default 0, and then a change of the file's size or time fails the run. Set it where the
+     * format lets another program append while the part that was described stays as it is. */
+    int32_t may_grow;
 } clw_contents;
 
 enum {

@@ -56,6 +56,7 @@ struct Contents {
     double zero = 0;
     bool is_paired = false;
     AxisOrder order;
+    bool may_grow = false;
 };
 
 /// A table with no callbacks yet.
@@ -87,6 +88,9 @@ inline void fill(clw_contents& c, const Contents& contents) {
     if (c.struct_size > offsetof(clw_contents, order) && c.order != nullptr &&
         contents.order.size() == contents.type.rank()) {
         std::ranges::copy(contents.order, c.order);
+    }
+    if (c.struct_size > offsetof(clw_contents, may_grow)) {
+        c.may_grow = contents.may_grow ? 1 : 0;
     }
 }
 

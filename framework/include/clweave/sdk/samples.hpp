@@ -49,7 +49,7 @@ template <class Call> Contents contents_of(const clw_file& file, const Call& cal
     return {from_c(type),  static_cast<Access>(c.access),
             c.sample_axis, c.full_scale,
             c.zero,        c.is_paired != 0,
-            order};
+            order,         c.may_grow != 0};
 }
 
 /// The contents' type with the stage's `rate`, `centre` and `sample_axis`; for a glob, a stack of
