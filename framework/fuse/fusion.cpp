@@ -90,6 +90,28 @@ bool can_fail(const FormedGraph& graph, NodeId id) {
     return graph.forms[id].as_point && !graph.forms[id].as_point->failure.empty();
 }
 
+std::vector<ArrayId> arrays_needing_all_of(const FormedGraph& graph, ArrayId array) {
+    std::vector found{array};
+    for (size_t k = 0; k < found.size(); ++k) {
+        for (const NodeId reader : graph.consumers[found[k]]) {
+            const Form& form = graph.forms[reader];
+            const Node& node = graph.node(reader);
+            if (node.outputs.size() != 1 || !graph.graph.arrays[node.outputs[0]].known()) {
+                continue;
+            }
+            const int64_t count = graph.count(node.outputs[0]);
+            const bool reads_all = form.as_point
+                                       ? !form.is(CLW_POINT_GATHER)
+                                       : node.inputs.size() == 1 && form.hooks.reads >= 1 &&
+                                             count < graph.count(found[k]);
+            if (reads_all && count > 0 && std::ranges::count(found, node.outputs[0]) == 0) {
+                found.push_back(node.outputs[0]);
+            }
+        }
+    }
+    return found;
+}
+
 Fusion fuse(const FormedGraph& graph, const FusionOptions& options) {
     Fusion fusion = join_without_vain_broadcasts(graph, options);
     place_loose_points(graph, options, fusion);

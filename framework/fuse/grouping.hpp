@@ -19,8 +19,12 @@ void start_group(const FormedGraph& graph, NodeId root, Fusion& fusion);
 /// Why a node can share no kernel, or "".
 std::string isolation(const FormedGraph& graph, const FusionOptions& options, NodeId id);
 
-/// Such a point cannot fuse, for it would then see only the elements that its consumers read.
+/// Such a point must see every element, so it fuses only into a reduction that reads them all.
 bool can_fail(const FormedGraph& graph, NodeId id);
+
+/// `array`, and the later arrays that cannot be computed without every element of it, as far as
+/// value points, reshapes and reductions lead.
+std::vector<ArrayId> arrays_needing_all_of(const FormedGraph& graph, ArrayId array);
 
 /// "stage 3 (rfft)": the user's name for a node, which may be one part of that stage.
 inline std::string stage_title(const FormedGraph& graph, NodeId id) {

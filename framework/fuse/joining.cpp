@@ -100,7 +100,7 @@ class Joiner {
             return cat(title(root), " writes memory itself");
         }
         if (can_fail(g_, id)) {
-            return cat(title(id), " can fail, so it has its own kernel");
+            return cat(title(id), " can fail, so it joins no earlier kernel");
         }
         if (group.members.size() >= most_members) {
             return "the kernel would grow too large";

@@ -87,6 +87,12 @@ class Placer {
         return costs;
     }
 
+    [[nodiscard]] bool is_reduced(ArrayId array) const {
+        return std::ranges::any_of(arrays_needing_all_of(g_, array), [&](ArrayId later) {
+            return g_.forms[g_.producer[later]].kind == Form::compute;
+        });
+    }
+
     // Why a point cannot be computed where it is read, or "".
     [[nodiscard]] std::string need_for_memory(NodeId id) const {
         const ArrayId array = g_.node(id).outputs[0];
@@ -95,7 +101,7 @@ class Placer {
         for (const NodeId consumer : g_.consumers[array]) {
             reason = reason.empty() ? cannot_pull(consumer, array) : reason;
         }
-        return reason.empty() && can_fail(g_, id)
+        return reason.empty() && can_fail(g_, id) && !is_reduced(array)
                    ? cat(stage_title(g_, id), " can fail, so it must see every element")
                    : reason;
     }
@@ -143,7 +149,10 @@ class Placer {
         }
         const auto ratio = static_cast<double>(g_.count(g_.node(consumer).outputs[0])) /
                            static_cast<double>(std::max<int64_t>(g_.count(array), 1));
-        return g_.node(consumer).inputs.size() > 1 && form.is(CLW_POINT_GATHER) ? 1 : ratio;
+        // A gather from several arrays takes a part from each, unless it looks up indices.
+        const bool joins = g_.node(consumer).inputs.size() > 1 && form.is(CLW_POINT_GATHER) &&
+                           !can_fail(g_, consumer);
+        return joins ? 1 : ratio;
     }
 
     void keep(NodeId id, const std::string& reason) {

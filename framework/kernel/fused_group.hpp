@@ -97,7 +97,7 @@ struct GeneratedKernel {
 };
 
 /// The whole text of a kernel: the prelude, the group's stages, the hooks, and `kernel.source`.
-/// A point that can fail raises code 1.
+/// The points that can fail raise the codes from 1, in the order of their arrays.
 std::string assemble(const FusedGroup& group, const KernelSource& kernel);
 
 /// The kernel that copies port 0 to port 0, for a group of points alone.

@@ -65,6 +65,10 @@ class GroupTranslation {
             array.wholes = node.whole->inputs;
             array.wholes.insert(array.wholes.begin(), node.whole->output);
         }
+        if (array.point && !array.point->failure.empty()) {
+            command.failures.push_back(array.point->failure);
+            command.failing_points.emplace(array.point->failure, g_.producer[id]);
+        }
         code.arrays.push_back(std::move(array));
         ids_.push_back(id);
         return numbers_[id] = code.size() - 1;
@@ -202,9 +206,6 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     if (root.as_point) {
         const auto tiled = tiled_points_kernel(code, graph.device);
         adopt(command, tiled ? *tiled : points_kernel(code, graph.device));
-        if (!root.as_point->failure.empty()) {
-            command.failures.push_back(root.as_point->failure);
-        }
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
         adopt(command, rows_kernel(code, lanes, graph.device));
     } else {

@@ -100,6 +100,10 @@ int64_t peak_bytes(const Plan& plan) {
 } // namespace
 
 Error Plan::locate(const Command& command, const Error& error) const {
+    if (const auto point = command.failing_points.find(error.what());
+        point != command.failing_points.end()) {
+        return graph.nodes[point->second].origin->locate(error);
+    }
     const Origin& root = *graph.nodes[command.root].origin;
     std::map<StageNumber, std::string> others;
     for (const NodeId id : command.nodes) {

@@ -44,6 +44,7 @@ struct Command {
     bool takes_steps = false;          ///< see FusedGroup
     bool runs_steps = false;           ///< its kernel loops over them
     std::vector<std::string> failures; ///< by code, from 1
+    std::map<std::string, NodeId> failing_points; ///< by their failures
     std::vector<std::string> notes;
     std::function<void(clw_queue&)> enqueue;
 

@@ -128,6 +128,15 @@ std::string fold_functions(const FusedGroup& group, int k) {
                        fold.next));
 }
 
+// See `assemble`.
+int failure_code(const FusedGroup& group, int k) {
+    int code = 1;
+    for (int earlier = 0; earlier < k; ++earlier) {
+        code += group[earlier].point && !group[earlier].point->failure.empty() ? 1 : 0;
+    }
+    return code;
+}
+
 std::string own_functions(const FusedGroup& group, int k) {
     const FusedArray& array = group[k];
     if (array.role == FusedArray::memory) {
@@ -138,8 +147,9 @@ std::string own_functions(const FusedGroup& group, int k) {
     }
     std::string text = cat("\n// ", array.label, "\n#define CLW_OWN(name) clw_own", k, "_##name\n");
     if (array.point) {
-        text += cat("#define clw_fail() clw_raise(1)\n", array.point->declarations, '\n',
-                    point_functions(group, k), "#undef clw_fail\n");
+        text +=
+            cat("#define clw_fail() clw_raise(", failure_code(group, k), ")\n",
+                array.point->declarations, '\n', point_functions(group, k), "#undef clw_fail\n");
     } else {
         text += array.row ? row_function(group, k) : fold_functions(group, k);
     }

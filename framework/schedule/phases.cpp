@@ -12,16 +12,20 @@ class Stager {
     Stager(const Chunker& chunker, const CutOptions& options)
         : chunker_(chunker), g_(chunker.formed()), options_(options) {
         // A point that checks its data must see every element, and a chunk computes only the
-        // elements that its results need.
+        // elements that its results need. So some array that needs them all is computed in full.
+        std::set<ArrayId> results = results_of(g_.graph);
         for (NodeId id = 0; id < g_.forms.size(); ++id) {
             if (can_fail(g_, id)) {
-                staged.insert(g_.node(id).outputs[0]);
+                const auto later = arrays_needing_all_of(g_, g_.node(id).outputs[0]);
+                if (std::ranges::none_of(later, [&](ArrayId a) { return results.contains(a); })) {
+                    staged.insert(
+                        std::ranges::min(later, {}, [&](ArrayId a) { return g_.count(a); }));
+                }
             }
         }
         for (const ArrayId array : std::set(staged)) {
             make_cuttable(array);
         }
-        std::set<ArrayId> results = results_of(g_.graph);
         for (const ArrayId array : results) {
             make_cuttable(array);
         }

@@ -1,5 +1,5 @@
 clweave_add_plugin(array
   SOURCES check.cpp combiner.cpp constant.cpp elementwise.cpp frames.cpp joins.cpp layout.cpp
           partial_reduce.cpp passes.cpp plugin.cpp reduce.cpp scan_plan.cpp scans.cpp take.cpp
-          units.cpp window.cpp window_shape.cpp
+          take_along_axis.cpp units.cpp window.cpp window_shape.cpp
   KERNELS ${PROJECT_SOURCE_DIR}/kernels/array)

@@ -11,6 +11,7 @@ void add_layout(Plugin& plugin);
 void add_units(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);
+void add_take_along_axis(Plugin& plugin);
 void add_frames(Plugin& plugin);
 void add_window(Plugin& plugin);
 void add_reduce(Plugin& plugin);

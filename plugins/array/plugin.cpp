@@ -8,6 +8,7 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_units(plugin);
     add_joins(plugin);
     add_take(plugin);
+    add_take_along_axis(plugin);
     add_frames(plugin);
     add_window(plugin);
     add_reduce(plugin);
