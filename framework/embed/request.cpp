@@ -69,7 +69,7 @@ std::map<ArrayId, ArrayType> given_types(const Graph& graph, const Request& requ
 } // namespace
 
 ArrayType type_of(const Layout& layout, const char* what, const std::string& id) {
-    if (layout.dtype < 0 || layout.dtype >= CLW_DTYPE_COUNT) {
+    if (layout.dtype < 0 || layout.dtype > CLW_FLOAT16) {
         throw invalid("the ", what, " '", id, "' has the dtype number ", layout.dtype,
                       "; use a constant such as CLW_FLOAT32");
     }

@@ -1,5 +1,6 @@
 #include "graph/expansion.hpp"
 
+#include "graph/float16.hpp"
 #include "graph/loop.hpp"
 #include "registry/options.hpp"
 
@@ -116,6 +117,12 @@ void append_loop(Graph& graph, Node node, const Device& device) {
 }
 
 void append_expanded(Graph& graph, const Node& node, const Device& device, int depth) {
+    if (const auto converting = with_float32_inputs(graph, node); !converting.empty()) {
+        for (const Node& part : converting) {
+            append_expanded(graph, part, device, depth);
+        }
+        return;
+    }
     if (node.loop) {
         append_loop(graph, node, device);
         return;

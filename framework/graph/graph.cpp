@@ -2,6 +2,7 @@
 
 #include "core/messages.hpp"
 #include "core/system.hpp"
+#include "graph/float16.hpp"
 #include "graph/loop.hpp"
 #include "registry/options.hpp"
 
@@ -40,7 +41,8 @@ void check_inputs(const Graph& graph, Node& node) {
         if (node.input_names.size() == k) {
             node.input_names.push_back(port.name);
         }
-        if ((port.dtypes & only(type.dtype)) == 0) {
+        const Dtype accepted = type.dtype == Dtype::float16 ? Dtype::float32 : type.dtype;
+        if ((port.dtypes & (only(type.dtype) | only(accepted))) == 0) {
             throw invalid("the input '", node.input_names[k], "' is ", type.dtype, "; cast it to ",
                           std::has_single_bit(port.dtypes) ? "" : "one of ",
                           dtype_set_text(port.dtypes))
@@ -167,12 +169,15 @@ StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>
               },
               files};
     const auto type = [&](ArrayId id) { return arena_.keep(to_c(graph.arrays[id])); };
+    const auto input_type = [&](ArrayId id) {
+        return arena_.keep(to_c(seen_type(node, graph.arrays[id])));
+    };
     stage_ = {sizeof stage_,
               &owner_,
               node.operation != nullptr ? node.operation->callbacks.user : nullptr,
               node.wide ? 1 : 0,
               node.inputs.size(),
-              arena_.list(node.inputs, type),
+              arena_.list(node.inputs, input_type),
               arena_.texts(node_.input_names),
               node.outputs.size(),
               arena_.list(node.outputs, type),

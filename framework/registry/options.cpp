@@ -178,6 +178,9 @@ Value convert(const Option& option, const Value& given) {
     case CLW_OPTION_CHOICE:
         return word(option, given, option.words);
     case CLW_OPTION_DTYPE:
+        if (given.text == "float16") {
+            throw invalid("this operation does not make float16; use float32, and then cast");
+        }
         return word(option, given, dtype_names(all_types));
     case CLW_OPTION_TEXTS:
         return texts(option, given);

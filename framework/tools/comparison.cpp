@@ -1,5 +1,7 @@
 #include "tools/comparison.hpp"
 
+#include <clweave/sdk/float16.hpp>
+
 #include <complex>
 
 namespace clweave {
@@ -19,6 +21,9 @@ std::complex<Wide> element(const HostArray& array, int64_t index) {
                                  part_at<int32_t>,  part_at<int64_t>,  part_at<uint8_t>,
                                  part_at<uint16_t>, part_at<uint32_t>, part_at<uint64_t>,
                                  part_at<float>,    part_at<double>};
+    if (array.type.dtype == Dtype::float16) {
+        return widen_float16(static_cast<uint16_t>(part_at<uint16_t>(array.data.get(), index)));
+    }
     const auto read = readers.at(static_cast<size_t>(real_of(array.type.dtype)));
     const std::byte* data = array.data.get();
     return is_complex(array.type.dtype)

@@ -1,5 +1,6 @@
 #include "tools/verify.hpp"
 
+#include "graph/float16.hpp"
 #include "graph/loop.hpp"
 #include "tools/comparison.hpp"
 
@@ -10,7 +11,10 @@ namespace {
 
 bool is_single(Dtype dtype) { return is_floating(dtype) && !is_double(dtype); }
 
-Dtype doubled(Dtype dtype) { return is_single(dtype) ? promote(dtype, Dtype::float64) : dtype; }
+// A cast to float16 is meant to round, as one to an integer is, so the twin keeps it.
+bool can_double(Dtype dtype) { return is_single(dtype) && dtype != Dtype::float16; }
+
+Dtype doubled(Dtype dtype) { return can_double(dtype) ? promote(dtype, Dtype::float64) : dtype; }
 
 // The host's own point, which turns single precision into double and back.
 const LoadedOperation& precision_switch() {
@@ -59,8 +63,12 @@ class Widener {
 
   private:
     ArrayId switched(ArrayId array, const Node& at) {
-        return wide.add({&precision_switch(), {}, {array}, {}, {}, {}, false, at.origin})
-            .outputs[0];
+        const auto through = [&](const LoadedOperation& operation, ArrayId x) {
+            return wide.add({.operation = &operation, .inputs = {x}, .origin = at.origin})
+                .outputs[0];
+        };
+        const bool is_float16 = wide.arrays[array].dtype == Dtype::float16;
+        return through(precision_switch(), is_float16 ? through(float16_widening(), array) : array);
     }
 
     std::vector<ArrayId> add_as_it_is(Node node) {
@@ -72,6 +80,10 @@ class Widener {
         for (ArrayId& output : node.outputs) {
             wide.arrays.push_back(narrow_.arrays[output]);
             output = wide.arrays.size() - 1;
+        }
+        // What was float16 comes back as float32, which may change the outputs' types.
+        if (!node.inputs.empty()) {
+            wide.infer(node);
         }
         return wide.nodes.emplace_back(std::move(node)).outputs;
     }
@@ -140,7 +152,7 @@ class Widener {
             std::ranges::any_of(node.inputs, [&](ArrayId a) { return inexact.contains(a); });
         for (size_t port = 0; port < outputs.size(); ++port) {
             const Dtype dtype = wide.arrays[outputs[port]].dtype;
-            if (is_single(dtype) && !node.inputs.empty()) {
+            if (can_double(dtype) && !node.inputs.empty()) {
                 notes += cat("verify: ", node.origin->title(), " cannot be widened, and ran in ",
                              dtype, '\n');
             }
@@ -167,11 +179,15 @@ std::string judge(const Origin& sink, const HostArray& got, const HostArray& wan
                                           shape_text(want.type.shape))
                          : floating ? fmt::format("the relative error is {:.2g}", error)
                                     : cat(unequal, " of ", got.type.count(), " values differ");
-    if (floating ? !(error <= verify_tolerance) : unequal > 0 && !inexact) {
-        throw sink.locate(failure("--verify failed: against an unfused run in double precision, ",
-                                  finding,
-                                  floating && !misshapen ? ", above the limit of 1e-4" : "",
-                                  floating ? "; cast the data to float64" : ""));
+    // The two runs may round to neighbouring float16 values.
+    const bool is_float16 = got.type.dtype == Dtype::float16;
+    const double limit = is_float16 ? 1e-3 : verify_tolerance;
+    if (floating ? !(error <= limit) : unequal > 0 && !inexact) {
+        throw sink.locate(failure(
+            "--verify failed: against an unfused run in double precision, ", finding,
+            floating && !misshapen ? cat(", above the limit of ", is_float16 ? "1e-3" : "1e-4")
+                                   : "",
+            floating ? "; cast the data to float64" : ""));
     }
     return cat("verify: ", sink.title(), ": ", finding, '\n');
 }

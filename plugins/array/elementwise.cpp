@@ -75,6 +75,15 @@ ArrayType infer_cast(const Stage& stage) {
 }
 
 Point cast_point(const Stage& stage, const Device& /*device*/) {
+    if (const Dtype from = stage.input().dtype; stage.output().dtype == Dtype::float16) {
+        // An integer that float32 would round is far past the largest float16.
+        const Dtype real = is_double(from) ? Dtype::float64 : Dtype::float32;
+        Point point =
+            Point::value(cat("return CLW_OWN(to_float16)(", converted("in0", from, real), ");"));
+        point.declarations =
+            render(kernels::to_float16, {{"real", real}, {"is_double", is_double(real)}});
+        return point;
+    }
     return Point::value(
         cat("return ", saturated("in0", stage.input().dtype, stage.output().dtype), ';'));
 }
@@ -127,6 +136,7 @@ void add_elementwise(Plugin& plugin) {
                    "saturates, with NaN as 0. Complex to real keeps the real part and warns.")
         .input("x")
         .required<Dtype>("dtype", "Element type of the result")
+        .or_words({"float16"})
         .flags(CLW_OP_UNKNOWN_LENGTH)
         .infer(infer_cast)
         .point(cast_point);

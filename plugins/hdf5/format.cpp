@@ -3,6 +3,7 @@
 
 #include "conventions.hpp"
 
+#include <clweave/sdk/float16.hpp>
 #include <clweave/sdk/suggest.hpp>
 
 #include <cmath>
@@ -77,6 +78,10 @@ class Reader {
                 cat("the dataset '", open_dataset(source.stage), "' of '", name_, "'");
             require_numbers(dataset_, what);
             reading_ = reading_of(Id(H5Dget_type(dataset_)), what);
+            if (const Dtype dtype = dtype_as_read(source.stage, name_, reading_.dtype);
+                dtype != reading_.dtype) {
+                reading_ = {dtype, make_type(dtype)};
+            }
             type_ = {reading_.dtype, stored_shape(what)};
             if (may_grow_ && !source.stage.outputs.empty()) {
                 keep_planned_shape(source.stage.output().shape);

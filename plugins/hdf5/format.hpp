@@ -8,7 +8,8 @@
 
 namespace clweave::hdf5 {
 
-inline constexpr clw_format description = make_format("hdf5", "h5 hdf5 hdf", "dataset", "dataset");
+inline constexpr clw_format description =
+    make_format("hdf5", "h5 hdf5 hdf", "dataset", "dataset", CLW_FORMAT_FLOAT16);
 
 } // namespace clweave::hdf5
 

@@ -20,6 +20,15 @@ Id make_bool() {
     return type;
 }
 
+Id make_float16() {
+    Id type(H5Tcopy(H5T_IEEE_F32LE));
+    // The sign's bit, then the first bit and the width of the exponent and of the mantissa.
+    checked(H5Tset_fields(type, 15, 10, 5, 0, 10));
+    checked(H5Tset_size(type, 2));
+    checked(H5Tset_ebias(type, 15));
+    return type;
+}
+
 /// The narrowest real or integer dtype that holds every value.
 std::optional<Dtype> plain_dtype(hid_t stored) {
     const H5T_class_t kind = H5Tget_class(stored);
@@ -76,6 +85,9 @@ Id make_type(Dtype dtype) {
     if (is_complex(dtype)) {
         return make_complex(dtype, "r", "i");
     }
+    if (dtype == Dtype::float16) {
+        return make_float16();
+    }
     const std::array natives{H5T_NATIVE_INT8,   H5T_NATIVE_INT16,  H5T_NATIVE_INT32,
                              H5T_NATIVE_INT64,  H5T_NATIVE_UINT8,  H5T_NATIVE_UINT16,
                              H5T_NATIVE_UINT32, H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT,
@@ -85,6 +97,10 @@ Id make_type(Dtype dtype) {
 
 Reading reading_of(hid_t stored, const std::string& what) {
     const H5T_class_t kind = H5Tget_class(stored);
+    // Other floats of two bytes, such as bfloat16, need float32.
+    if (kind == H5T_FLOAT && H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15) {
+        return {Dtype::float16, make_float16()};
+    }
     if (const auto dtype = plain_dtype(stored)) {
         return {*dtype, make_type(*dtype)};
     }

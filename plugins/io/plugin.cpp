@@ -26,7 +26,9 @@ Operation& define_read(Operation& operation, bool keep_integers) {
             "dtype",
             "Raw: the stored type. CSV: the type to read (float64). Audio, SigMF and IQ: "
             "float32 or complex64 (the default), or twice as wide; complex for two channels of "
-            "audio takes them as I and Q. netCDF: float32, float64 or the stored type")
+            "audio takes them as I and Q. netCDF: float32, float64 or the stored type. "
+            "npy, npz and HDF5: float16, to keep stored float16 from becoming float32")
+        .or_words({"float16"})
         .optional<Shape>("shape",
                          "Raw and IQ: the lengths, of which one may be -1 (by default [-1])")
         .optional<int64_t>("offset", "Raw and IQ: bytes to skip (by default 0)", not_negative)
@@ -56,7 +58,7 @@ Operation& define_read(Operation& operation, bool keep_integers) {
 
 void define_write(Plugin& plugin) {
     plugin.operation("write", "Writes a file, which appears whole or not at all unless it is live.")
-        .flags(CLW_OP_UNKNOWN_LENGTH | CLW_OP_WRITES_PATH)
+        .flags(CLW_OP_UNKNOWN_LENGTH | CLW_OP_WRITES_PATH | CLW_OP_FLOAT16)
         .input("x", all_types,
                "The array; for CSV, several 1-D columns; for HDF5, several datasets",
                CLW_PORT_REPEATED)
@@ -79,6 +81,7 @@ void define_write(Plugin& plugin) {
             check_write(stage);
             return Outputs();
         })
+        .expand(expand_write)
         .sink(open_write);
 }
 

@@ -58,7 +58,7 @@ def test_the_schema_is_draft_7_and_accepts_every_shipped_pipeline(clweave):
         (False, "{op: frame, size: [2]}"),
         (False, "{op: window, kind: han}"),
         (False, "{op: window, symmetric: 3}"),
-        (False, "{op: cast, dtype: float16}"),
+        (False, "{op: cast, dtype: bfloat16}"),
         (False, "{op: rfft, in: {x: ramp}}"),
         (False, "{op: random, shape: 4, in: ramp}"),
         (False, "{op: print}\nstagse: []"),

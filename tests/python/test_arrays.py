@@ -11,7 +11,7 @@ DOUBLE = {"stages": [READ, {"op": "map", "expr": "2 * x", "id": "y"}]}
 
 def test_every_dtype_and_odd_shape_comes_back_as_a_new_array(package):
     pipeline = package.Pipeline({"stages": [READ]}, outputs=["x"])
-    for dtype in "?bhilqBHILQfdFD":
+    for dtype in "?bhilqBHILQefdFD":
         for shape in ((), (0, 3), (2, 1, 3)):
             x = np.random.default_rng(0).integers(0, 100, shape).astype(dtype)
             got = pipeline({"x": x})["x"]
@@ -42,7 +42,7 @@ def test_strided_swapped_unaligned_and_read_only_arrays(package):
 
 def test_arrays_that_would_be_misread_are_refused(package):
     pipeline = package.Pipeline(DOUBLE, outputs=["y"])
-    for x in (np.ones(2, np.float16), ["a"], None, np.ma.masked_equal([1, 2], 1)):
+    for x in (np.ones(2, "m8[s]"), ["a"], None, np.ma.masked_equal([1, 2], 1)):
         with pytest.raises(TypeError, match="the input 'x'"):
             pipeline({"x": x})
     with pytest.raises(package.Error, match="has 9 axes"):

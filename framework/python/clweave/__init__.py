@@ -18,7 +18,7 @@ _Source = _Path | Mapping[str, Any]
 
 # In the order of clw_dtype.
 _DTYPES = tuple(
-    map(np.dtype, ["?", *(k + n for k in "iu" for n in "1248"), "f4", "f8", "c8", "c16"])
+    map(np.dtype, ["?", *(k + n for k in "iu" for n in "1248"), "f4", "f8", "c8", "c16", "f2"])
 )
 _NUMBERS = {dtype: number for number, dtype in enumerate(_DTYPES)}
 _SIZES = tuple(dtype.itemsize for dtype in _DTYPES)

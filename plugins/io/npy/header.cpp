@@ -143,10 +143,9 @@ class DictParser {
         const std::string_view text = string();
         const std::string_view code = text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0);
         header_.big_endian = text.starts_with('>');
-        for (int32_t k = 0; k < CLW_DTYPE_COUNT; ++k) {
+        for (int32_t k = 0; k <= CLW_FLOAT16; ++k) {
             header_.dtype = static_cast<Dtype>(k);
-            if (type_code(header_.dtype) == (code == "f2" ? "f4" : code)) {
-                header_.item_bytes = code == "f2" ? 2 : size_of(header_.dtype);
+            if (type_code(header_.dtype) == code) {
                 return;
             }
         }
@@ -203,7 +202,7 @@ NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart
     require_countable(name, header.shape);
     header.bytes = start + length;
     if (!is_known(header.shape)) { // A live pipe that was saved.
-        const int64_t row_bytes = element_count(header.shape, 1) * header.item_bytes;
+        const int64_t row_bytes = element_count(header.shape, 1) * size_of(header.dtype);
         header.shape[0] = row_bytes == 0 ? 0 : (size - header.bytes) / row_bytes;
     }
     return header;

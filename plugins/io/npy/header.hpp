@@ -10,7 +10,6 @@ namespace clweave::io {
 struct NpyHeader {
     int64_t bytes = 0; ///< where the elements start
     Dtype dtype = Dtype::float32;
-    int64_t item_bytes = 0; ///< as stored: float16 has the dtype float32
     bool big_endian = false;
     bool fortran_order = false;
     Shape shape;

@@ -7,28 +7,19 @@
 #include "../common/packed.hpp"
 #include "header.hpp"
 
-#include <cmath>
+#include <clweave/sdk/float16.hpp>
+
 #include <cstring>
 
 namespace clweave::io {
 namespace {
-
-float widen_half(uint16_t half) {
-    const uint32_t sign = (half & 0x8000U) << 16;
-    const uint32_t rest = (half & 0x7fffU) << 13;
-    const bool is_finite = (half & 0x7c00U) != 0x7c00U;
-    // The exponents' biases differ by 127 - 15; multiplying also normalises a subnormal.
-    const uint32_t size = is_finite ? std::bit_cast<uint32_t>(std::bit_cast<float>(rest) * 0x1p112F)
-                                    : rest | 0x7f800000U;
-    return std::bit_cast<float>(sign | size);
-}
 
 /// In place, so from the end.
 void widen_halves(std::byte* data, int64_t count) {
     for (int64_t k = count; k-- > 0;) {
         uint16_t half = 0;
         std::memcpy(&half, data + k * sizeof half, sizeof half);
-        const float value = widen_half(half);
+        const float value = widen_float16(half);
         std::memcpy(data + k * sizeof value, &value, sizeof value);
     }
 }
@@ -36,11 +27,12 @@ void widen_halves(std::byte* data, int64_t count) {
 /// The array of an npy file, wherever that lies.
 class NpyArray {
   public:
-    NpyArray(const std::string& name, int64_t offset, int64_t size, const PeekStart& peek)
+    NpyArray(const Stage& stage, const std::string& name, int64_t offset, int64_t size,
+             const PeekStart& peek)
         : header_(read_npy_header(name, size, peek)), packed_{offset + header_.bytes, header_.shape,
-                                                              header_.item_bytes,
+                                                              size_of(header_.dtype),
                                                               header_.fortran_order},
-          spare_(offset + size - packed_.end()) {
+          dtype_(dtype_as_read(stage, name, header_.dtype)), spare_(offset + size - packed_.end()) {
         if (spare_ < 0) {
             throw bad_file(name, "is cut off: ", contents().type, " needs ", size - spare_,
                            " bytes, but it has ", size, "; copy or save it again");
@@ -51,17 +43,16 @@ class NpyArray {
     [[nodiscard]] int64_t spare() const { return spare_; }
 
     [[nodiscard]] Contents contents(Access access = Access::any) const {
-        return {.type = {header_.dtype, header_.shape}, .access = access, .order = packed_.order()};
+        return {.type = {dtype_, header_.shape}, .access = access, .order = packed_.order()};
     }
 
     void read(const File& file, const Region& region, std::byte* data) const {
         const int64_t count = region.count();
         packed_.read(file, region, data);
         if (header_.big_endian) {
-            swap_bytes(data, count * header_.item_bytes,
-                       header_.item_bytes / (is_complex(header_.dtype) ? 2 : 1));
+            swap_bytes(data, count * size_of(header_.dtype), size_of(real_of(header_.dtype)));
         }
-        if (header_.item_bytes < size_of(header_.dtype)) {
+        if (dtype_ != header_.dtype) {
             widen_halves(data, count);
         }
         if (header_.dtype == Dtype::boolean) {
@@ -72,6 +63,7 @@ class NpyArray {
   private:
     NpyHeader header_;
     Packed packed_;
+    Dtype dtype_;
     int64_t spare_;
 };
 
@@ -79,7 +71,7 @@ class NpyReader {
   public:
     explicit NpyReader(const FormatFile& source)
         : file_(File::for_reading(source.path, source.name)),
-          array_(source.name, 0, file_.size(),
+          array_(source.stage, source.name, 0, file_.size(),
                  [&](int64_t bytes) { return file_.peek(0, bytes); }) {
         if (array_.spare() > 0) {
             source.stage.warn("'", source.name, "' has ", array_.spare(),
@@ -103,8 +95,9 @@ class NpzReader {
   public:
     explicit NpzReader(const FormatFile& source)
         : archive_(source), member_(archive_.choose(source, ".npy")),
-          array_(cat(source.name, '/', printable(member_.name)), member_.offset.value_or(0),
-                 member_.bytes, [&](int64_t bytes) { return archive_.peek(member_, bytes); }),
+          array_(source.stage, cat(source.name, '/', printable(member_.name)),
+                 member_.offset.value_or(0), member_.bytes,
+                 [&](int64_t bytes) { return archive_.peek(member_, bytes); }),
           access_(access_when_unpacked(source)) {
         if (array_.spare() > 0) {
             throw bad_file(source.name, "is damaged: ", in_quotes(member_.name), " has ",
@@ -150,9 +143,10 @@ struct NpyWriter : PackedWriter {
 } // namespace
 
 Formats npy_formats() {
-    return {with_writer<NpyWriter>(
-                with_reader<NpyReader>(make_format("npy", "npy", "", "", CLW_FORMAT_LIVE))),
-            with_reader<NpzReader>(make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS))};
+    return {with_writer<NpyWriter>(with_reader<NpyReader>(
+                make_format("npy", "npy", "", "", CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16))),
+            with_reader<NpzReader>(
+                make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS | CLW_FORMAT_FLOAT16))};
 }
 
 } // namespace clweave::io

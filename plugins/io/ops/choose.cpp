@@ -88,8 +88,15 @@ clw_format by_extension(const std::vector<clw_format>& formats, const std::strin
 void check_options(const Stage& stage, const clw_format& format, Direction direction) {
     const bool reading = direction == Direction::read;
     const auto own = words(reading ? format.read_options : format.write_options);
+    const bool keeps_float16 = stage.has("dtype") && stage.dtype("dtype") == Dtype::float16;
+    if (keeps_float16 && (format.flags & CLW_FORMAT_FLOAT16) == 0) {
+        throw invalid("the ", format.name,
+                      " format does not hold float16; remove 'dtype' and add a cast stage")
+            .at("dtype");
+    }
     for (const std::string& key : stage.options.keys) {
         const bool common = key == "path" || key == "format" || key == "live" ||
+                            (key == "dtype" && keeps_float16) ||
                             (reading && (key == "rate" || key == "centre" || key == "sample_axis"));
         if (!common && !contains(own, key)) {
             throw invalid("the option '", key, "' does not apply to the ", format.name,

@@ -15,6 +15,7 @@ void expand_read(const Stage& stage, Subgraph& graph);
 inline bool is_live(const Stage& stage) { return stage.has("live") && stage.flag("live"); }
 
 void check_write(const Stage& stage);
+void expand_write(const Stage& stage, Subgraph& graph);
 std::unique_ptr<Sink> open_write(const Stage& stage);
 
 void check_print(const Stage& stage);

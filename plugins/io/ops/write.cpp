@@ -111,20 +111,54 @@ class WriteSink : public Sink {
     Access access_ = Access::any;
 };
 
+/// None for /dev/null, which takes any array.
+std::optional<clw_format> format_of(const Stage& stage) {
+    const std::string& given = stage.text("path");
+    if (Target(given, is_live(stage)).kind == Target::Kind::null && !stage.has("format")) {
+        return std::nullopt;
+    }
+    return choose_format(stage, given, Direction::write);
+}
+
+bool needs_float32(const clw_format& format, const ArrayType& input) {
+    return input.dtype == Dtype::float16 && (format.flags & CLW_FORMAT_FLOAT16) == 0;
+}
+
 } // namespace
 
 void check_write(const Stage& stage) {
-    const std::string& given = stage.text("path");
-    if (Target(given, is_live(stage)).kind == Target::Kind::null && !stage.has("format")) {
+    const auto format = format_of(stage);
+    if (!format) {
         return;
     }
-    const clw_format format = choose_format(stage, given, Direction::write);
-    for (const std::string& path : output_paths(format, given)) {
+    Arena arena;
+    clw_stage expanded = *stage.raw;
+    expanded.inputs = arena.list(stage.inputs, [&](const ArrayType& x) {
+        return arena.keep(to_c(needs_float32(*format, x) ? x.with(Dtype::float32) : x));
+    });
+    for (const std::string& path : output_paths(*format, stage.text("path"))) {
         const Target target(path, is_live(stage));
-        clw_file file{sizeof file, stage.raw, target.name.c_str()};
+        clw_file file{sizeof file, &expanded, target.name.c_str()};
         file.is_live = is_live(stage) ? 1 : 0;
-        detail::check(format.check_writer(&file));
+        detail::check(format->check_writer(&file));
     }
+}
+
+void expand_write(const Stage& stage, Subgraph& graph) {
+    const auto format = std::ranges::count(stage.inputs, Dtype::float16, &ArrayType::dtype) != 0
+                            ? format_of(stage)
+                            : std::nullopt;
+    if (!format || (format->flags & CLW_FORMAT_FLOAT16) != 0) {
+        return;
+    }
+    std::vector<Array> inputs;
+    for (const ArrayType& x : stage.inputs) {
+        const Array input = Subgraph::input(static_cast<int32_t>(inputs.size()));
+        inputs.push_back(needs_float32(*format, x)
+                             ? graph.add("cast", {input}, options({{"dtype", Dtype::float32}}))
+                             : input);
+    }
+    graph.add("write", inputs, stage.options, stage.input_names);
 }
 
 std::unique_ptr<Sink> open_write(const Stage& stage) { return std::make_unique<WriteSink>(stage); }

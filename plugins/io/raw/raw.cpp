@@ -166,8 +166,9 @@ void RawElements::read_arrived(const Region& region, std::byte* data, Arrival& a
 }
 
 Formats raw_formats() {
-    return {with_writer<PackedWriter>(with_reader<RawReader>(make_format(
-        "raw", "raw bin pcm", "dtype shape offset", "", CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE)))};
+    return {with_writer<PackedWriter>(with_reader<RawReader>(
+        make_format("raw", "raw bin pcm", "dtype shape offset", "",
+                    CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16)))};
 }
 
 } // namespace clweave::io

@@ -55,7 +55,10 @@ enum {
     CLW_FORMAT_FILE_SET = 4,
     /* Also writes as a live sink does (abi/stream.h), where the file has `is_live`. There is then
      * no `path`, only `descriptor`, and with `is_stream` nothing can be written twice. */
-    CLW_FORMAT_LIVE = 8
+    CLW_FORMAT_LIVE = 8,
+    /* Writes float16 inputs, and gives float16 where `read` has `dtype: float16`. For any other
+     * format, `write` turns float16 into float32, and `read` refuses that option. */
+    CLW_FORMAT_FLOAT16 = 16
 };
 
 /* Calls on one state never overlap, and its close always comes last. A format that only reads, or
