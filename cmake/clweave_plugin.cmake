@@ -3,9 +3,9 @@ if(NOT DEFINED CLWEAVE_PLUGIN_DESTINATION)
 endif()
 
 # clweave_embed_kernels(TARGET FOLDER)
-# Gives TARGET the header "kernels.hpp", in which FOLDER/name.cl is the string kernels::name.
+# Gives TARGET the header "kernels.hpp", in which each name.cl below FOLDER is kernels::name.
 function(clweave_embed_kernels target folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cl)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cl)
   set(header ${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels/kernels.hpp)
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_kernels.cmake)
   add_custom_command(
