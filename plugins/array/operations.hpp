@@ -12,6 +12,9 @@ void add_units(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);
 void add_take_along_axis(Plugin& plugin);
+void add_roll(Plugin& plugin);
+void add_differences(Plugin& plugin);
+void add_interp(Plugin& plugin);
 void add_frames(Plugin& plugin);
 void add_window(Plugin& plugin);
 void add_reduce(Plugin& plugin);
@@ -101,6 +104,11 @@ inline ArrayType bounded_by(ArrayType result, const std::vector<ArrayType>& inpu
     }
     result.bound = has_bound ? result.bound : 0;
     return result;
+}
+
+/// Whether a chunk can hold an input of this size, and a result as large.
+inline bool fits_in_a_chunk(int64_t bytes, const Device& device) {
+    return bytes <= std::min(device.memory_bytes / 2, device.max_buffer_bytes);
 }
 
 /// The call by which a gather reads an input.

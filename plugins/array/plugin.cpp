@@ -9,6 +9,9 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_joins(plugin);
     add_take(plugin);
     add_take_along_axis(plugin);
+    add_roll(plugin);
+    add_differences(plugin);
+    add_interp(plugin);
     add_frames(plugin);
     add_window(plugin);
     add_reduce(plugin);
