@@ -23,6 +23,7 @@ SUITES = (
     "calls",
     "files",
     "matmul",
+    "solvers",
     "wprime",
 )
 

@@ -1,4 +1,5 @@
 #include "chunks.hpp"
+#include "systems.hpp"
 
 #include <clweave/sdk.hpp>
 
@@ -175,4 +176,7 @@ void add_matmul(Plugin& plugin) {
 } // namespace
 } // namespace clweave::matmul
 
-CLWEAVE_PLUGIN("matmul", "1.0.0", plugin) { clweave::matmul::add_matmul(plugin); }
+CLWEAVE_PLUGIN("matmul", "1.0.0", plugin) {
+    clweave::matmul::add_matmul(plugin);
+    clweave::matmul::add_solvers(plugin);
+}
