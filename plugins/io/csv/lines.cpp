@@ -112,9 +112,6 @@ bool TextLines::extend() {
         buffer_ += buffer_.ends_with('\n') ? "" : "\n";
         whole_ = buffer_.size();
     }
-    // A string keeps its room when it shrinks.
-    buffer_.append(padding, '\0');
-    buffer_.resize(buffer_.size() - padding);
     return whole_ > before;
 }
 

@@ -33,7 +33,6 @@ class TextLines {
     struct Pending {};
 
     static constexpr size_t longest_cell = 1 << 20;
-    static constexpr size_t padding = 64;
 
     /// Starts after any byte order mark. It reads `block` bytes at a time.
     explicit TextLines(File file, int64_t block = 1 << 16)
@@ -49,7 +48,7 @@ class TextLines {
     void seek(Position position);
 
     /// The lines in memory from the position on, each with its line end; none at the end of the
-    /// file. At least `padding` more bytes may be loaded after them.
+    /// file.
     std::string_view lines() {
         if (at_ == whole_) {
             extend();

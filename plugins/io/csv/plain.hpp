@@ -12,11 +12,20 @@ class PlainRows {
 
     /// Passes up to `most` of the rows in memory, and returns how many. It stops before a row with
     /// anything out of the ordinary; the long way gives the same values for all that this one
-    /// takes. With no `values`, it only checks the numbers.
-    int64_t read(TextLines& text, int64_t most, std::byte* values) const;
+    /// takes. Unless it `keeps` the rows, `values` needs room for only one.
+    int64_t read(TextLines& text, int64_t most, std::byte* values, bool keeps) const;
 
   private:
-    template <class Take> class Sweep;
+    // These return the end of what they pass, or null where the long way must look at the row.
+    template <class T> const char* pass_row(std::string_view rest, T* values, int64_t line) const;
+    template <class T>
+    const char* pass_number(std::string_view rest, T& value, int64_t line, size_t column) const;
+    [[nodiscard]] const char* pass_text(const char* start) const;
+    [[nodiscard]] const char* after_blanks(const char* at) const;
+
+    [[nodiscard]] bool ends_cell(char c) const {
+        return c == delimiter_ || c == '\n' || c == '\r' || c == '\t' || c == '"';
+    }
 
     static constexpr int32_t unchosen = -1;
 
@@ -25,6 +34,7 @@ class PlainRows {
     Dtype dtype_;
     bool is_labview_; ///< so a row that begins with a word is a header's
     char delimiter_;
+    std::string stops_; ///< at which a cell of text may end
     char point_; ///< the decimal mark that it takes
     DecimalMarks* marks_;
     bool is_whole_;  ///< the first rows have no fractions

@@ -54,10 +54,13 @@ int64_t CsvRows::read_some(int64_t most, std::byte* values) {
     if (is_judge_ && options_.rows) {
         most = std::min(most, *options_.rows - count_);
     }
-    int64_t rows = most == 0 || empty_rows_ > 0 ? 0 : plain_rows_.read(text_, most, values);
+    const bool keeps = values != nullptr;
+    int64_t rows = most == 0 || empty_rows_ > 0
+                       ? 0
+                       : plain_rows_.read(text_, most, keeps ? values : values_.data(), keeps);
     if (most > 0 && rows == 0 && read_long_way()) {
         rows = 1;
-        if (values != nullptr) {
+        if (keeps) {
             std::ranges::copy(values_, values);
         }
     }
