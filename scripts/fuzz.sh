@@ -35,7 +35,7 @@ for target in "${targets[@]}"; do
     clang++-14 -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
         -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all \
         -I framework -I framework/include -I plugins -I "$out" "tests/fuzz/$target.cpp" \
-        -o "$out/$target" -Wl,--as-needed -lfmt -lxxhash -lz
+        -o "$out/$target" -Wl,--as-needed -lfmt -lxxhash -lz -lyaml-cpp
     export CLWEAVE_FUZZ_CORPUS=$out/$target.corpus
     mkdir -p "$CLWEAVE_FUZZ_CORPUS"
     if ! { time "$out/$target" "$CLWEAVE_FUZZ_CORPUS" -max_total_time="$seconds" -timeout=60 \

@@ -4,6 +4,8 @@ find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB csv_sources CONFIGURE_DEPENDS csv/*.cpp)
@@ -14,7 +16,8 @@ set_source_files_properties(${sources} PROPERTIES UNITY_GROUP io)
 set_source_files_properties(${csv_sources} PROPERTIES UNITY_GROUP csv)
 target_include_directories(clweave_plugin_io SYSTEM PRIVATE ${SNDFILE_INCLUDE_DIR} ${FAST_FLOAT_INCLUDE_DIR})
 target_link_libraries(clweave_plugin_io
-  PRIVATE ${SNDFILE_LIBRARY} PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE ${SNDFILE_LIBRARY} PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+          $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp> Boost::headers)
 
 # Adds FOLDER, whose code loads LIBRARY when a job needs it, by the name in the macro CLWEAVE_<MACRO>.
 function(add_loading_folder folder macro library header)

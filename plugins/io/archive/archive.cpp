@@ -120,13 +120,14 @@ struct Archive::Listing {
     [[nodiscard]] size_t bytes() const { return members.size() * 2 * sizeof(Member); }
 };
 
-Archive::Archive(const FormatFile& source) : file_(File::for_reading(source.path, source.name)) {
-    listing_ = remembered<Listing>(file_.identity(), [&] {
+Archive::Archive(const FormatFile& source)
+    : file_(std::make_shared<File>(File::for_reading(source.path, source.name))) {
+    listing_ = remembered<Listing>(file_->identity(), [&] {
         Listing listing;
-        ArchivePass pass(file_);
+        ArchivePass pass(*file_);
         while (auto member = pass.next()) {
-            if (member->offset && member->bytes > file_.size() - *member->offset) {
-                throw bad_file(file_.name(), "is cut off within ", in_quotes(member->name));
+            if (member->offset && member->bytes > file_->size() - *member->offset) {
+                throw bad_file(source.name, "is cut off within ", in_quotes(member->name));
             }
             listing.members.push_back(std::move(*member));
         }
@@ -134,21 +135,24 @@ Archive::Archive(const FormatFile& source) : file_(File::for_reading(source.path
     });
 }
 
-std::vector<Member> Archive::members(std::string_view ending) const {
-    std::vector<Member> found = listing_->members;
-    std::erase_if(found, [&](const Member& member) {
+std::vector<Entry> Archive::entries(std::string_view ending) const {
+    std::vector<Entry> found;
+    for (const Member& member : listing_->members) {
         // macOS keeps a file's attributes in a twin whose name begins with "._".
-        return !lower_case(member.name).ends_with(ending) ||
-               member.name.substr(member.name.rfind('/') + 1).starts_with("._");
-    });
+        if (lower_case(member.name).ends_with(ending) &&
+            !member.name.substr(member.name.rfind('/') + 1).starts_with("._")) {
+            found.emplace_back(file_, member);
+        }
+    }
     return found;
 }
 
-Member Archive::choose(const FormatFile& source, std::string_view ending) const {
-    const std::vector<Member> found = members(ending);
+Entry Archive::choose(const FormatFile& source, std::string_view ending) const {
+    const std::vector<Entry> found = entries(ending);
     std::vector<std::string> names;
-    for (const Member& member : found) {
-        const std::string name = member.name.substr(0, member.name.size() - ending.size());
+    for (const Entry& entry : found) {
+        const std::string& path = entry.member().name;
+        const std::string name = path.substr(0, path.size() - ending.size());
         const std::string base = name.substr(name.rfind('/') + 1);
         // SigMF gives each recording a folder, which `dataset` may leave out.
         const bool is_short =
@@ -158,41 +162,52 @@ Member Archive::choose(const FormatFile& source, std::string_view ending) const 
     return found[choose_dataset(source, names)];
 }
 
-std::string Archive::peek(const Member& member, int64_t bytes) const {
-    bytes = std::min(bytes, member.bytes);
-    std::string start = ArchivePass(file_, member).read(bytes);
+Entry::Entry(const std::string& path, const std::string& name)
+    : file_(std::make_shared<File>(File::for_reading(path, name))), member_{path, file_->size(), 0,
+                                                                            0, false},
+      name_(name) {}
+
+Entry::Entry(std::shared_ptr<const File> archive, Member member)
+    : file_(std::move(archive)), member_(std::move(member)),
+      name_(cat(file_->name(), '/', printable(member_.name))) {}
+
+std::string Entry::peek(int64_t bytes) const {
+    bytes = std::min(bytes, member_.bytes);
+    std::string start =
+        is_bare() ? file_->peek(*member_.offset, bytes) : ArchivePass(*file_, member_).read(bytes);
     if (std::ssize(start) < bytes) {
-        throw bad_file(file_.name(), "is cut off within ", in_quotes(member.name));
+        throw bad_file(file_->name(), "is cut off within ", in_quotes(member_.name));
     }
     return start;
 }
 
-const File& Archive::unpacked(const Member& member) {
-    if (member.offset && !member.has_checksum) {
-        return file_;
+File Entry::unpack() const {
+    File copy = member_.offset ? File::for_reading(file_->path(), file_->name())
+                               : File::temporary(file_->name());
+    ArchivePass pass(*file_, member_);
+    int64_t done = 0;
+    for (std::string block; done <= member_.bytes && !(block = pass.read(archive_block)).empty();
+         done += std::ssize(block)) {
+        if (!member_.offset) {
+            copy.write(done, block);
+        }
     }
-    const auto unpack = [&] {
-        File copy = member.offset ? File::for_reading(file_.path(), file_.name())
-                                  : File::temporary(file_.name());
-        ArchivePass pass(file_, member);
-        int64_t done = 0;
-        for (std::string block; done <= member.bytes && !(block = pass.read(archive_block)).empty();
-             done += std::ssize(block)) {
-            if (!member.offset) {
-                copy.write(done, block);
-            }
-        }
-        if (done != member.bytes) {
-            throw bad_file(file_.name(), "is damaged: ", in_quotes(member.name), " has ",
-                           done < member.bytes ? "fewer" : "more", " than the ", member.bytes,
-                           " bytes that its header states");
-        }
-        return copy;
-    };
+    if (done != member_.bytes) {
+        throw bad_file(file_->name(), "is damaged: ", in_quotes(member_.name), " has ",
+                       done < member_.bytes ? "fewer" : "more", " than the ", member_.bytes,
+                       " bytes that its header states");
+    }
+    return copy;
+}
+
+void Entry::read(Packed packed, const Region& region, std::byte* data) {
     if (!unpacked_) {
-        unpacked_ = shared<File>(cat(member.index, ' ', file_.identity()), unpack);
+        unpacked_ = is_bare() ? file_
+                              : shared<File>(cat(member_.index, ' ', file_->identity()),
+                                             [&] { return unpack(); });
     }
-    return *unpacked_;
+    packed.offset += member_.offset.value_or(0);
+    packed.read(*unpacked_, region, data);
 }
 
 void write_tar(const File& target,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/datasets.hpp"
+#include "../common/packed.hpp"
 
 #include <memory>
 
@@ -15,29 +16,50 @@ struct Member {
     bool has_checksum;
 };
 
+/// A file of its own, or a member of an archive.
+class Entry {
+  public:
+    Entry(const std::string& path, const std::string& name);
+    Entry(std::shared_ptr<const File> archive, Member member);
+
+    [[nodiscard]] const Member& member() const { return member_; }
+    [[nodiscard]] const std::string& name() const { return name_; } ///< for messages
+    [[nodiscard]] Access access(const FormatFile& source) const {
+        return is_bare() ? Access::any : access_when_unpacked(source);
+    }
+
+    /// Up to `bytes` from its start.
+    [[nodiscard]] std::string peek(int64_t bytes) const;
+
+    /// The first call reads all of a member, and refuses it if its length or checksum is not as
+    /// stated.
+    void read(Packed packed, const Region& region, std::byte* data);
+
+  private:
+    [[nodiscard]] bool is_bare() const { return member_.offset && !member_.has_checksum; }
+    [[nodiscard]] File unpack() const;
+
+    std::shared_ptr<const File> file_;
+    Member member_;
+    std::string name_;
+    std::shared_ptr<const File> unpacked_; ///< has the member at its offset, or else at 0
+};
+
 class Archive {
   public:
     explicit Archive(const FormatFile& source);
 
     /// The regular files whose names end so, in any case.
-    [[nodiscard]] std::vector<Member> members(std::string_view ending) const;
+    [[nodiscard]] std::vector<Entry> entries(std::string_view ending) const;
 
     /// The one of them that `dataset` names, without the ending, or else the only one.
-    [[nodiscard]] Member choose(const FormatFile& source, std::string_view ending) const;
-
-    /// Up to `bytes` from a member's start.
-    [[nodiscard]] std::string peek(const Member& member, int64_t bytes) const;
-
-    /// A file that has the member at `member.offset`, or else at 0. The first call reads it all,
-    /// and refuses it if its length or checksum is not as stated.
-    const File& unpacked(const Member& member);
+    [[nodiscard]] Entry choose(const FormatFile& source, std::string_view ending) const;
 
   private:
     struct Listing;
 
-    File file_;
+    std::shared_ptr<const File> file_;
     std::shared_ptr<const Listing> listing_;
-    std::shared_ptr<const File> unpacked_;
 };
 
 /// Fills an empty file with a tar of these files, under these names.

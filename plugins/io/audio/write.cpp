@@ -72,7 +72,7 @@ std::string make_header(const Encoding& encoding, int64_t channels, int64_t rate
                field(too_long, 4));
 }
 
-class WavWriter : public Sink {
+class WavWriter : public SampleWriter {
   public:
     static void check(const FormatFile& file) {
         require_audio(file, 1024); // what libsndfile reads back
@@ -84,16 +84,10 @@ class WavWriter : public Sink {
     }
 
     explicit WavWriter(const FormatFile& file)
-        : body_(file, encoded_bytes(file.stage.input(), wav_encoding(file.stage)), header_of(file)),
-          samples_(file.stage, body_, wav_encoding(file.stage), channels_of(file.stage.input())) {}
-
-    [[nodiscard]] Access access() const override { return body_.access(); }
-    void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
-
-    void finish() override {
-        body_.close(2);
-        samples_.warn_of_clipping();
-    }
+        : SampleWriter(file.stage,
+                       {file, encoded_bytes(file.stage.input(), wav_encoding(file.stage)),
+                        header_of(file), 2},
+                       wav_encoding(file.stage), channels_of(file.stage.input())) {}
 
   private:
     static Body::Header header_of(const FormatFile& file) {
@@ -107,12 +101,9 @@ class WavWriter : public Sink {
                                file.is_stream ? unknown : bytes, !file.is_live);
         };
     }
-
-    Body body_;
-    SampleWriter samples_;
 };
 
-class FlacWriter : public Sink {
+class FlacWriter : public SampleWriter {
   public:
     static void check(const FormatFile& file) {
         require_audio(file, 8);
@@ -124,20 +115,19 @@ class FlacWriter : public Sink {
     }
 
     explicit FlacWriter(const FormatFile& file)
-        : file_(File::for_writing(file.path, file.name)), bare_(file.name),
-          samples_(file.stage, bare_, flac_encoding(file.stage), channels_of(file.stage.input())),
+        : SampleWriter(file.stage, Body(file.name), flac_encoding(file.stage),
+                       channels_of(file.stage.input())),
+          file_(File::for_writing(file.path, file.name)),
           info_{0, whole_rate(file), static_cast<int>(channels_of(file.stage.input())),
                 flac_encoding(file.stage).bytes == 2 ? SF_FORMAT_PCM_16 : SF_FORMAT_PCM_24} {}
 
-    void write(const std::vector<Block>& inputs) override { samples_.write(inputs[0]); }
-
     void finish() override {
-        SoundView from(0, bare_.file().size());
+        SoundView from(0, file().size());
         SoundView to;
         from.info = to.info = info_;
         from.info.format |= SF_FORMAT_RAW | SF_ENDIAN_LITTLE;
         to.info.format |= SF_FORMAT_FLAC;
-        const Sound source(bare_.file(), from);
+        const Sound source(file(), from);
         Sound flac(file_, to, SFM_WRITE);
         sf_command(flac, SFC_UPDATE_HEADER_NOW, nullptr, 0); // even with no samples
         std::vector<int> block(size_t{4096} * info_.channels);
@@ -150,13 +140,11 @@ class FlacWriter : public Sink {
         source.rethrow();
         flac.close();
         file_.close();
-        samples_.warn_of_clipping();
+        SampleWriter::finish();
     }
 
   private:
     File file_;
-    Body bare_;
-    SampleWriter samples_;
     SF_INFO info_;
 };
 

@@ -6,10 +6,11 @@
 
 namespace clweave::io {
 
-Body::Body(const FormatFile& file, int64_t bytes, Header header)
+Body::Body(const FormatFile& file, int64_t bytes, Header header, int64_t alignment)
     : file_(file.is_live ? File::duplicate(file.descriptor, file.name)
                          : File::for_writing(file.path, file.name)),
-      header_(std::move(header)), is_live_(file.is_live), is_stream_(file.is_stream) {
+      header_(std::move(header)), is_live_(file.is_live), is_stream_(file.is_stream),
+      alignment_(alignment) {
     file.require_room(bytes);
     if (header_) {
         file_.show(header_(is_live_ && !is_stream_ ? 0 : bytes));
@@ -31,9 +32,9 @@ void Body::write(int64_t offset, const void* data, int64_t bytes) {
     }
 }
 
-void Body::close(int64_t alignment) {
-    if (!is_stream_ && end_ % alignment != 0) {
-        file_.write(start_ + end_, std::string(alignment - end_ % alignment, '\0'));
+void Body::close() {
+    if (!is_stream_ && end_ % alignment_ != 0) {
+        file_.write(start_ + end_, std::string(alignment_ - end_ % alignment_, '\0'));
     }
     file_.close();
 }

@@ -16,7 +16,7 @@ class Body {
     using Header = std::function<std::string(int64_t bytes)>;
 
     /// Writes the header. `bytes` is `unknown` for a stream; without a header, it may be too few.
-    Body(const FormatFile& file, int64_t bytes, Header header = {});
+    Body(const FormatFile& file, int64_t bytes, Header header = {}, int64_t alignment = 1);
     /// One in a temporary file, with no header.
     explicit Body(const std::string& name) : file_(File::temporary(name)) {}
 
@@ -29,14 +29,15 @@ class Body {
     /// A live file gets the data first and then a header that counts it, so that it is always
     /// valid.
     void write(int64_t offset, const void* data, int64_t bytes);
-    /// Pads a file to a multiple of `alignment`, and closes it.
-    void close(int64_t alignment = 1);
+    /// Pads a file to a multiple of the alignment, and closes it.
+    void close();
 
   private:
     File file_;
     Header header_;
     bool is_live_ = false;
     bool is_stream_ = false;
+    int64_t alignment_ = 1;
     int64_t start_ = 0;
     int64_t end_ = 0; ///< of what was written, from `start_`
 };

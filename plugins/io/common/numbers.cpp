@@ -7,6 +7,7 @@
 #include <cwctype>
 #include <limits>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fast_float/fast_float.h>
 
 namespace clweave::io {
@@ -142,11 +143,7 @@ bool is_wide_integer(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) {
-        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    }
-    return lower;
+    return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

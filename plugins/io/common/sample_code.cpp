@@ -3,6 +3,8 @@
 #include "numbers.hpp"
 #include "packed.hpp"
 
+#include <clweave/sdk/float16.hpp>
+
 #include <cmath>
 #include <cstring>
 
@@ -14,18 +16,23 @@ double full_scale_of(Dtype part) {
 }
 
 /// In place, so from the end.
-template <class From, class To>
-void scale_parts(std::byte* data, int64_t count, double zero, double full_scale) {
-    const double factor = 1 / full_scale;
-    const To below_one = std::nextafter(To{1}, To{0});
+template <class From, class Convert> void widen(std::byte* data, int64_t count, Convert convert) {
     for (int64_t k = count; k-- > 0;) {
         From stored{};
         std::memcpy(&stored, data + k * sizeof stored, sizeof stored);
-        auto value = static_cast<To>((static_cast<double>(stored) - zero) * factor);
-        // The largest 32-bit samples round up to 1, which is outside [-1, 1).
-        value = std::is_integral_v<From> ? std::min(value, below_one) : value;
+        const auto value = convert(stored);
         std::memcpy(data + k * sizeof value, &value, sizeof value);
     }
+}
+
+template <class From, class To>
+void scale_parts(std::byte* data, int64_t count, double zero, double full_scale) {
+    const To below_one = std::nextafter(To{1}, To{0});
+    widen<From>(data, count, [=, factor = 1 / full_scale](From stored) {
+        const auto value = static_cast<To>((static_cast<double>(stored) - zero) * factor);
+        // The largest 32-bit samples round up to 1, which is outside [-1, 1).
+        return std::is_integral_v<From> ? std::min(value, below_one) : value;
+    });
 }
 
 } // namespace
@@ -58,7 +65,11 @@ void SampleCode::decode(std::byte* data, int64_t count, Dtype dtype) const {
     if (big_endian) {
         swap_bytes(data, parts * size_of(part), size_of(part));
     }
-    if (dtype != stored()) {
+    if (part == Dtype::boolean) {
+        normalize_bools(data, count);
+    } else if (part == Dtype::float16 && dtype != part) {
+        widen<uint16_t>(data, count, [](uint16_t half) { return widen_float16(half); });
+    } else if (dtype != stored()) {
         with_real_type(part, [&]<class T>(T) {
             const auto scale = is_double(dtype) ? scale_parts<T, double> : scale_parts<T, float>;
             scale(data, parts, zero, full_scale_of(part));

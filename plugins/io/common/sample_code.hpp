@@ -1,4 +1,4 @@
-// How a radio stores one sample, and the way from there to its value.
+// How a file stores one sample, and the way from there to its value.
 #pragma once
 
 #include <clweave/sdk/format.hpp>
@@ -10,6 +10,11 @@ struct SampleCode {
     bool is_iq = true;
     bool big_endian = false;
     double zero = 0; ///< the integer that stands for 0
+
+    /// For elements that are their own values.
+    static SampleCode of(Dtype dtype, bool big_endian = false) {
+        return {real_of(dtype), is_complex(dtype), big_endian};
+    }
 
     /// A dtype as large as one sample.
     [[nodiscard]] Dtype stored() const;

@@ -47,16 +47,17 @@ void require_channels(const FormatFile& file, int64_t most) {
     }
 }
 
-SampleWriter::SampleWriter(const Stage& stage, Body& body, Encoding encoding, int64_t channels)
-    : stage_(stage), body_(body), encoding_(encoding), channels_(channels),
+SampleWriter::SampleWriter(const Stage& stage, Body body, Encoding encoding, int64_t channels)
+    : stage_(stage), body_(std::move(body)), encoding_(encoding), channels_(channels),
       parts_(is_complex(stage.input().dtype) ? 2 : 1),
       full_scale_(std::ldexp(1.0, static_cast<int>(8 * encoding.bytes - 1))) {
-    if (body.is_live() && channels > 1 && stage.input().known()) {
-        unfinished_ = File::temporary(body.file().name());
+    if (body_.is_live() && channels > 1 && stage.input().known()) {
+        unfinished_ = File::temporary(body_.file().name());
     }
 }
 
-void SampleWriter::write(const Block& block) {
+void SampleWriter::write(const std::vector<Block>& inputs) {
+    const Block& block = inputs[0];
     const ArrayType& x = stage_.input();
     const auto write_part = x.dtype == Dtype::int16 ? &SampleWriter::write_as<int16_t>
                             : is_double(x.dtype)    ? &SampleWriter::write_as<double>
@@ -71,7 +72,8 @@ void SampleWriter::write(const Block& block) {
     });
 }
 
-void SampleWriter::warn_of_clipping() const {
+void SampleWriter::finish() {
+    body_.close();
     if (clipped_ > 0) {
         stage_.warn(clipped_, " of ", count_ * parts_,
                     parts_ == 1 ? " samples" : " parts of samples", " were clipped in '",

@@ -31,13 +31,16 @@ inline int64_t encoded_bytes(const ArrayType& x, const Encoding& encoding) {
 
 /// Writes the stage's input, which is floating or int16, by regions in the order that the body
 /// takes. Integers are rounded without dither.
-class SampleWriter {
+class SampleWriter : public Sink {
   public:
-    /// Borrows the body. With several `channels`, which are the first axis, they lie side by side.
-    SampleWriter(const Stage& stage, Body& body, Encoding encoding, int64_t channels);
+    /// With several `channels`, which are the first axis, they lie side by side.
+    SampleWriter(const Stage& stage, Body body, Encoding encoding, int64_t channels);
 
-    void write(const Block& block);
-    void warn_of_clipping() const;
+    [[nodiscard]] Access access() const override { return body_.access(); }
+    [[nodiscard]] const File& file() const { return body_.file(); }
+    void write(const std::vector<Block>& inputs) override;
+    /// Warns of clipping, and closes the body.
+    void finish() override;
 
   private:
     /// `region` is [channels, samples].
@@ -45,7 +48,7 @@ class SampleWriter {
     uint64_t encode(double sample);
 
     Stage stage_;
-    Body& body_;
+    Body body_;
     File unfinished_; ///< frames that lack channels, where the body cannot hold them meanwhile
     Encoding encoding_;
     int64_t channels_;

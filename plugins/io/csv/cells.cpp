@@ -2,6 +2,8 @@
 
 #include "encoding.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace clweave::io {
 namespace {
 
@@ -18,22 +20,13 @@ const char* after_quotes(const char* opening, const char* end) {
     return nullptr;
 }
 
-void replace_all(std::string& text, std::string_view old, std::string_view fresh) {
-    std::string result;
-    size_t done = 0;
-    for (size_t at = 0; (at = text.find(old, done)) != text.npos; done = at + old.size()) {
-        result.append(text, done, at - done).append(fresh);
-    }
-    text = result.append(text, done);
-}
-
 /// Turns no-break spaces and the typographic minus and apostrophe into ASCII.
 std::string plain_marks(std::string_view cell) {
     std::string text = as_utf8(cell);
-    replace_all(text, "\u00a0", " ");
-    replace_all(text, "\u202f", " ");
-    replace_all(text, "\u2212", "-");
-    replace_all(text, "\u2019", "'");
+    boost::replace_all(text, "\u00a0", " ");
+    boost::replace_all(text, "\u202f", " ");
+    boost::replace_all(text, "\u2212", "-");
+    boost::replace_all(text, "\u2019", "'");
     return std::string(trim(text));
 }
 
@@ -169,9 +162,9 @@ void CellSplitter::split(std::string_view lines, CsvRow& row) const {
 
 std::string column_name(std::string_view cell) {
     std::string name = as_utf8(unquoted(cell));
-    replace_all(name, "\u00a0", " ");
+    boost::replace_all(name, "\u00a0", " ");
     if (is_quoted(cell)) {
-        replace_all(name, "\"\"", "\"");
+        boost::replace_all(name, "\"\"", "\"");
     }
     // A spreadsheet's apostrophe before what would be a formula.
     const bool is_guarded = name.starts_with('\'') && name.find_first_of("=+-@") == 1;
@@ -214,8 +207,8 @@ bool respell(std::string_view cell, NumberStyle style, std::string& plain) {
         }
     }
     if (is_spaced && (plain.ends_with('i') || plain.ends_with('j'))) {
-        replace_all(plain, " + ", "+");
-        replace_all(plain, " - ", "-");
+        boost::replace_all(plain, " + ", "+");
+        boost::replace_all(plain, " - ", "-");
     }
     return true;
 }

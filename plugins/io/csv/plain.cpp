@@ -108,23 +108,24 @@ int64_t PlainRows::read(TextLines& text, int64_t most, std::byte* values, bool k
         return 0;
     }
     const std::string_view lines = text.lines();
-    return with_real_type(dtype_, [&]<class T>(T) __attribute__((flatten)) {
-        const char* at = lines.data();
-        int64_t rows = 0;
-        for (; rows < most && at < lines.end(); ++rows) {
-            const std::string_view rest(at, lines.end());
-            const bool is_words = slots_[0] == unchosen && !is_digit(*at) &&
-                                  (comment_mark(rest) > 0 || (is_labview_ && *at >= 'A'));
-            T* row = reinterpret_cast<T*>(values) + (keeps ? rows * chosen_ : 0);
-            const char* end = is_words ? nullptr : pass_row(rest, row, text.line() + rows);
-            if (end == nullptr) {
-                break;
+    return with_real_type(
+        dtype_, [&]<class T>(T) __attribute__((flatten)) {
+            const char* at = lines.data();
+            int64_t rows = 0;
+            for (; rows < most && at < lines.end(); ++rows) {
+                const std::string_view rest(at, lines.end());
+                const bool is_words = slots_[0] == unchosen && !is_digit(*at) &&
+                                      (comment_mark(rest) > 0 || (is_labview_ && *at >= 'A'));
+                T* row = reinterpret_cast<T*>(values) + (keeps ? rows * chosen_ : 0);
+                const char* end = is_words ? nullptr : pass_row(rest, row, text.line() + rows);
+                if (end == nullptr) {
+                    break;
+                }
+                at = end + (*end == '\r' && end + 1 < lines.end() && end[1] == '\n' ? 2 : 1);
             }
-            at = end + (*end == '\r' && end + 1 < lines.end() && end[1] == '\n' ? 2 : 1);
-        }
-        text.pass(at - lines.data(), rows);
-        return rows;
-    });
+            text.pass(at - lines.data(), rows);
+            return rows;
+        });
 }
 
 } // namespace clweave::io

@@ -35,7 +35,7 @@ class PlainRows {
     bool is_labview_; ///< so a row that begins with a word is a header's
     char delimiter_;
     std::string stops_; ///< at which a cell of text may end
-    char point_; ///< the decimal mark that it takes
+    char point_;        ///< the decimal mark that it takes
     DecimalMarks* marks_;
     bool is_whole_;  ///< the first rows have no fractions
     double largest_; ///< from which size on the long way must look at an integer read as real

@@ -2,6 +2,8 @@
 
 #include "../common/numbers.hpp"
 
+#include <yaml-cpp/yaml.h>
+
 namespace clweave::io {
 namespace {
 
@@ -15,155 +17,70 @@ std::string type_code(Dtype t) {
     return cat(kind, size_of(t));
 }
 
-std::string_view kind_name(std::string_view code) {
-    switch (code.empty() ? ' ' : code.front()) {
-    case 'O':
-        return "an object array";
-    case 'V':
-        return "a structured array";
-    case 'S':
-    case 'U':
-        return "an array of strings";
-    case 'M':
-    case 'm':
-        return "an array of dates or times";
-    default:
-        return "an unsupported dtype";
+Dtype dtype_of(const YAML::Node& descr, const std::string& name) {
+    if (descr.IsSequence()) {
+        throw bad_file(name, "holds a structured array; save each field to its own file");
     }
+    const std::string& text = descr.Scalar();
+    const std::string code = text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0);
+    for (int32_t k = 0; k <= CLW_FLOAT16; ++k) {
+        if (type_code(Dtype{k}) == code) {
+            return Dtype{k};
+        }
+    }
+    const char kind = code.c_str()[0];
+    throw bad_file(name, "holds ",
+                   kind == 'O'                  ? "an object array"
+                   : kind == 'V'                ? "a structured array"
+                   : kind == 'S' || kind == 'U' ? "an array of strings"
+                   : kind == 'M' || kind == 'm' ? "an array of dates or times"
+                                                : "an unsupported dtype",
+                   " (", in_quotes(text), "); save it as plain numbers, with astype");
 }
 
-/// Parses {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
-class DictParser {
-  public:
-    DictParser(std::string_view text, std::string name) : rest_(text), name_(std::move(name)) {}
-
-    NpyHeader parse() {
-        std::vector<std::string_view> missing{"descr", "fortran_order", "shape"};
-        expect("{");
-        items("}", [&] {
-            const std::string_view key = string();
-            if (std::erase(missing, key) == 0) {
-                throw damaged(cat("the key ", in_quotes(key), " is unknown or repeated"));
-            }
-            expect(":");
-            value(key);
-        });
-        if (!missing.empty()) {
-            throw damaged(cat("it lacks '", missing.front(), "'"));
+/// Throws runtime_error with the cause.
+Shape shape_of(const YAML::Node& lengths, bool is_open_ended) {
+    Shape shape;
+    for (const YAML::Node& item : lengths) {
+        const std::string& text = item.Scalar();
+        const char* end = text.data() + text.size() - (text.ends_with('L') ? 1 : 0); // Python 2's
+        int64_t length = 0;
+        if (std::from_chars(text.data(), end, length) != std::from_chars_result{end, std::errc{}} ||
+            length < (shape.empty() && is_open_ended ? unknown : 0)) {
+            throw std::runtime_error(cat("expected a length at ", in_quotes(text)));
         }
-        accept(open_ended);
-        if (skip_space(); !rest_.empty()) {
-            throw expected("its end");
-        }
-        return header_;
+        shape.push_back(length);
     }
+    element_count(shape);
+    return shape;
+}
 
-  private:
-    [[nodiscard]] Error damaged(const std::string& cause) const {
-        return bad_file(name_, "has a damaged npy header: ", cause);
-    }
-
-    [[nodiscard]] Error expected(std::string_view what) const {
-        return damaged(cat("expected ", what, " at ", in_quotes(trim(rest_))));
-    }
-
-    void skip_space() {
-        rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-    }
-
-    bool accept(std::string_view token) {
-        skip_space();
-        const bool found = rest_.starts_with(token);
-        rest_.remove_prefix(found ? token.size() : 0);
-        return found;
-    }
-
-    void expect(std::string_view token) {
-        if (!accept(token)) {
-            throw expected(in_quotes(token));
-        }
-    }
-
-    /// Items with commas between them, and perhaps one after them.
-    template <class Item> void items(std::string_view close, const Item& item) {
-        while (!accept(close)) {
-            item();
-            if (!accept(",")) {
-                expect(close);
-                return;
-            }
-        }
-    }
-
-    std::string_view string() {
-        const size_t end = accept("'")    ? rest_.find('\'')
-                           : accept("\"") ? rest_.find('"')
-                                          : rest_.npos;
-        if (end == rest_.npos) {
-            throw expected("a string");
-        }
-        const std::string_view text = rest_.substr(0, end);
-        rest_.remove_prefix(end + 1);
-        return text;
-    }
-
-    void value(std::string_view key) {
-        if (key == "descr") {
-            descr();
-        } else if (key == "shape") {
-            expect("(");
-            items(")", [&] { length(); });
-        } else if (accept("True")) {
-            header_.fortran_order = true;
-        } else {
-            expect("False");
-        }
-    }
-
-    void length() {
-        int64_t number = 0;
-        const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
-        if (error != std::errc{} ||
-            number <
-                (header_.shape.empty() && rest_.find(open_ended) != rest_.npos ? unknown : 0)) {
-            throw expected("a length");
-        }
-        rest_ = {end, rest_.end()};
-        accept("L"); // Python 2's long
-        header_.shape.push_back(number);
-        if (header_.shape.size() > CLW_MAX_RANK) {
-            throw bad_file(name_, "has more than 8 axes; reshape the array before saving it");
-        }
-    }
-
-    void descr() {
-        if (accept("[")) {
-            throw bad_file(name_, "holds a structured array; save each field to its own file");
-        }
-        const std::string_view text = string();
-        const std::string_view code = text.substr(text.find_first_of("<>|=") == 0 ? 1 : 0);
-        header_.big_endian = text.starts_with('>');
-        for (int32_t k = 0; k <= CLW_FLOAT16; ++k) {
-            header_.dtype = static_cast<Dtype>(k);
-            if (type_code(header_.dtype) == code) {
-                return;
-            }
-        }
-        throw bad_file(name_, "holds ", kind_name(code), " (", in_quotes(text),
-                       "); save it as plain numbers, with astype");
-    }
-
-    std::string_view rest_;
-    std::string name_;
-    NpyHeader header_;
-};
-
-void require_countable(const std::string& name, const Shape& shape) {
+/// {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), } is YAML but for its round brackets.
+NpyHeader parse_dict(std::string text, const std::string& name) {
+    constexpr size_t longest = 1 << 14; // without the padding
+    text.resize(std::min(text.size(), longest));
+    std::ranges::replace(text, '(', '[');
+    std::ranges::replace(text, ')', ']');
+    NpyHeader header;
+    YAML::Node descr;
     try {
-        element_count(shape);
-    } catch (const Error& error) {
-        throw bad_file(name, "has a damaged npy header: ", error.what());
+        const YAML::Node dict = YAML::Load(text);
+        if (!dict.IsMap() || dict.size() != 3 || !dict["descr"] || !dict["fortran_order"] ||
+            !dict["shape"] || !dict["shape"].IsSequence()) {
+            throw std::runtime_error("expected 'descr', 'fortran_order' and a 'shape', once each");
+        }
+        descr = dict["descr"];
+        header.fortran_order = dict["fortran_order"].as<bool>();
+        header.shape = shape_of(dict["shape"], text.find(open_ended) != text.npos);
+    } catch (const std::runtime_error& error) {
+        throw bad_file(name, "has a damaged npy header: ", printable(error.what()));
     }
+    if (header.shape.size() > CLW_MAX_RANK) {
+        throw bad_file(name, "has more than 8 axes; reshape the array before saving it");
+    }
+    header.dtype = dtype_of(descr, name);
+    header.big_endian = descr.Scalar().starts_with('>');
+    return header;
 }
 
 } // namespace
@@ -197,9 +114,7 @@ NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart
     if (length > longest_dict) {
         throw bad_file(name, "has a header of ", length, " bytes; the limit is 1 MiB");
     }
-    const std::string whole = peek(start + length);
-    NpyHeader header = DictParser(std::string_view(whole).substr(start), name).parse();
-    require_countable(name, header.shape);
+    NpyHeader header = parse_dict(peek(start + length).substr(start), name);
     header.bytes = start + length;
     if (!is_known(header.shape)) { // A live pipe that was saved.
         const int64_t row_bytes = element_count(header.shape, 1) * size_of(header.dtype);

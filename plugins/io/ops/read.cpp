@@ -5,6 +5,7 @@
 #include <clweave/sdk/samples.hpp>
 #include <clweave/sdk/suggest.hpp>
 
+#include <filesystem>
 #include <map>
 
 #include <glob.h>
@@ -42,13 +43,11 @@ std::string missing_file_hint(const std::string& path) {
         return "; replace the curly quotes with straight ones";
     }
     const std::string folder = path.substr(0, path.rfind('/') + 1);
-    glob_t found{};
-    const std::unique_ptr<glob_t, void (*)(glob_t*)> guard(&found, globfree);
-    glob((folder + '*').c_str(), 0, nullptr, &found);
-    for (size_t k = 0; k < found.gl_pathc; ++k) {
-        const std::string other = found.gl_pathv[k];
-        if (edit_distance(path.substr(folder.size()), other.substr(other.rfind('/') + 1)) <= 1) {
-            return cat("; did you mean '", other, "'?");
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder + '.', ignored)) {
+        const std::string other = entry.path().filename();
+        if (edit_distance(path.substr(folder.size()), other) <= 1) {
+            return cat("; did you mean '", folder, other, "'?");
         }
     }
     return path.starts_with('/') ? "; check the path"

@@ -3,13 +3,12 @@
 
 #include "../common/file.hpp"
 
-#include <csetjmp>
-
 #include <png.h>
 
 namespace clweave::io {
 
-/// The state of reading or writing one file from its start.
+/// The state of reading or writing one file from its start. The callbacks throw through the
+/// library, which is ready to be left at any of them, as by its own longjmp.
 class Png {
   public:
     enum Mode { reading, writing };
@@ -40,19 +39,6 @@ class Png {
         }
     }
 
-    /// libpng fails by longjmp, so `calls` must hold nothing that has a destructor.
-    template <class Calls> void run(const Calls& calls) {
-        if (setjmp(png_jmpbuf(png)) == 0) {
-            calls();
-        } else if (error_) {
-            std::rethrow_exception(error_);
-        } else if (mode_ == reading) {
-            throw bad_file(file_->name(), "is a damaged PNG (", message_.data(), ')');
-        } else {
-            throw failure("cannot write '", file_->name(), "': ", message_.data());
-        }
-    }
-
     static constexpr uint32_t widest = 1 << 24;
 
     png_structp png = nullptr;
@@ -60,33 +46,26 @@ class Png {
 
   private:
     static void fail(png_structp png, png_const_charp message) {
-        auto& self = *static_cast<Png*>(png_get_error_ptr(png));
-        std::string_view(message).copy(self.message_.data(), self.message_.size() - 1);
-        png_longjmp(png, 1);
+        const auto& self = *static_cast<Png*>(png_get_error_ptr(png));
+        throw self.mode_ == reading
+            ? bad_file(self.file_->name(), "is a damaged PNG (", message, ')')
+            : failure("cannot write '", self.file_->name(), "': ", message);
     }
 
     static void transfer(png_structp png, png_bytep data, size_t size) {
         auto& self = *static_cast<Png*>(png_get_io_ptr(png));
         const auto bytes = static_cast<int64_t>(size);
-        try {
-            if (self.mode_ == reading) {
-                self.file_->read(self.offset_, data, bytes);
-            } else {
-                self.file_->write(self.offset_, data, bytes);
-            }
-            self.offset_ += bytes;
-            return;
-        } catch (...) {
-            self.error_ = std::current_exception();
+        if (self.mode_ == reading) {
+            self.file_->read(self.offset_, data, bytes);
+        } else {
+            self.file_->write(self.offset_, data, bytes);
         }
-        png_longjmp(png, 1);
+        self.offset_ += bytes;
     }
 
     const File* file_;
     Mode mode_;
     int64_t offset_ = 0;
-    std::array<char, 200> message_{};
-    std::exception_ptr error_;
 };
 
 } // namespace clweave::io

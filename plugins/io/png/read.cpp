@@ -75,21 +75,17 @@ class PngReader {
 
     void start() {
         Png& state = png_.emplace(file_, Png::reading);
-        state.run([&] {
-            png_set_keep_unknown_chunks(state.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-            png_read_info(state.png, state.info);
-        });
+        png_set_keep_unknown_chunks(state.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+        png_read_info(state.png, state.info);
         require_enough_pixels(state);
-        state.run([&] {
-            if (png_get_color_type(state.png, state.info) == PNG_COLOR_TYPE_PALETTE) {
-                png_set_palette_to_rgb(state.png);
-            } else if (png_get_bit_depth(state.png, state.info) < 8) {
-                png_set_expand_gray_1_2_4_to_8(state.png);
-            }
-            png_set_swap(state.png);
-            passes_ = png_set_interlace_handling(state.png);
-            png_read_update_info(state.png, state.info);
-        });
+        if (png_get_color_type(state.png, state.info) == PNG_COLOR_TYPE_PALETTE) {
+            png_set_palette_to_rgb(state.png);
+        } else if (png_get_bit_depth(state.png, state.info) < 8) {
+            png_set_expand_gray_1_2_4_to_8(state.png);
+        }
+        png_set_swap(state.png);
+        passes_ = png_set_interlace_handling(state.png);
+        png_read_update_info(state.png, state.info);
         Shape shape{png_get_image_height(state.png, state.info),
                     png_get_image_width(state.png, state.info),
                     png_get_channels(state.png, state.info)};
@@ -109,14 +105,12 @@ class PngReader {
         const int64_t rows = passes_ > 1 ? type_.shape[0] : 1;
         rows_.resize(rows * row_bytes);
         for (; decoded_ <= at; decoded_ += std::ssize(rows_)) {
-            png_->run([&] {
-                for (int64_t k = 0; k < passes_ * rows; ++k) {
-                    png_read_row(png_->png, &rows_[k % rows * row_bytes], nullptr);
-                }
-                if (decoded_ + std::ssize(rows_) == type_.shape[0] * row_bytes) {
-                    png_read_end(png_->png, nullptr);
-                }
-            });
+            for (int64_t k = 0; k < passes_ * rows; ++k) {
+                png_read_row(png_->png, &rows_[k % rows * row_bytes], nullptr);
+            }
+            if (decoded_ + std::ssize(rows_) == type_.shape[0] * row_bytes) {
+                png_read_end(png_->png, nullptr);
+            }
         }
     }
 

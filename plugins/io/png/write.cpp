@@ -29,14 +29,12 @@ class PngWriter : public Sink {
         constexpr std::array colours{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                      PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
         const int colour = colours.at(element_count(type_.shape, 2) - 1);
-        png_.run([&] {
-            png_set_IHDR(png_.png, png_.info, static_cast<uint32_t>(type_.shape[1]),
-                         static_cast<uint32_t>(type_.shape[0]),
-                         static_cast<int>(8 * size_of(type_.dtype)), colour, PNG_INTERLACE_NONE,
-                         PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-            png_write_info(png_.png, png_.info);
-            png_set_swap(png_.png);
-        });
+        png_set_IHDR(png_.png, png_.info, static_cast<uint32_t>(type_.shape[1]),
+                     static_cast<uint32_t>(type_.shape[0]),
+                     static_cast<int>(8 * size_of(type_.dtype)), colour, PNG_INTERLACE_NONE,
+                     PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+        png_write_info(png_.png, png_.info);
+        png_set_swap(png_.png);
     }
 
     [[nodiscard]] Access access() const override { return Access::ordered; }
@@ -50,14 +48,14 @@ class PngWriter : public Sink {
             row_.insert(row_.end(), from, from + bytes);
             from += bytes;
             if (std::ssize(row_) == row_bytes) {
-                png_.run([&] { png_write_row(png_.png, row_.data()); });
+                png_write_row(png_.png, row_.data());
                 row_.clear();
             }
         }
     }
 
     void finish() override {
-        png_.run([&] { png_write_end(png_.png, nullptr); });
+        png_write_end(png_.png, nullptr);
         file_.close();
     }
 

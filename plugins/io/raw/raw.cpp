@@ -38,55 +38,44 @@ Dtype declared_dtype(const FormatFile& file) {
     return file.stage.dtype("dtype");
 }
 
-class RawReader {
-  public:
-    explicit RawReader(const FormatFile& file) : elements_(file, declared_dtype(file)) {}
-
-    [[nodiscard]] Contents contents() const {
-        return {elements_.type(), elements_.access(), elements_.sample_axis()};
-    }
-    std::optional<int64_t> read(const Region& region, std::byte* data) {
-        return elements_.read(region, data);
-    }
-    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
-        elements_.read_arrived(region, data, arrival);
-    }
-
-  private:
-    RawElements elements_;
-};
-
 } // namespace
 
-RawElements::RawElements(const FormatFile& file, Dtype dtype)
-    : source_(file), type_(dtype, declared_shape(file)), sample_axis_(sample_axis_of(type_.shape)),
-      offset_(file.stage.has("offset") ? file.stage.integer("offset") : 0) {
+RawReader::RawReader(const FormatFile& file)
+    : RawReader(file, SampleCode::of(declared_dtype(file)), false) {}
+
+RawReader::RawReader(const FormatFile& file, SampleCode code, bool is_scaled)
+    : source_(file),
+      code_(code), packed_{file.stage.has("offset") ? file.stage.integer("offset") : 0,
+                           declared_shape(file), size_of(code.stored())} {
+    const int32_t sample_axis = sample_axis_of(packed_.shape);
     if (!file.is_stream) {
         file_ = File::for_reading(file.path, file.name);
         doubt_header();
         fit_to_file();
     }
+    contents_ =
+        is_scaled ? code.contents(file, packed_.shape) : Contents{{code.stored(), packed_.shape}};
+    contents_.access = file.is_stream ? Access::ordered : Access::any;
+    contents_.sample_axis = sample_axis;
 }
 
-std::optional<int64_t> RawElements::read(const Region& region, std::byte* data) {
+std::optional<int64_t> RawReader::read(const Region& region, std::byte* data) {
     if (source_.is_stream) {
-        return await_rows(*this, region, data, type_.dtype);
+        return await_rows(*this, region, data, contents_.type.dtype);
     }
-    Packed{offset_, type_.shape, size_of(type_.dtype)}.read(file_, region, data);
-    if (type_.dtype == Dtype::boolean) {
-        normalize_bools(data, region.count());
-    }
+    packed_.read(file_, region, data);
+    code_.decode(data, region.count(), contents_.type.dtype);
     return std::nullopt;
 }
 
 /// The bytes for each step along the unknown axis; without one, of the whole array.
-int64_t RawElements::step_bytes() const {
-    Shape shape = type_.shape;
+int64_t RawReader::step_bytes() const {
+    Shape shape = packed_.shape;
     std::ranges::replace(shape, unknown, 1);
-    return element_count(shape) * size_of(type_.dtype);
+    return element_count(shape) * packed_.item_bytes;
 }
 
-void RawElements::doubt_header() const {
+void RawReader::doubt_header() const {
     const std::string head = file_.peek(0, 12);
     const char* format = head.starts_with("\x93NUMPY") ? "npy"
                          : head.find("WAVE") == 8      ? "wav"
@@ -98,49 +87,49 @@ void RawElements::doubt_header() const {
     }
 }
 
-void RawElements::fit_to_file() {
-    const int64_t bytes = file_.size() - offset_;
+void RawReader::fit_to_file() {
+    const int64_t bytes = file_.size() - packed_.offset;
     const int64_t step = step_bytes();
     if (bytes < 0) {
         throw offset_past_end(file_.size());
     }
-    if (!type_.known()) {
-        std::ranges::replace(type_.shape, unknown, bytes / step);
+    if (!is_known(packed_.shape)) {
+        std::ranges::replace(packed_.shape, unknown, bytes / step);
         if (bytes % step != 0) {
             throw bad_file(source_.name, "has ", bytes % step, " bytes left over after ",
                            bytes / step, " steps of ", step,
                            "; check its type and 'offset', or set 'shape' to ",
-                           shape_text(type_.shape), " to leave them out");
+                           shape_text(packed_.shape), " to leave them out");
         }
     } else if (bytes < step) {
         throw bad_file(source_.name, "has ", bytes, " bytes of data, but the shape ",
-                       shape_text(type_.shape), " needs ", step,
+                       shape_text(packed_.shape), " needs ", step,
                        "; check its type, 'shape' and 'offset'");
     } else if (bytes > step) {
         source_.stage.warn("'", source_.name, "' has ", bytes - step,
-                           " bytes left over after the shape ", shape_text(type_.shape),
+                           " bytes left over after the shape ", shape_text(packed_.shape),
                            "; they are not read");
     }
 }
 
-Error RawElements::offset_past_end(int64_t size) const {
-    return invalid("the offset ", offset_, " is past the end of '", source_.name, "', which has ",
-                   size, " bytes")
+Error RawReader::offset_past_end(int64_t size) const {
+    return invalid("the offset ", packed_.offset, " is past the end of '", source_.name,
+                   "', which has ", size, " bytes")
         .at("offset");
 }
 
-bool RawElements::pass_offset() {
-    for (int64_t count = 1; passed_ < offset_ && count > 0; passed_ += count) {
-        std::vector<std::byte> block(std::min<int64_t>(1 << 16, offset_ - passed_));
+bool RawReader::pass_offset() {
+    for (int64_t count = 1; passed_ < packed_.offset && count > 0; passed_ += count) {
+        std::vector<std::byte> block(std::min<int64_t>(1 << 16, packed_.offset - passed_));
         count = pipe_->read(block.data(), 1, std::ssize(block));
     }
-    if (passed_ < offset_ && pipe_->has_ended()) {
+    if (passed_ < packed_.offset && pipe_->has_ended()) {
         throw offset_past_end(passed_);
     }
-    return passed_ == offset_;
+    return passed_ == packed_.offset;
 }
 
-void RawElements::read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
+void RawReader::read_arrived(const Region& region, std::byte* data, Arrival& arrival) {
     if (!pipe_) {
         pipe_.emplace(source_.path, source_.name);
     }
@@ -158,9 +147,7 @@ void RawElements::read_arrived(const Region& region, std::byte* data, Arrival& a
         throw bad_file(source_.name, "ended with ", bytes, " bytes left over, where a step takes ",
                        step, "; check its type, 'shape' and 'offset'");
     }
-    if (type_.dtype == Dtype::boolean) {
-        normalize_bools(data, arrival.rows * step);
-    }
+    code_.decode(data, arrival.rows * step / packed_.item_bytes, contents_.type.dtype);
     arrival.has_ended = pipe_->has_ended() && partial_row_.empty() ? 1 : 0;
     arrival.waiting_bytes = pipe_->waiting_bytes();
 }

@@ -3,21 +3,21 @@
 
 #include "../common/packed.hpp"
 #include "../common/pipe.hpp"
+#include "../common/sample_code.hpp"
 
 #include <clweave/sdk/format.hpp>
 
 namespace clweave::io {
 
 /// Takes the options `shape` and `offset`. A pipe is opened by the first read.
-class RawElements {
+class RawReader {
   public:
-    RawElements(const FormatFile& file, Dtype dtype);
+    /// Of the option `dtype`.
+    explicit RawReader(const FormatFile& file);
+    /// Samples that are scaled come in the floating dtype that the stage asks for.
+    RawReader(const FormatFile& file, SampleCode code, bool is_scaled);
 
-    [[nodiscard]] const ArrayType& type() const { return type_; }
-    [[nodiscard]] Access access() const {
-        return source_.is_stream ? Access::ordered : Access::any;
-    }
-    [[nodiscard]] int32_t sample_axis() const { return sample_axis_; }
+    [[nodiscard]] const Contents& contents() const { return contents_; }
     std::optional<int64_t> read(const Region& region, std::byte* data);
     void read_arrived(const Region& region, std::byte* data, Arrival& arrival);
 
@@ -29,9 +29,9 @@ class RawElements {
     bool pass_offset();
 
     FormatFile source_;
-    ArrayType type_;
-    int32_t sample_axis_;
-    int64_t offset_;
+    SampleCode code_;
+    Packed packed_;
+    Contents contents_;
     File file_;
     std::optional<Pipe> pipe_;
     int64_t passed_ = 0; ///< of the offset, in the pipe

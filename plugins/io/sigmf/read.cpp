@@ -3,7 +3,6 @@
 #include "../archive/archive.hpp"
 #include "../common/formats.hpp"
 #include "../common/numbers.hpp"
-#include "../common/packed.hpp"
 #include "../common/sample_code.hpp"
 
 #include <cmath>
@@ -36,23 +35,20 @@ std::string sigmf_file(const std::string& path, std::string_view kind) {
 /// The fields of a .sigmf-meta file that bear on the samples.
 class SigmfMeta {
   public:
-    /// `read` gives the file's text, of `size` bytes.
-    SigmfMeta(std::string name, int64_t size, const std::function<std::string()>& read)
-        : name_(std::move(name)) {
+    explicit SigmfMeta(const Entry& file) : name_(file.name()) {
         constexpr int64_t largest = 256 << 20;
         constexpr int deepest = 64;
-        if (size > largest) {
+        if (file.member().bytes > largest) {
             throw bad_file(name_, "is larger than 256 MiB; remove some annotations");
         }
         try {
-            root_ =
-                Json::parse(read(), [&](int depth, Json::parse_event_t event, const Json& value) {
-                    if (depth > deepest) {
-                        throw bad_file(name_, "is nested more than ", deepest, " deep; correct it");
-                    }
-                    return depth != 1 || event != Json::parse_event_t::key ||
-                           value != "annotations";
-                });
+            root_ = Json::parse(file.peek(largest), [&](int depth, Json::parse_event_t event,
+                                                        const Json& value) {
+                if (depth > deepest) {
+                    throw bad_file(name_, "is nested more than ", deepest, " deep; correct it");
+                }
+                return depth != 1 || event != Json::parse_event_t::key || value != "annotations";
+            });
         } catch (const Json::exception& error) {
             const std::string_view cause = error.what();
             throw bad_file(name_, "is not JSON in UTF-8: ",
@@ -140,14 +136,10 @@ class SigmfReader {
         const SigmfMeta meta =
             is_sigmf_pair(source.path) ? open_pair(source) : open_archive(source);
         const double centre = read_captures(meta, source.stage);
-        fit_to_size(meta, archive_ ? member_.bytes : file_.size(),
-                    archive_ ? source.name : file_.name());
-        packed_.offset += member_.offset.value_or(0);
+        fit_to_size(meta);
         contents_ = code_.contents(source, packed_.shape);
         contents_.sample_axis = packed_.shape.size() == 1 ? 0 : 1;
-        contents_.access = archive_ && (!member_.offset || member_.has_checksum)
-                               ? access_when_unpacked(source)
-                               : Access::any;
+        contents_.access = samples_->access(source);
         contents_.order = packed_.order();
         contents_.type.rate = meta.number(meta.global(), "core:sample_rate", 0, 0);
         contents_.type.axes.back().centre =
@@ -157,7 +149,7 @@ class SigmfReader {
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
-        packed_.read(archive_ ? archive_->unpacked(member_) : file_, region, data);
+        samples_->read(packed_, region, data);
         if (samples_watch_) {
             samples_watch_->require_unchanged();
         }
@@ -173,29 +165,29 @@ class SigmfReader {
                 .at("dataset");
         }
         const std::string name = sigmf_file(source.path, "meta");
-        const File text = File::for_reading(name, name);
-        SigmfMeta meta(name, text.size(), [&] { return text.peek(0, text.size()); });
+        SigmfMeta meta(Entry(name, name));
         code_ = meta.code();
         const std::string path =
             sigmf_data_path(meta, source.path, sigmf_file(source.path, "data"));
         samples_watch_.emplace(path);
-        file_ = File::for_reading(path, path);
+        samples_.emplace(path, path);
         source.stage.reads_file(name);
         source.stage.reads_file(path);
         return meta;
     }
 
     SigmfMeta open_archive(const FormatFile& source) {
-        const Member text = archive_.emplace(source).choose(source, ".sigmf-meta");
-        SigmfMeta meta(cat(source.name, '/', printable(text.name)), text.bytes,
-                       [&] { return archive_->peek(text, text.bytes); });
+        const Archive archive(source);
+        const Entry text = archive.choose(source, ".sigmf-meta");
+        SigmfMeta meta(text);
         code_ = meta.code();
+        const std::string& name = text.member().name;
         const std::string path =
-            sigmf_data_path(meta, text.name, text.name.substr(0, text.name.size() - 4) + "data");
-        for (const Member& member : archive_->members(lower_case(path))) {
-            member_ = member.name.size() == path.size() ? member : member_;
+            sigmf_data_path(meta, name, name.substr(0, name.size() - 4) + "data");
+        for (const Entry& entry : archive.entries(lower_case(path))) {
+            samples_ = entry.member().name.size() == path.size() ? entry : samples_;
         }
-        if (member_.name.empty()) {
+        if (!samples_) {
             throw bad_file(source.name, "lacks the samples, '", printable(path), "'");
         }
         return meta;
@@ -230,7 +222,9 @@ class SigmfReader {
         return is_retuned ? 0 : centre;
     }
 
-    void fit_to_size(const SigmfMeta& meta, int64_t size, const std::string& name) {
+    void fit_to_size(const SigmfMeta& meta) {
+        const int64_t size = samples_->member().bytes;
+        const std::string& name = samples_->name();
         const int64_t channels = meta.count(meta.global(), "core:num_channels", 1);
         const int64_t bytes =
             size - packed_.offset - meta.count(meta.global(), "core:trailing_bytes");
@@ -250,10 +244,8 @@ class SigmfReader {
     }
 
     SampleCode code_;
-    File file_;
+    std::optional<Entry> samples_;
     std::optional<FileWatch> samples_watch_; ///< `read` watches only the file that it was given
-    std::optional<Archive> archive_;
-    Member member_{};
     Packed packed_;
     int64_t last_start_ = 0;
     Contents contents_;

@@ -4,6 +4,8 @@
 #include "../common/numbers.hpp"
 #include "../common/sample_writer.hpp"
 
+#include <filesystem>
+
 #include <nlohmann/json.hpp>
 
 namespace clweave::io {
@@ -52,52 +54,55 @@ class SigmfWriter : public Sink {
         sigmf_encoding(file.stage);
     }
 
-    explicit SigmfWriter(const FormatFile& file)
-        : stage_(file.stage),
-          body_(file, lower_case(file.name).ends_with(".sigmf-meta")
-                          ? 0
-                          : encoded_bytes(stage_.input(), sigmf_encoding(stage_))) {
-        const std::string name = lower_case(file.name);
-        if (name.ends_with(".sigmf-meta")) {
-            body_.file().write(0, sigmf_metadata(stage_));
-            return;
+    explicit SigmfWriter(const FormatFile& file) : file_(file) {
+        const ArrayType& x = file.stage.input();
+        const Encoding encoding = sigmf_encoding(file.stage);
+        if (!is("sigmf-meta")) {
+            file.require_room(encoded_bytes(x, encoding));
+            // An archive's samples wait in a temporary file.
+            samples_.emplace(file.stage, is("sigmf-data") ? Body(file, 0) : Body(file.name),
+                             encoding, channels_of(x));
         }
-        if (!name.ends_with(".sigmf-data")) {
-            member_.emplace(file.name);
-        }
-        samples_.emplace(stage_, member_ ? *member_ : body_, sigmf_encoding(stage_),
-                         channels_of(stage_.input()));
     }
 
     void write(const std::vector<Block>& inputs) override {
         if (samples_) {
-            samples_->write(inputs[0]);
+            samples_->write(inputs);
         }
     }
 
     void finish() override {
+        if (!is("sigmf-data")) {
+            File target = File::for_writing(file_.path, file_.name);
+            if (samples_) {
+                write_archive(target);
+            } else {
+                target.write(0, sigmf_metadata(file_.stage));
+            }
+            target.close();
+        }
         if (samples_) {
-            samples_->warn_of_clipping();
+            samples_->finish();
         }
-        if (member_) {
-            const std::string& name = body_.file().name();
-            const File meta = File::temporary(name);
-            meta.write(0, sigmf_metadata(stage_));
-            const std::string base = name.substr(name.rfind('/') + 1);
-            const size_t dot = base.rfind('.');
-            const std::string stem =
-                dot == base.npos || base[0] == '.' ? "recording" : base.substr(0, dot);
-            const std::string path = cat(stem, '/', stem);
-            write_tar(body_.file(),
-                      {{path + ".sigmf-meta", &meta}, {path + ".sigmf-data", &member_->file()}});
-        }
-        body_.close();
     }
 
   private:
-    Stage stage_;
-    Body body_;
-    std::optional<Body> member_; ///< an archive's samples, until the end
+    [[nodiscard]] bool is(std::string_view extension) const {
+        return lower_case(file_.name).ends_with(cat('.', extension));
+    }
+
+    void write_archive(const File& target) const {
+        const File meta = File::temporary(file_.name);
+        meta.write(0, sigmf_metadata(file_.stage));
+        const std::filesystem::path name = file_.name;
+        const std::string stem =
+            name.has_extension() && name.stem().string()[0] != '.' ? name.stem() : "recording";
+        const std::string path = cat(stem, '/', stem);
+        write_tar(target,
+                  {{path + ".sigmf-meta", &meta}, {path + ".sigmf-data", &samples_->file()}});
+    }
+
+    FormatFile file_;
     std::optional<SampleWriter> samples_;
 };
 
