@@ -30,4 +30,5 @@ options:
   Q: q
   numtaps: taps
   q: factor
-  lacking: nfft return_onesided average analog output zi padtype padlen ftype zero_phase
+  ftype: method
+  lacking: nfft return_onesided average analog output zi padtype padlen zero_phase

@@ -125,18 +125,20 @@ ArrayType design_type(const Stage& stage, const std::string& kind) {
 class Design final : public Source {
   public:
     explicit Design(const Stage& stage)
-        : shape_(stage.output().shape), values_(designed(stage, stage.text("kind"))) {}
+        : type_(stage.output()),
+          values_(Table::rounded(type_.dtype, designed(stage, stage.text("kind")))) {}
 
     std::optional<int64_t> read(const Region& region, std::byte* data) override {
-        for_each_run(region, shape_, [&](int64_t from, int64_t to, int64_t count) {
-            std::memcpy(data + to * sizeof(double), values_.data() + from, count * sizeof(double));
+        const int64_t size = size_of(type_.dtype);
+        for_each_run(region, type_.shape, [&](int64_t from, int64_t to, int64_t count) {
+            std::memcpy(data + to * size, values_.data.data() + from * size, count * size);
         });
         return std::nullopt;
     }
 
   private:
-    Shape shape_;
-    std::vector<double> values_;
+    ArrayType type_;
+    Table values_;
 };
 
 Operation& add_design(Plugin& plugin, const std::string& kind, const std::string& help) {
@@ -189,7 +191,10 @@ void add_design_source(Plugin& plugin) {
         .optional<int64_t>("taps", "Likewise")
         .optional<std::string>("window", "Likewise")
         .optional<double>("beta", "Likewise")
-        .infer([](const Stage& stage) { return design_type(stage, stage.text("kind")); })
+        .option<Dtype>("dtype", Dtype::float64, "Of the coefficients")
+        .infer([](const Stage& stage) {
+            return design_type(stage, stage.text("kind")).with(stage.dtype("dtype"));
+        })
         .source([](const Stage& stage) { return std::make_unique<Design>(stage); });
 }
 

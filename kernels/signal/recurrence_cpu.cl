@@ -1,0 +1,58 @@
+// A work-item takes JOBS jobs, side by side in a vector.
+#define JOBS {{jobs}}
+#define TILE 64
+
+typedef union {
+    lanes_t lanes;
+    wide_t each[JOBS];
+} lanes_u;
+
+CLW_INLINE void filter_tile(global const double* filter, lanes_u* tile, int steps, lanes_u* kept) {
+    LOAD_COEFFICIENTS(c);
+    lanes_t state[STATES];
+    EACH_STATE for (int s = 0; s < STATES; ++s) state[s] = kept[s].lanes;
+    for (int t = 0; t < steps; ++t) tile[t].lanes = filtered(tile[t].lanes, c, state);
+    EACH_STATE for (int s = 0; s < STATES; ++s) kept[s].lanes = state[s];
+}
+
+CLW_KERNEL void recurrence(CLW_PARAMS, RUN_PARAMS) {
+    job_t jobs[JOBS];
+    lanes_u states[STATES];
+    for (int j = 0; j < JOBS; ++j) {
+        jobs[j] = job_of(RUN_ARGS, (clw_index)get_group_id(0) * JOBS + j);
+        for (int s = 0; s < STATES; ++s) {
+            states[s].each[j] = jobs[j].start < 0 ? (wide_t)0 : starts[jobs[j].start + s * INNER];
+        }
+    }
+    lanes_u tile[TILE];
+    // A tile ends where any job does, so that the job's last state can be taken.
+    for (clw_index done = 0, steps = 0;; done += steps) {
+        steps = TILE + 1;
+        for (int j = 0; j < JOBS; ++j) {
+            const clw_index left = jobs[j].count - done;
+            steps = left > 0 ? min(steps, min(left, (clw_index)TILE)) : steps;
+            for (int s = 0; s < (left == 0 && jobs[j].end >= 0 ? STATES : 0); ++s) {
+                ends[jobs[j].end + s * INNER] = states[s].each[j];
+            }
+        }
+        if (steps > TILE) break;
+        // A job that has ended reads along with one that has not.
+        clw_index from[JOBS], any = 0;
+        for (int j = 0; j < JOBS; ++j) any = jobs[j].count > done ? jobs[j].first : any;
+        for (int j = 0; j < JOBS; ++j) {
+            from[j] = (jobs[j].count > done ? jobs[j].first : any) + done * INNER;
+        }
+        for (int t = 0; t < steps; ++t) {
+#pragma unroll
+            for (int j = 0; j < JOBS; ++j) {
+                tile[t].each[j] = widened(sample_at(CLW_ARGS, from[j] + t * INNER));
+            }
+        }
+        filter_tile(filter, tile, steps, states);
+        for (int j = 0; j < (HAS_OUTPUT && stores ? JOBS : 0); ++j) {
+            for (int t = 0; t < (jobs[j].count > done ? steps : 0); ++t) {
+                put_sample(CLW_ARGS, from[j] + t * INNER, narrowed(tile[t].each[j]));
+            }
+        }
+    }
+}
