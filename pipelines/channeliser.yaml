@@ -4,15 +4,13 @@ description: >
   scipy.signal.firwin(channels * taps, 1 / channels).
 params: {input: recording.wav, channels: 64, taps: 8, output: channels.npy}
 stages:
-  - {op: generate, shape: $channels * $taps, expr: sinc((i - (n0 - 1) / 2) / $channels)}
-  - {op: window, kind: hamming, symmetric: true, id: prototype}
-  - {op: reduce, fn: sum, id: gain}
+  - {op: firwin, taps: $channels * $taps, cutoff: 0.5 / $channels, rate: 1}
+  - {op: cast, dtype: float32, id: prototype}
 
   - {op: read, path: $input}
   - {op: frame, size: $channels * $taps, hop: $channels, id: frames}
   - {op: map, in: [frames, prototype], expr: x * y}
   - {op: reshape, shape: [-1, $taps, $channels]}
   - {op: reduce, fn: sum, axis: 1}
-  - {op: fft, id: spectra}
-  - {op: map, in: [spectra, gain], expr: x / y}
+  - {op: fft}
   - {op: write, path: $output}

@@ -3,11 +3,8 @@ description: >
   of 1 is the Nyquist frequency. An odd count of taps leaves the signal undelayed.
 params: {input: recording.wav, taps: 101, cutoff: 0.25, output: filtered.npy}
 stages:
-  - {op: generate, shape: $taps, expr: sinc($cutoff * (i - ($taps - 1) / 2))}
-  - {op: window, kind: hamming, symmetric: true, id: shape}
-  - {op: reduce, fn: sum, id: gain}
-  - {op: map, in: [shape, gain], expr: x / y, id: taps}
-
+  - {op: firwin, taps: $taps, cutoff: $cutoff, rate: 2}
+  - {op: cast, dtype: float32, id: taps}
   - {op: read, path: $input, id: signal}
   - {op: convolve, in: [signal, taps], mode: same}
   - {op: write, path: $output}

@@ -4,10 +4,9 @@ description: >
 params:
   {input: iq.npy, rate: 240000, deviation: 75000, decimation: 5, taps: 101, output: message.npy}
 stages:
-  - {op: generate, shape: $taps, expr: sinc((i - ($taps - 1) / 2) / $decimation)}
-  - {op: window, kind: hamming, symmetric: true, id: shape}
-  - {op: reduce, fn: sum, id: gain}
-  - {op: map, in: [shape, gain], expr: x / y, id: taps}
+  # A cutoff must lie below the Nyquist frequency, even with a decimation of 1.
+  - {op: firwin, taps: $taps, cutoff: (1 - 1e-12) / $decimation, rate: 2}
+  - {op: cast, dtype: float32, id: taps}
 
   - {op: read, path: $input, rate: $rate, id: iq}
   - {op: slice, in: iq, start: 1, id: now}
