@@ -17,6 +17,7 @@ SUITES = (
     "fft",
     "fusion",
     "everyday",
+    "filters",
     "loops",
     "chunks",
     "startup",
