@@ -27,7 +27,9 @@ void add_paths(const Value& value, std::vector<std::string>& paths) {
 void refuse_writing_an_input(const Graph& graph, const Node& sink) {
     const auto* extension = sink.extension<clw_live>(CLW_EXTENSION_LIVE);
     const Value* path = sink.options.find("path");
-    if (extension == nullptr || path == nullptr || !sink.is_sink()) {
+    // An outline's stages have no types or ports yet, so their plugins cannot be asked.
+    const bool is_typed = sink.input_names.size() == sink.inputs.size();
+    if (extension == nullptr || path == nullptr || !sink.is_sink() || !is_typed) {
         return;
     }
     int32_t is_live = 0;
