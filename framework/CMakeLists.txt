@@ -13,12 +13,12 @@ add_library(clweave_framework STATIC)
 set_target_properties(clweave_framework PROPERTIES UNITY_BUILD_MODE GROUP
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # The folders in the order of their layers. Those joined by + compile as one unit.
-foreach(unit core+device+expr registry+graph+yaml fuse+kernel schedule+program store+checkpoint
-             run+tools cluster)
+foreach(unit core+device+expr registry+graph+yaml fuse+kernel schedule+stream program+store+checkpoint
+             run+tools run/stream cluster)
   string(REPLACE + "/*.cpp;" patterns "${unit}/*.cpp")
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   target_sources(clweave_framework PRIVATE ${sources})
-  string(REPLACE + _ group ${unit})
+  string(MAKE_C_IDENTIFIER ${unit} group)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 clweave_embed_kernels(clweave_framework ${PROJECT_SOURCE_DIR}/kernels/framework)

@@ -25,7 +25,7 @@ struct CommandHelp {
 constexpr std::array commands{
     CommandHelp{"run", "FILE", "Run a pipeline",
                 "set each devices memory no-fuse verify profile trace report repeat checkpoint "
-                "plugin-path quiet"},
+                "latency plugin-path quiet"},
     CommandHelp{"check", "FILE",
                 "Validate a pipeline's options, shapes and dtypes, without a device",
                 "set plugin-path quiet"},
@@ -62,6 +62,7 @@ constexpr std::array flags{
     Flag{"report", "FILE", "write times and counts as JSON"},
     Flag{"repeat", "N", "run the kernels N times, and report the median time"},
     Flag{"checkpoint", "DIR", "keep finished chunks here, so that the same command resumes"},
+    Flag{"latency", "TIME", "the longest that a live job's samples wait for a block (default: 100ms)"},
     Flag{"kernels", "DIR", "save the generated OpenCL source"},
     Flag{"dot", "", "print the plan for Graphviz"},
     Flag{"json", "", "print a JSON list"},
@@ -116,6 +117,18 @@ int parse_repeat(const std::string& text) {
         throw invalid("--repeat takes a count from 1 to ", most, ", not '", text, "'");
     }
     return count;
+}
+
+double parse_latency(const std::string& text) {
+    static const std::map<std::string_view, double> milliseconds{{"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
+    double number = -1;
+    const char* end = text.data() + text.size();
+    const auto unit = milliseconds.find(trim({std::from_chars(text.data(), end, number).ptr, end}));
+    if (unit == milliseconds.end() || !(number >= 0 && number * unit->second <= 3.6e6)) {
+        throw invalid("--latency takes a time of up to an hour in us, ms or s, such as 20ms, not '",
+                      text, "'");
+    }
+    return number * unit->second;
 }
 
 int64_t parse_memory(const std::string& text) {
@@ -204,6 +217,9 @@ Arguments read_command(const CommandHelp& command, const Parsed& parsed) {
     a.devices = parsed.one("devices");
     a.memory = parsed.has("memory") ? parse_memory(parsed.one("memory")) : 0;
     a.repeat = parsed.has("repeat") ? parse_repeat(parsed.one("repeat")) : 1;
+    if (parsed.has("latency")) {
+        a.latency_ms = parse_latency(parsed.one("latency"));
+    }
     a.report = parsed.one("report");
     a.trace = parsed.one("trace");
     a.checkpoint = parsed.one("checkpoint");

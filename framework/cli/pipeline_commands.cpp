@@ -5,6 +5,7 @@
 #include "core/system.hpp"
 #include "graph/loop.hpp"
 #include "program/display.hpp"
+#include "program/stream_display.hpp"
 #include "run/local_worker.hpp"
 
 #include <cerrno>
@@ -44,7 +45,8 @@ void save(const std::string& path, const std::string& content) {
 
 int check_command(const Arguments& arguments) {
     const Graph graph = load_job(arguments);
-    print(arguments.quiet ? "" : cat(stages_text(graph), arguments.operand, " is valid\n"));
+    const auto streams = has_streams(graph) ? flow_text(find_flow(graph)) : "";
+    print(arguments.quiet ? "" : cat(stages_text(graph), streams, arguments.operand, " is valid\n"));
     return CLW_OK;
 }
 
@@ -57,7 +59,7 @@ int plan_command(const Arguments& arguments) {
     Graph live = graph;
     live.prune();
     const Program program = lower(live, planning);
-    const ProgramDisplay display(program, planning.models[0]);
+    const ProgramDisplay display(program, planning.models[0], planning.plan);
     for (size_t k = 0; k < display.plans.size() && !arguments.kernels.empty(); ++k) {
         make_folders(arguments.kernels);
         save_kernels(display.plans[k], cat(arguments.kernels, '/',

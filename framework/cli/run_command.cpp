@@ -27,6 +27,7 @@ class RunCommand {
         }
         RunOptions options{{{!arguments_.no_fuse}}, {arguments_.repeat, !arguments_.trace.empty()}};
         options.shows_progress = !arguments_.quiet;
+        options.latency_ms = arguments_.latency_ms.value_or(options.latency_ms);
         options.is_interrupted = was_interrupted;
         options.checkpoint = arguments_.checkpoint;
         if (!options.checkpoint.empty() && !more.empty()) {
@@ -38,7 +39,7 @@ class RunCommand {
             total_.spans.push_back({"open the device", "host", start, now_ms()});
         }
         // After the drivers have loaded, for some set handlers of their own.
-        catch_interrupts();
+        catch_interrupts(has_streams(graph) && has_live_stages(graph));
         has_devices_ = true;
         JobResult result = job.run();
         // Before the commit, since an output may replace an input.

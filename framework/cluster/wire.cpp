@@ -1,6 +1,7 @@
 #include "cluster/wire.hpp"
 
 #include "program/loop_body.hpp"
+#include "stream/window.hpp"
 
 namespace clweave {
 
@@ -66,6 +67,8 @@ Json encode_node(const Node& node) {
             {"options", encode_value(node.options)},
             {"wide", node.wide},
             {"streamed", node.streamed},
+            {"state_count", node.state_count},
+            {"position_axis", node.position_axis.value_or(CLW_MAX_RANK)},
             {"origin", encode_origin(*node.origin)}};
 }
 
@@ -83,7 +86,7 @@ Graph decode_graph(const Json& json, Registry registry) {
     for (const Json& entry : json.at("nodes")) {
         Node& node = graph.nodes.emplace_back();
         const std::string name = entry.at("operation");
-        node.operation = loop_operation(name);
+        node.operation = loop_operation(name) != nullptr ? loop_operation(name) : window_operation(name);
         if (node.operation == nullptr && !name.empty()) {
             node.operation = &graph.registry->find(name, true);
         }
@@ -92,6 +95,10 @@ Graph decode_graph(const Json& json, Registry registry) {
         entry.at("outputs").get_to(node.outputs);
         entry.at("wide").get_to(node.wide);
         entry.at("streamed").get_to(node.streamed);
+        entry.at("state_count").get_to(node.state_count);
+        if (const size_t axis = entry.at("position_axis"); axis != CLW_MAX_RANK) {
+            node.position_axis = axis;
+        }
         node.options = decode_value(entry.at("options"));
         for (const Json& stage : entry.at("origin")) {
             const auto origin = std::make_shared<Origin>(stage.get<Origin>());
@@ -119,6 +126,7 @@ Json encode(const Schedule& schedule) {
             {"wanted", graph.wanted},
             {"phases", schedule.phases},
             {"fusion", schedule.plan.fusion},
+            {"wide_indices", schedule.plan.wide_indices},
             {"feedback", schedule.plan.feedback}};
 }
 
@@ -126,6 +134,7 @@ Schedule decode_schedule(const Json& json, Registry registry) {
     Schedule schedule{decode_graph(json, std::move(registry))};
     json.at("phases").get_to(schedule.phases);
     json.at("fusion").get_to(schedule.plan.fusion);
+    json.at("wide_indices").get_to(schedule.plan.wide_indices);
     json.at("feedback").get_to(schedule.plan.feedback);
     return schedule;
 }

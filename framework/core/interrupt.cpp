@@ -11,6 +11,7 @@ namespace {
 
 std::atomic<bool> interrupted;
 std::atomic<bool> pipe_broke;
+std::atomic<bool> is_patient;
 
 void on_signal(int /*number*/) {
     if (interrupted.exchange(true)) {
@@ -18,13 +19,16 @@ void on_signal(int /*number*/) {
         [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
         _exit(128 + SIGINT);
     }
-    std::signal(SIGALRM, on_signal);
-    alarm(3);
+    if (!is_patient) {
+        std::signal(SIGALRM, on_signal);
+        alarm(3);
+    }
 }
 
 } // namespace
 
-void catch_interrupts() {
+void catch_interrupts(bool finishes) {
+    is_patient = finishes;
     for (const int number : {SIGINT, SIGTERM}) {
         std::signal(number, on_signal);
     }

@@ -5,7 +5,8 @@ namespace clweave {
 
 /// From now on either signal sets a flag. A second one, or three seconds, end the process, which
 /// loses nothing: outputs have no name until they are whole, and checkpoints are only appended to.
-void catch_interrupts();
+/// A job that `finishes` after the first signal has as long as it needs.
+void catch_interrupts(bool finishes = false);
 
 bool was_interrupted();
 

@@ -141,6 +141,15 @@ void Transfers::read(cl_mem from, std::byte* to, const RowCopy& rows) {
              "clEnqueueReadBufferRect");
 }
 
+void Transfers::zero(const MemorySpan& span) {
+    const cl_uint pattern = 0;
+    if (span.bytes > 0) {
+        check_cl(clEnqueueFillBuffer(queue_, span.buffer, &pattern, span.bytes % 4 == 0 ? 4 : 1,
+                                     span.offset, span.bytes, 0, nullptr, nullptr),
+                 "clEnqueueFillBuffer");
+    }
+}
+
 void Transfers::copy(cl_mem from, cl_mem to, const RowCopy& rows) {
     if (rows.rows == 1) {
         check_cl(clEnqueueCopyBuffer(queue_, from, to, rows.from.offset, rows.to.offset,

@@ -51,6 +51,7 @@ class Transfers {
 
     /// Within the device. It is only queued when this returns.
     void copy(cl_mem from, cl_mem to, const RowCopy& rows);
+    void zero(const MemorySpan& span);
 
     /// Bytes handed over, whether copied or mapped.
     int64_t bytes_to_device = 0;

@@ -125,6 +125,10 @@ class Translator {
             }
         }
         if (name == "i") {
+            // An axis's length is a factor of the stride of every axis before it.
+            for (size_t axis = 1; axis < output.rank(); ++axis) {
+                lengths_ |= element_count(output.shape, 0, axis) != 1 ? 1U << axis : 0;
+            }
             return index(name);
         }
         if (name == "rate") {

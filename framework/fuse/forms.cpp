@@ -3,6 +3,19 @@
 namespace clweave {
 namespace {
 
+bool has_word(std::string_view text, std::string_view word) {
+    const auto is_letter = [&](size_t at) {
+        return at < text.size() &&
+               (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+    };
+    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+        if (!is_letter(at - 1) && !is_letter(at + word.size())) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void require_float64(const Graph& graph, const Node& node, const Device& device) {
     for (const auto* arrays : {&node.inputs, &node.outputs}) {
         for (const ArrayId array : *arrays) {
@@ -14,6 +27,21 @@ void require_float64(const Graph& graph, const Node& node, const Device& device)
             }
         }
     }
+}
+
+// A value point in a window of a stream, which sees the stream's coordinates.
+Form positioned_form(const Graph& graph, Node node, const Device& device) {
+    const size_t axis = node.position_axis.value();
+    node.inputs.pop_back();
+    node.input_names.pop_back();
+    Point point = *StageCall(graph, node)
+                       .describe<Point, clw_point, clw_point_extension>(CLW_EXTENSION_POINT, device);
+    const auto position = cat("in", node.inputs.size());
+    const int64_t row = element_count(graph.arrays[node.outputs[0]].shape, axis + 1);
+    point.body = cat('i', axis, " += ", position, ";\n",
+                     uses_flat_index(point) ? cat("i += ", position, " * ", row, ";\n") : "",
+                     point.body);
+    return {Form::point, std::make_shared<Point>(std::move(point))};
 }
 
 Form form_of(const Graph& graph, const Node& node, const Device& device) {
@@ -28,6 +56,9 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
     }
     if (node.whole && node.whole->point) {
         return {Form::point, node.whole->point};
+    }
+    if (node.position_axis) {
+        return positioned_form(graph, node, device);
     }
     const StageCall call(graph, node);
     const auto point =
@@ -49,6 +80,10 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
             call.describe<Anchor, clw_anchor, clw_anchor_extension>(CLW_EXTENSION_ANCHOR, device)) {
         form.hooks = *anchor;
     }
+    for (size_t k = 1; k <= node.state_count; ++k) {
+        form.hooks.inputs &= ~(uint64_t{1} << (node.inputs.size() - k));
+        form.hooks.outputs &= ~(uint64_t{1} << (node.outputs.size() - k));
+    }
     if (node.inputs.size() == 1 && node.outputs.size() == 1 &&
         graph.arrays[node.inputs[0]].rank() > 0 && graph.arrays[node.outputs[0]].known()) {
         form.as_fold =
@@ -60,6 +95,10 @@ Form form_of(const Graph& graph, const Node& node, const Device& device) {
 }
 
 } // namespace
+
+bool mentions(const Point& point, std::string_view word) {
+    return has_word(point.declarations, word) || has_word(point.body, word);
+}
 
 bool is_source(const Node& node) {
     return node.extension<clw_source>(CLW_EXTENSION_SOURCE) != nullptr;

@@ -9,6 +9,11 @@ bool is_source(const Node& node);
 
 std::set<ArrayId> sink_inputs(const Graph& graph);
 
+/// Whether the point's text has this name in it.
+bool mentions(const Point& point, std::string_view word);
+
+inline bool uses_flat_index(const Point& point) { return mentions(point, "i"); }
+
 struct Form {
     enum Kind { given, source, sink, point, compute };
 

@@ -127,33 +127,39 @@ void append_expanded(Graph& graph, const Node& node, const Device& device, int d
         append_loop(graph, node, device);
         return;
     }
-    Expansion expansion{graph, node, node.inputs};
-    const auto* extension = node.extension<clw_expand>(CLW_EXTENSION_EXPAND);
-    // A point in a chunk has the whole stage's text, which its regions' shapes would not give.
-    if (extension != nullptr && !(node.whole && node.whole->point)) {
-        clw_subgraph c{sizeof c, &expansion, Expansion::add_stage, Expansion::get_type,
-                       Expansion::add_output};
-        const StageCall call(graph, node);
-        call.check(extension->expand(call.stage(), &device, &c));
-    }
-    if (expansion.nodes.empty()) {
+    const auto nodes = expand_once(graph, node, device, depth);
+    if (nodes.empty()) {
         graph.nodes.push_back(node);
-        return;
     }
-    try {
-        if (depth == deepest_expansion) {
-            throw failure("the expansion is still going on after ", depth, " levels");
-        }
-        expansion.adopt_outputs();
-    } catch (const Error& error) {
-        throw node.origin->locate(error);
-    }
-    for (const Node& inner : expansion.nodes) {
+    for (const Node& inner : nodes) {
         append_expanded(graph, inner, device, depth + 1);
     }
 }
 
 } // namespace
+
+std::vector<Node> expand_once(Graph& graph, const Node& node, const Device& device, int depth) {
+    Expansion expansion{graph, node, node.inputs};
+    const auto* extension = node.extension<clw_expand>(CLW_EXTENSION_EXPAND);
+    // A point in a chunk has the whole stage's text, which its regions' shapes would not give.
+    if (extension != nullptr && !(node.whole && node.whole->point) && !node.position_axis) {
+        clw_subgraph c{sizeof c, &expansion, Expansion::add_stage, Expansion::get_type,
+                       Expansion::add_output};
+        const StageCall call(graph, node);
+        call.check(extension->expand(call.stage(), &device, &c));
+    }
+    try {
+        if (!expansion.nodes.empty() && depth == deepest_expansion) {
+            throw failure("the expansion is still going on after ", depth, " levels");
+        }
+        if (!expansion.nodes.empty()) {
+            expansion.adopt_outputs();
+        }
+    } catch (const Error& error) {
+        throw node.origin->locate(error);
+    }
+    return expansion.nodes;
+}
 
 Graph expand_graph(const Graph& graph, const Device& device) {
     Graph expanded = graph;

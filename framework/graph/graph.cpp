@@ -96,6 +96,17 @@ HostArray HostArray::allocate(ArrayType type) {
     return {std::move(type), {static_cast<std::byte*>(memory), [](std::byte* p) { std::free(p); }}};
 }
 
+HostArray HostArray::of(int64_t value) {
+    HostArray array = allocate({Dtype::int64, {}});
+    std::memcpy(array.data.get(), &value, sizeof value);
+    return array;
+}
+
+const Node& Graph::producer_of(ArrayId array) const {
+    return *std::ranges::find_if(
+        nodes, [&](const Node& node) { return std::ranges::count(node.outputs, array) != 0; });
+}
+
 void Graph::infer(Node& node) {
     auto types = node.loop ? infer_loop(*this, node) : infer_stage(*this, node);
     for (size_t port = 0; port < types.size(); ++port) {
@@ -120,8 +131,7 @@ const Node& Graph::add(Node node) {
 }
 
 void Graph::give(ArrayId id, const HostArray& array) {
-    const auto producer = std::ranges::find_if(
-        nodes, [&](const Node& node) { return std::ranges::count(node.outputs, id) != 0; });
+    const auto producer = nodes.begin() + (&producer_of(id) - nodes.data());
     Node given = Node::giving(id, producer->origin, array);
     // The stage may still be needed for its other outputs, so it gets a spare array.
     std::ranges::replace(producer->outputs, id, new_array(arrays[id]));
@@ -183,7 +193,8 @@ StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>
               arena_.list(node.outputs, type),
               arena_.value(node_.options),
               node.whole && node.whole->call ? node.whole->call->stage() : nullptr,
-              node.streamed ? 1 : 0};
+              node.streamed ? 1 : 0,
+              node.state_count};
 }
 
 void StageCall::check(clw_status status) const {

@@ -20,6 +20,9 @@ struct HostArray {
 
     /// With undefined contents.
     static HostArray allocate(ArrayType type);
+
+    /// A scalar.
+    static HostArray of(int64_t value);
 };
 
 class StageCall;
@@ -50,6 +53,10 @@ struct Node {
     std::shared_ptr<const WholeNode> whole;
     std::set<std::string> files;      ///< see clw_host.reads_file
     std::shared_ptr<const Loop> loop; ///< of a `repeat`; see graph/loop.hpp
+    size_t state_count = 0;           ///< see clw_stage
+    /// Of a value point in a stream's window. Its last input, which its plugin does not see, is
+    /// added to its coordinate on this axis.
+    std::optional<size_t> position_axis;
 
     /// The node of an array that no stage computes. The runtime may keep the data elsewhere.
     static Node giving(ArrayId array, std::shared_ptr<const Origin> origin, HostArray data = {}) {
@@ -92,6 +99,8 @@ struct Graph {
         arrays.push_back(std::move(type));
         return arrays.size() - 1;
     }
+
+    [[nodiscard]] const Node& producer_of(ArrayId array) const;
 
     /// Infers and appends a node.
     const Node& add(Node node);

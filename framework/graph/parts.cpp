@@ -22,19 +22,15 @@ template <class Belongs> Graph part_of(const Graph& graph, Belongs belongs) {
     return part;
 }
 
-Graph ready_nodes(const Graph& graph, bool with_loops) {
-    return part_of(graph, [&](const Node& node, const std::set<ArrayId>& computed) {
-        return (with_loops || !node.loop) && std::ranges::all_of(node.inputs, [&](ArrayId array) {
-                   return computed.contains(array) && graph.arrays[array].known();
-               });
-    });
-}
-
 } // namespace
 
-Graph ready_part(const Graph& graph) { return ready_nodes(graph, true); }
-
-Graph ready_part_before_loops(const Graph& graph) { return ready_nodes(graph, false); }
+Graph ready_part(const Graph& graph) {
+    return part_of(graph, [&](const Node& node, const std::set<ArrayId>& computed) {
+        return std::ranges::all_of(node.inputs, [&](ArrayId array) {
+            return computed.contains(array) && graph.arrays[array].known();
+        });
+    });
+}
 
 Graph part_before(const Graph& graph, NodeId node) {
     std::set<ArrayId> needed(graph.nodes[node].inputs.begin(), graph.nodes[node].inputs.end());

@@ -9,9 +9,6 @@ namespace clweave {
 /// that the other nodes, or the caller, need.
 Graph ready_part(const Graph& graph);
 
-/// The same, without loops and what follows them.
-Graph ready_part_before_loops(const Graph& graph);
-
 /// The nodes that a node's inputs need. The part wants what `ready_part` would.
 Graph part_before(const Graph& graph, NodeId node);
 

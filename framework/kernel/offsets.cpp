@@ -5,29 +5,12 @@
 namespace clweave {
 namespace {
 
-bool has_word(std::string_view text, std::string_view word) {
-    const auto is_letter = [&](size_t at) {
-        return at < text.size() &&
-               (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-    };
-    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-        if (!is_letter(at - 1) && !is_letter(at + word.size())) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool uses_coordinate(const Point& point, size_t axis) {
     return point.form == CLW_POINT_GATHER || uses_flat_index(point) ||
            mentions(point, cat('i', axis));
 }
 
 } // namespace
-
-bool mentions(const Point& point, std::string_view word) {
-    return has_word(point.declarations, word) || has_word(point.body, word);
-}
 
 std::vector<size_t> PointSide::cut_axes() const {
     std::vector<size_t> axes;

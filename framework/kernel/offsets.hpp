@@ -5,11 +5,6 @@
 
 namespace clweave {
 
-/// Whether the point's text has this name in it.
-bool mentions(const Point& point, std::string_view word);
-
-inline bool uses_flat_index(const Point& point) { return mentions(point, "i"); }
-
 /// In these, `side` is 0 for the result of point `k`, and 1 + port for an input.
 struct PointSide {
     const FusedGroup& group;

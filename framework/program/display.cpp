@@ -2,6 +2,7 @@
 
 #include "core/system.hpp"
 #include "graph/loop.hpp"
+#include "program/stream_display.hpp"
 #include "schedule/chunk_plans.hpp"
 
 #include <fmt/core.h>
@@ -52,10 +53,7 @@ std::string commands_text(const Plan& plan) {
 
 // "float32[8] of stage 2 (fft)"
 std::string array_text(const Graph& graph, ArrayId array) {
-    const auto producer = std::ranges::find_if(graph.nodes, [&](const Node& node) {
-        return std::ranges::count(node.outputs, array) != 0;
-    });
-    return cat(graph.arrays[array], " of ", producer->origin->title());
+    return cat(graph.arrays[array], " of ", graph.producer_of(array).origin->title());
 }
 
 std::string phase_text(const Map& map, size_t number) {
@@ -175,16 +173,27 @@ struct Drawing {
 
 } // namespace
 
-ProgramDisplay::ProgramDisplay(const Program& program, const Device& device)
+ProgramDisplay::ProgramDisplay(const Program& program, const Device& device, const PlanOptions& options)
     : program_(program), device_(device) {
     std::optional<ScheduleChunks> chunks;
     for (const Map* map : program.maps()) {
         if (map->number == 0) {
             chunks.emplace(*map->schedule, device);
         }
-        const auto [graph, options] = chunks.value().sample(map->phase());
-        plans.push_back(make_plan(graph, device, options));
+        const ChunkGraph sample = chunks.value().sample(map->phase());
+        plans.push_back(make_plan(sample.graph, device, sample.options));
         has_phases = has_phases || plans.size() > 1 || !map->phase().is_whole_graph;
+    }
+    for (const Step& step : program.steps) {
+        const auto* stream = std::get_if<Stream>(&step.action);
+        for (const Segment& segment : stream != nullptr ? stream->plan->segments : std::vector<Segment>()) {
+            const Flow& flow = stream->plan->flow;
+            const int64_t first = first_steady_row(flow, segment);
+            const Rows rows{first, first + segment.block};
+            plans.push_back(make_plan(
+                make_window(flow, reach_of(flow, segment.nodes, rows), rows, &device).graph, device, options));
+            has_phases = plans.size() > 1;
+        }
     }
 }
 
@@ -207,8 +216,12 @@ std::string ProgramDisplay::steps_text(const Program& program, size_t& maps) con
                         repeat->body ? indented(steps_text(*repeat->body, maps)) : "\n");
         } else if (const auto* resolve = std::get_if<Resolve>(&step.action)) {
             text += later_text(resolve->rest);
-        } else if (std::holds_alternative<Stream>(step.action)) {
-            text += later_text(program.graph);
+        } else if (const auto* stream = std::get_if<Stream>(&step.action)) {
+            text += flow_text(stream->plan->flow) + '\n';
+            for (const Segment& segment : stream->plan->segments) {
+                text += cat(segment_text(*stream->plan, segment), commands_text(plans[maps++]), '\n');
+            }
+            text += later_text(stream->plan->rest());
         }
     }
     return text;

@@ -8,8 +8,8 @@ namespace clweave {
 
 class ProgramDisplay {
   public:
-    /// Plans a usual chunk of each Map. Both must outlive this.
-    ProgramDisplay(const Program& program, const Device& device);
+    /// Plans a usual chunk of each Map, and a block of each segment of a stream. The program and the device must outlive this.
+    ProgramDisplay(const Program& program, const Device& device, const PlanOptions& options = {});
 
     /// Each step; for a Map, its kernels' methods and why their results go through memory.
     [[nodiscard]] std::string steps_text() const;
@@ -20,7 +20,7 @@ class ProgramDisplay {
     /// For Graphviz: a cluster for each fused group of the job, as it would run uncut.
     [[nodiscard]] std::string dot_text() const;
 
-    std::vector<Plan> plans; ///< as in Program::maps
+    std::vector<Plan> plans; ///< as in Program::maps, or else in a Stream step's segments
     bool has_phases = false; ///< false for a job that is one uncut Map
 
   private:

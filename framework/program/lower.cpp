@@ -105,11 +105,7 @@ class Lowering {
 
     // The place in the program's graph of the node that gives an array.
     [[nodiscard]] NodeId producer_of(ArrayId array) const {
-        const auto& nodes = program.graph.nodes;
-        return std::ranges::find_if(
-                   nodes,
-                   [&](const Node& node) { return std::ranges::count(node.outputs, array) != 0; }) -
-               nodes.begin();
+        return &program.graph.producer_of(array) - program.graph.nodes.data();
     }
 
     // The sinks are all in the last schedule, which is the only one that has any.
@@ -235,15 +231,6 @@ class Lowering {
 
 } // namespace
 
-bool is_stream(const Graph& graph, const Node& node) {
-    return is_source(node) && !graph.arrays[node.outputs[0]].known();
-}
-
-bool has_streams(const Graph& graph) {
-    return std::ranges::any_of(graph.nodes,
-                               [&](const Node& node) { return is_stream(graph, node); });
-}
-
 Planning for_one_device(Planning planning) {
     planning.plan.fusion.in_loop = true;
     planning.plan.feedback.clear();
@@ -255,7 +242,11 @@ Planning for_one_device(Planning planning) {
 }
 
 Program lower(const Graph& graph, const Planning& planning) {
-    return has_streams(graph) ? Program{graph, {{Stream{}}}} : Lowering(graph, planning).program;
+    if (!has_streams(graph)) {
+        return Lowering(graph, planning).program;
+    }
+    const auto plan = std::make_shared<StreamPlan>(plan_streams(find_flow(graph), planning.models[0]));
+    return {plan->flow.graph, {{Stream{plan}}}};
 }
 
 } // namespace clweave

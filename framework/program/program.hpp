@@ -1,7 +1,7 @@
 // A program: the steps that run a graph, as plain data.
 #pragma once
 
-#include "schedule/schedule.hpp"
+#include "stream/segments.hpp"
 
 #include <variant>
 
@@ -60,8 +60,10 @@ struct Repeat {
     bool runs_ahead = false;
 };
 
-/// Reads the sources of unknown length, runs what it can while they arrive, and plans the rest.
-struct Stream {};
+/// Reads the sources of unknown length, runs each segment on its blocks, and plans the rest.
+struct Stream {
+    std::shared_ptr<const StreamPlan> plan;
+};
 
 /// Learns the lengths that only the data gives, and plans the rest.
 struct Resolve {
@@ -89,8 +91,5 @@ Program lower(const Graph& graph, const Planning& planning);
 
 /// What the body of a loop is planned with.
 Planning for_one_device(Planning planning);
-
-bool is_stream(const Graph& graph, const Node& node);
-bool has_streams(const Graph& graph);
 
 } // namespace clweave

@@ -147,8 +147,10 @@ void ChunkRunner::deliver(const ChunkId& chunk, size_t worker, Outcome& outcome)
         const auto array = destinations_.arrays.find(piece.array);
         if (array != destinations_.arrays.end() && piece.buffer) {
             array->second->insert({piece.region, nullptr, piece.buffer});
-        } else if (array != destinations_.arrays.end()) {
+        } else if (array != destinations_.arrays.end() && destinations_.copies) {
             array->second->add(piece.region, piece.data.get());
+        } else if (array != destinations_.arrays.end()) {
+            array->second->add(piece.region, piece.data);
         }
     }
     for (GroupTime& group : outcome.measured.groups) {

@@ -112,14 +112,7 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
 
 clw_status zero(clw_queue* c, int32_t buffer) {
     return for_plugin([&] {
-        cl_mem memory = span(of(c), buffer).buffer;
-        const int64_t bytes = bytes_of(of(c), buffer);
-        const cl_uint pattern = 0;
-        if (bytes > 0) {
-            check_cl(clEnqueueFillBuffer(of(c).lane.queue(), memory, &pattern,
-                                         bytes % 4 == 0 ? 4 : 1, 0, bytes, 0, nullptr, nullptr),
-                     "clEnqueueFillBuffer");
-        }
+        of(c).lane.transfers.zero({span(of(c), buffer).buffer, 0, bytes_of(of(c), buffer)});
     });
 }
 

@@ -2,7 +2,6 @@
 #include "run/executor.hpp"
 
 #include "core/system.hpp"
-#include "store/boxes.hpp"
 
 namespace clweave {
 
@@ -29,15 +28,18 @@ Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
     StoredArray& stored = *call.inputs.arrays.at(array.whole);
     const auto pieces = stored.pieces_on(&context_, array.region);
     borrowed_.insert(borrowed_.end(), pieces.begin(), pieces.end());
-    if (pieces.size() == 1 && pieces[0].region == array.region) {
+    if (pieces.size() == 1 && pieces[0].region == array.region &&
+        pieces[0].packed() == array.region) {
         return pieces[0].buffer->memory();
     }
     Memory memory = acquire(bytes);
+    if (!pieces.empty() && covered_by(pieces, array.region) < array.region.count()) {
+        lane_.transfers.zero({memory.get(), 0, bytes});
+    }
     for (const StoredPiece& piece : pieces) {
-        for_common_rows(piece.region, array.region, size_of(stored.type().dtype),
-                        [&](const RowCopy& rows) {
-                            lane_.transfers.copy(piece.buffer->memory().get(), memory.get(), rows);
-                        });
+        piece.for_rows(array.region, size_of(stored.type().dtype), [&](const RowCopy& rows) {
+            lane_.transfers.copy(piece.buffer->memory().get(), memory.get(), rows);
+        });
     }
     if (pieces.empty()) {
         upload(stored, array.region, {memory.get(), 0, bytes});

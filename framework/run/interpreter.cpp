@@ -121,7 +121,7 @@ void interpret(RunState& run, const Program& program, Scope& scope) {
         } else if (const auto* resolve = std::get_if<Resolve>(&step.action)) {
             run_rest(run, resolve->rest, scope);
         } else {
-            run_streams(run, program.graph, scope);
+            run_streams(run, *std::get<Stream>(step.action).plan, scope);
         }
         for (const ArrayId array : step.frees) {
             scope.arrays.erase(array);

@@ -31,7 +31,7 @@ void run_exchange(RunState& run, const Exchange& exchange, Arrays& arrays);
 void run_map(RunState& run, const Program& program, const Map& map, Scope& scope);
 void run_repeat(RunState& run, const Program& program, const Repeat& repeat,
                 const std::set<ArrayId>& frees, Scope& scope);
-void run_streams(RunState& run, Graph graph, Scope& scope);
+void run_streams(RunState& run, const StreamPlan& plan, Scope& scope);
 
 /// Replaces each source of unknown length by its data in memory, for a graph that must run twice.
 void hold_streams(Graph& graph);

@@ -27,6 +27,7 @@ void Measurements::add(const Measurements& more) {
     peak_device_bytes = std::max(peak_device_bytes, more.peak_device_bytes);
     chunks += more.chunks;
     chunks_resumed += more.chunks_resumed;
+    samples_lost += more.samples_lost;
     for (size_t k = 0; k < more.devices.size(); ++k) {
         if (k == devices.size()) {
             devices.push_back(more.devices[k]);
@@ -72,6 +73,7 @@ std::string report_json(const Measurements& run) {
                  {"peak_device_bytes", run.peak_device_bytes},
                  {"chunks", run.chunks},
                  {"chunks_resumed", run.chunks_resumed},
+                 {"samples_lost", run.samples_lost},
                  {"devices", devices},
                  {"groups", groups}});
 }

@@ -45,6 +45,7 @@ struct Measurements {
     int64_t peak_device_bytes = 0;
     int64_t chunks = 0; ///< those resumed included
     int64_t chunks_resumed = 0;
+    int64_t samples_lost = 0; ///< by the streams' sources
     std::vector<DeviceShare> devices;
     std::vector<GroupTime> groups;
     std::vector<Span> spans;

@@ -18,14 +18,32 @@ void ProgressBar::clear() {
     shown_at_ = 0;
 }
 
-void ProgressBar::update(double fraction, double bytes) {
+void ProgressBar::make_way() {
+    if (shown_at_ != 0 && isatty(STDOUT_FILENO) != 0) {
+        clear();
+    }
+}
+
+bool ProgressBar::is_due() {
     const double now = now_ms();
-    if (!shown_ || (fraction >= 0 && fraction <= skipped_) || now < start_ + 500 ||
-        now < shown_at_ + 100 || isatty(STDERR_FILENO) == 0) {
-        return;
+    if (!shown_ || now < start_ + 500 || now < shown_at_ + 100 || isatty(STDERR_FILENO) == 0) {
+        return false;
     }
     shown_at_ = now;
-    const double seconds = (now - start_) / 1e3;
+    return true;
+}
+
+void ProgressBar::show(const std::string& status) {
+    if (is_due()) {
+        fmt::print(stderr, "\r{}\033[K", status);
+    }
+}
+
+void ProgressBar::update(double fraction, double bytes) {
+    if ((fraction >= 0 && fraction <= skipped_) || !is_due()) {
+        return;
+    }
+    const double seconds = (shown_at_ - start_) / 1e3;
     const auto flow = byte_text(static_cast<int64_t>(bytes / seconds)) + "/s";
     if (fraction < 0) {
         fmt::print(stderr, "\r{} so far, {}\033[K", byte_text(static_cast<int64_t>(bytes)), flow);

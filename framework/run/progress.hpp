@@ -17,12 +17,21 @@ class ProgressBar {
     /// devices.
     void update(double fraction, double bytes);
 
+    /// A line in place of the bar.
+    void show(const std::string& status);
+
+    /// Clears the line if standard output is a terminal too.
+    void make_way();
+
     /// Counts this much as done before the start, so that it is left out of the rate.
     void skip(double fraction) { skipped_ += fraction; }
 
     void clear();
 
   private:
+    /// Whether to draw now.
+    bool is_due();
+
     bool shown_;
     double start_;
     double skipped_ = 0;

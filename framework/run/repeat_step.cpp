@@ -12,12 +12,6 @@ constexpr double batch_ms = 250;
 constexpr int64_t longest_batch = 1024;
 constexpr int64_t most_stack_bytes = 32 << 20; // for a batch's entries
 
-HostArray scalar_of(int64_t value) {
-    HostArray array = HostArray::allocate({Dtype::int64, {}});
-    std::memcpy(array.data.get(), &value, sizeof value);
-    return array;
-}
-
 // What one step adds to a stack of collected values.
 int64_t entry_bytes(const ArrayType& stack) {
     return element_count(stack.shape, 1) * size_of(stack.dtype);
@@ -34,7 +28,7 @@ class RunningLoop {
         }
         for (const Repeat::Carried& carried : repeat.carried) {
             state_.carried.push_back(carried.first ? outer.arrays.at(*carried.first)
-                                                   : run.directory->add(scalar_of(0)));
+                                                   : run.directory->add(HostArray::of(0)));
         }
         int64_t step_bytes = 1;
         for (const Repeat::Collected& collected : repeat.collected) {
@@ -76,7 +70,7 @@ class RunningLoop {
             state_.stacks[k]->set_shape(shape);
             arrays[repeat_.collected[k].stack] = state_.stacks[k];
         }
-        arrays[repeat_.steps] = run_.directory->add(scalar_of(steps));
+        arrays[repeat_.steps] = run_.directory->add(HostArray::of(steps));
     }
 
   private:

@@ -31,12 +31,16 @@ void RunState::expect(double effort) {
 }
 
 void RunState::pause(double running) {
-    if (options.is_interrupted && options.is_interrupted()) {
+    if (!ends_input_on_interrupt && is_interrupted()) {
         throw Error(interrupted_status,
                     cat("interrupted; no output was written",
                         checkpoint ? ", and the same command resumes from the checkpoint" : ""));
     }
     const std::lock_guard lock(mutex_);
+    if (!status.empty()) {
+        bar_->show(status);
+        return;
+    }
     bar_->update(expected_ > 0 ? (done_ + running) / expected_ : -1,
                  static_cast<double>(measured_.bytes_to_device + measured_.bytes_from_device));
 }
@@ -58,6 +62,11 @@ void RunState::skip(double effort, int64_t resumed_chunks) {
     measured_.chunks_resumed += resumed_chunks;
     done_ += effort;
     bar_->skip(expected_ > 0 ? effort / expected_ : 0);
+}
+
+void RunState::count_lost(int64_t samples) {
+    const std::lock_guard lock(mutex_);
+    measured_.samples_lost += samples;
 }
 
 void RunState::note(const std::string& name, double start) {

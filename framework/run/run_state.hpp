@@ -17,6 +17,7 @@ struct RunOptions {
     int64_t force_chunks = 0; ///< see CutOptions
     std::string checkpoint;   ///< a folder
     bool shows_progress = false;
+    double latency_ms = 100; ///< the longest that a live job's rows wait for a block to fill
     /// Asked often, on the thread that runs the job.
     std::function<bool()> is_interrupted;
 };
@@ -37,6 +38,13 @@ class RunState {
     /// Until the next `expect`.
     void hide_progress() { bar_.emplace(false); }
 
+    /// Clears the progress bar, where results may go to its terminal.
+    void make_way_for_output() { bar_->make_way(); }
+
+    [[nodiscard]] bool is_interrupted() const {
+        return options.is_interrupted && options.is_interrupted();
+    }
+
     /// Shows progress, with this much effort under way, and throws if the user has interrupted.
     void pause(double running = 0);
 
@@ -45,6 +53,8 @@ class RunState {
 
     /// Counts effort that this run is spared, of which so many chunks came from the checkpoint.
     void skip(double effort, int64_t resumed_chunks);
+
+    void count_lost(int64_t samples);
 
     /// Adds a span from `start` until now to the host's lane of the trace.
     void note(const std::string& name, double start);
@@ -60,6 +70,8 @@ class RunState {
     std::set<size_t> dropped;       ///< workers that failed
     std::vector<PendingSink> sinks; ///< finished
     std::shared_ptr<Checkpoint> checkpoint;
+    std::string status; ///< if not empty, it is shown in place of the progress bar
+    bool ends_input_on_interrupt = false; ///< and then `pause` lets the job finish
 
   private:
     int64_t built_before_ = 0;

@@ -149,7 +149,7 @@ Tiling find_tiling(const Chunker& chunker, const Targets& targets, const CutOpti
     const double most_cost = options.forced > 0 ? INFINITY : most_for_sharing * now.cost;
     const auto overlaps_poorly = [&](const Chunk& chunk) {
         return !is_compute_bound(chunk) &&
-               (chunk.moved > (options.streamed ? 8 : 32) * mebibyte ||
+               (chunk.moved > 32 * mebibyte ||
                 (chunk.moved > mebibyte &&
                  chunk.memory * static_cast<double>(options.lanes) > room));
     };

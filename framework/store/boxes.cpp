@@ -32,8 +32,8 @@ void visit_levels(const std::vector<Level>& levels, size_t depth, RowCopy rows,
 } // namespace
 
 void for_common_rows(const Region& from, const Region& to, int64_t element_bytes,
-                     const std::function<void(const RowCopy&)>& copy) {
-    const Region common = intersection(from, to);
+                     const std::function<void(const RowCopy&)>& copy, const Region* within) {
+    const Region common = intersection(within != nullptr ? *within : from, to);
     if (common.count() == 0) {
         return;
     }

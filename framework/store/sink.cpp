@@ -15,6 +15,12 @@ PendingSink::PendingSink(const Graph& graph, const Node& node)
     }
 }
 
+void PendingSink::call(const std::function<clw_status()>& callback) {
+    const clw_status status = is_closed_ ? CLW_CLOSED : callback();
+    is_closed_ = status == CLW_CLOSED;
+    call_->check(is_closed_ ? CLW_OK : status);
+}
+
 void PendingSink::write_each(const std::vector<Region>& regions,
                              const std::vector<const void*>& data) {
     Arena arena;
@@ -22,7 +28,7 @@ void PendingSink::write_each(const std::vector<Region>& regions,
         arena.list(regions, [&](const Region& region) { return arena.keep(to_c(region)); });
     const std::lock_guard lock(*mutex_);
     was_written_ = true;
-    call_->check(sink_.write_region(state_.get(), boxes, data.data()));
+    call([&] { return sink_.write_region(state_.get(), boxes, data.data()); });
 }
 
 void PendingSink::write(const Region& region, const std::vector<const void*>& data) {
@@ -56,8 +62,8 @@ void PendingSink::replay(const Arrays& arrays, const std::function<void()>& paus
     }
 }
 
-void PendingSink::finish() { call_->check(sink_.finish(state_.get())); }
+void PendingSink::finish() { call([&] { return sink_.finish(state_.get()); }); }
 
-void PendingSink::commit() { call_->check(sink_.commit(state_.get())); }
+void PendingSink::commit() { call([&] { return sink_.commit(state_.get()); }); }
 
 } // namespace clweave

@@ -16,6 +16,12 @@ class PendingSink {
     /// The same region of each input. Threads take turns.
     void write(const Region& region, const std::vector<const void*>& data);
 
+    /// A region for each input.
+    void write_each(const std::vector<Region>& regions, const std::vector<const void*>& data);
+
+    /// Whether a live sink's reader has gone.
+    [[nodiscard]] bool is_closed() const { return is_closed_; }
+
     /// Writes all of each input, in order, unless `write` has had them. `pause` is called between
     /// pieces.
     void replay(const Arrays& arrays, const std::function<void()>& pause);
@@ -29,7 +35,8 @@ class PendingSink {
     [[nodiscard]] const std::vector<ArrayId>& inputs() const { return inputs_; }
 
   private:
-    void write_each(const std::vector<Region>& regions, const std::vector<const void*>& data);
+    /// Calls the plugin, unless the reader of a live sink has gone.
+    void call(const std::function<clw_status()>& callback);
 
     std::shared_ptr<StageCall> call_;
     clw_sink sink_;
@@ -40,6 +47,7 @@ class PendingSink {
     std::optional<std::string> file_;
     std::vector<ArrayType> types_;
     bool was_written_ = false;
+    bool is_closed_ = false;
     std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
 };
 

@@ -14,6 +14,21 @@ int64_t OpenSource::read(const Region& region, std::byte* data) {
     return rows;
 }
 
+Arrival OpenSource::read_arrived(const Region& region, std::byte* data, int32_t wait_ms) {
+    Arrival arrival{sizeof arrival, wait_ms};
+    if (source_.read_arrived == nullptr) {
+        arrival.rows = read(region, data);
+        arrival.has_ended = arrival.rows < region.shape[0] ? 1 : 0;
+    } else {
+        const clw_region c = to_c(region);
+        call_->check(source_.read_arrived(state_.get(), &c, data, &arrival));
+    }
+    if (arrival.rows < 0 || arrival.rows > region.shape[0]) {
+        throw failure("a source gave ", arrival.rows, " rows where it had room for ", region.shape[0]);
+    }
+    return arrival;
+}
+
 SourceReader::SourceReader(const Graph& graph, const Node& node) : alone_{graph.registry, {node}} {
     for (auto* arrays : {&alone_.nodes[0].inputs, &alone_.nodes[0].outputs}) {
         for (ArrayId& array : *arrays) {

@@ -25,6 +25,9 @@ class OpenSource {
     /// Returns how many of the region's rows there were.
     int64_t read(const Region& region, std::byte* data);
 
+    /// For a stream. A source that cannot say what has arrived waits for the whole region.
+    Arrival read_arrived(const Region& region, std::byte* data, int32_t wait_ms);
+
     int32_t access = CLW_ACCESS_ANY;
 
   private:

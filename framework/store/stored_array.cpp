@@ -1,9 +1,6 @@
 #include "store/stored_array.hpp"
 
-#include "store/boxes.hpp"
-
 namespace clweave {
-namespace {
 
 int64_t covered_by(const std::vector<StoredPiece>& pieces, const Region& region) {
     int64_t count = 0;
@@ -12,8 +9,6 @@ int64_t covered_by(const std::vector<StoredPiece>& pieces, const Region& region)
     }
     return count;
 }
-
-} // namespace
 
 void StoredArray::insert(StoredPiece piece) {
     if (piece.region.count() == 0) {
@@ -25,15 +20,18 @@ void StoredArray::insert(StoredPiece piece) {
     pieces_.emplace(key(piece.region), std::move(piece));
 }
 
-StoredPiece StoredArray::on_the_host(const Region& region, const std::byte* data) {
+StoredPiece StoredArray::on_the_host(const Region& region, const std::byte* data,
+                                     std::shared_ptr<std::byte> owner) {
     const int64_t bytes = region.count() * size_of(type_.dtype);
     std::unique_lock lock(mutex_);
     if (in_memory_ + bytes <= layout_.most_in_memory) {
         in_memory_ += bytes;
         lock.unlock();
-        const HostArray copy = HostArray::allocate({type_.dtype, region.shape});
-        std::memcpy(copy.data.get(), data, bytes);
-        return {region, copy.data};
+        if (!owner) {
+            owner = HostArray::allocate({type_.dtype, region.shape}).data;
+            std::memcpy(owner.get(), data, bytes);
+        }
+        return {region, std::move(owner)};
     }
     spill_ = spill_ ? spill_ : DataFile::temporary();
     const FilePiece place{spill_, std::exchange(spilled_, spilled_ + bytes), layout_.grain};
@@ -45,6 +43,22 @@ StoredPiece StoredArray::on_the_host(const Region& region, const std::byte* data
 void StoredArray::add(const Region& region, const std::byte* data) {
     if (region.count() > 0) {
         insert(on_the_host(region, data));
+    }
+}
+
+void StoredArray::add(const Region& region, std::shared_ptr<std::byte> data) {
+    if (const std::byte* first = data.get(); region.count() > 0) {
+        insert(on_the_host(region, first, std::move(data)));
+    }
+}
+
+void StoredArray::share(const StoredArray& other, const Region& box, size_t axis, int64_t by) {
+    for (StoredPiece& piece : other.touching(box)) {
+        piece.outer = Region(piece.packed());
+        piece.outer->start[axis] += by;
+        piece.region = intersection(piece.region, box);
+        piece.region.start[axis] += by;
+        insert(std::move(piece));
     }
 }
 
@@ -73,10 +87,6 @@ void StoredArray::cache(std::shared_ptr<const DeviceBuffer> whole) {
 
 std::vector<StoredPiece> StoredArray::touching(const Region& region) const {
     const std::shared_lock lock(mutex_);
-    if (key(region) < dropped_ && region.count() > 0) {
-        throw failure("the stream's row ", key(region), " is needed again after it was dropped; ",
-                      "save the stream to a file, and read that");
-    }
     const int64_t end = region.shape.empty() ? 1 : region.end(layout_.axis);
     std::vector<StoredPiece> found;
     for (auto at = pieces_.upper_bound(key(region) - longest_);
@@ -100,10 +110,10 @@ void StoredArray::read(const Region& region, std::byte* data) const {
     }
     for (const StoredPiece& piece : pieces) {
         if (piece.in_file.file) {
-            piece.in_file.read(piece.region, region, size, data);
+            piece.in_file.read(piece.packed(), region, size, data);
             continue;
         }
-        for_common_rows(piece.region, region, size, [&](const RowCopy& rows) {
+        piece.for_rows(region, size, [&](const RowCopy& rows) {
             if (piece.buffer) {
                 piece.buffer->read(data, rows);
             } else {
@@ -117,9 +127,9 @@ std::shared_ptr<std::byte> StoredArray::view(const Region& region) const {
     if (const auto pieces = touching(region); pieces.size() == 1 && pieces[0].data) {
         const StoredPiece& piece = pieces[0];
         if (intersection(piece.region, region) == region &&
-            file_reads(region.shape, piece.region.shape, type_.dtype).runs == 1) {
+            file_reads(region.shape, piece.packed().shape, type_.dtype).runs == 1) {
             std::byte* first = nullptr;
-            for_common_rows(piece.region, region, size_of(type_.dtype), [&](const RowCopy& rows) {
+            piece.for_rows(region, size_of(type_.dtype), [&](const RowCopy& rows) {
                 first = piece.data.get() + rows.from.offset;
             });
             return {piece.data, first};
@@ -135,10 +145,12 @@ std::vector<StoredPiece> StoredArray::pieces_on(const Context* device, const Reg
         return {{Region::whole(type_.shape), nullptr, caches_.at(device)}};
     }
     auto pieces = touching(region);
-    std::erase_if(pieces, [&](const StoredPiece& piece) {
+    const size_t elsewhere = std::erase_if(pieces, [&](const StoredPiece& piece) {
         return !piece.buffer || piece.buffer->device() != device;
     });
-    return covered_by(pieces, region) == region.count() ? pieces : std::vector<StoredPiece>();
+    const bool is_covered =
+        layout_.may_have_gaps ? elsewhere == 0 : covered_by(pieces, region) == region.count();
+    return is_covered ? pieces : std::vector<StoredPiece>();
 }
 
 bool StoredArray::uses_a_device() const {
@@ -202,9 +214,11 @@ void StoredArray::clear() {
 
 void StoredArray::drop_before(int64_t row) {
     const std::scoped_lock lock(evicting_, mutex_);
-    while (!pieces_.empty() && pieces_.begin()->second.region.end(0) <= row) {
+    while (!pieces_.empty() && pieces_.begin()->second.region.end(layout_.axis) <= row) {
         const StoredPiece piece = pieces_.extract(pieces_.begin()).mapped();
-        dropped_ = piece.region.end(0);
+        if (piece.outer || piece.buffer) {
+            continue; // This array did not count it.
+        }
         const int64_t bytes = piece.region.count() * size_of(type_.dtype);
         if (piece.in_file.file) {
             piece.in_file.file->discard(piece.in_file.offset, bytes);

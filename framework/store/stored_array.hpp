@@ -1,6 +1,7 @@
 // An array as the pieces that chunks gave, wherever each lies.
 #pragma once
 
+#include "store/boxes.hpp"
 #include "store/device_buffer.hpp"
 #include "store/file_piece.hpp"
 #include "store/source.hpp"
@@ -15,12 +16,26 @@ struct StoredPiece {
     std::shared_ptr<std::byte> data;
     std::shared_ptr<const DeviceBuffer> buffer;
     FilePiece in_file;
+    /// Of a piece that shares another's memory: the box that the memory holds, around `region`.
+    std::optional<Region> outer;
+
+    [[nodiscard]] const Region& packed() const { return outer ? *outer : region; }
+
+    /// The copies that bring what the piece has of `wanted` into that region, packed.
+    void for_rows(const Region& wanted, int64_t element_bytes,
+                  const std::function<void(const RowCopy&)>& copy) const {
+        for_common_rows(packed(), wanted, element_bytes, copy, &region);
+    }
 };
+
+/// How many of the region's elements the pieces have.
+int64_t covered_by(const std::vector<StoredPiece>& pieces, const Region& region);
 
 struct StoredLayout {
     size_t axis = 0;                  ///< pieces are looked up by where they start on this axis
     Shape grain;                      ///< of the pieces that go to a file; see FilePiece
     int64_t most_in_memory = 8 << 20; ///< bytes that `add` keeps before it turns to a file
+    bool may_have_gaps = false;       ///< which a device then fills with zeros itself
 };
 
 /// The array is either a source, or its pieces. Thread-safe.
@@ -35,7 +50,13 @@ class StoredArray {
     /// Copies the data to the host's memory or to a file.
     void add(const Region& region, const std::byte* data);
 
+    /// The same, but keeps the caller's memory in place of a copy.
+    void add(const Region& region, std::shared_ptr<std::byte> data);
+
     void insert(StoredPiece piece);
+
+    /// Shares the memory of a box of another array, moved by so much along an axis.
+    void share(const StoredArray& other, const Region& box, size_t axis, int64_t by);
 
     /// Takes over another array's pieces, so many places further along the first axis.
     void append(const StoredArray& other, int64_t at);
@@ -49,7 +70,7 @@ class StoredArray {
     /// The region, in place if it is contiguous in one piece in memory.
     [[nodiscard]] std::shared_ptr<std::byte> view(const Region& region) const;
 
-    /// The pieces on a device that cover the region, or none if they do not.
+    /// The pieces on a device that cover the region, but for any gaps, or none if they do not.
     [[nodiscard]] std::vector<StoredPiece> pieces_on(const Context* device,
                                                      const Region& region) const;
 
@@ -66,7 +87,7 @@ class StoredArray {
     /// For an array whose length was unknown, or only a bound. No lane may be using it.
     void set_shape(Shape shape) { type_.shape = std::move(shape); }
 
-    /// Drops the pieces that end by this place on the first axis. Reading them then fails.
+    /// Drops the pieces that end by this place on the layout's axis.
     void drop_before(int64_t row);
 
     void clear();
@@ -74,7 +95,8 @@ class StoredArray {
     std::shared_ptr<SourceReader> source; ///< set before the array is shared
 
   private:
-    [[nodiscard]] StoredPiece on_the_host(const Region& region, const std::byte* data);
+    [[nodiscard]] StoredPiece on_the_host(const Region& region, const std::byte* data,
+                                          std::shared_ptr<std::byte> owner = {});
     [[nodiscard]] std::vector<StoredPiece> touching(const Region& region) const;
     [[nodiscard]] int64_t key(const Region& region) const {
         return region.start.empty() ? 0 : region.start[layout_.axis];
@@ -83,7 +105,6 @@ class StoredArray {
     ArrayType type_;
     StoredLayout layout_;
     int64_t longest_ = 1; ///< of the pieces, on the layout's axis
-    int64_t dropped_ = 0; ///< rows
     std::multimap<int64_t, StoredPiece> pieces_;
     std::map<const Context*, std::shared_ptr<const DeviceBuffer>> caches_;
     std::shared_ptr<DataFile> spill_;
