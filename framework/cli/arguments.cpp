@@ -62,7 +62,8 @@ constexpr std::array flags{
     Flag{"report", "FILE", "write times and counts as JSON"},
     Flag{"repeat", "N", "run the kernels N times, and report the median time"},
     Flag{"checkpoint", "DIR", "keep finished chunks here, so that the same command resumes"},
-    Flag{"latency", "TIME", "the longest that a live job's samples wait for a block (default: 100ms)"},
+    Flag{"latency", "TIME",
+         "the longest that a live job's samples wait for a block (default: 100ms)"},
     Flag{"kernels", "DIR", "save the generated OpenCL source"},
     Flag{"dot", "", "print the plan for Graphviz"},
     Flag{"json", "", "print a JSON list"},
@@ -120,7 +121,8 @@ int parse_repeat(const std::string& text) {
 }
 
 double parse_latency(const std::string& text) {
-    static const std::map<std::string_view, double> milliseconds{{"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
+    static const std::map<std::string_view, double> milliseconds{
+        {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
     double number = -1;
     const char* end = text.data() + text.size();
     const auto unit = milliseconds.find(trim({std::from_chars(text.data(), end, number).ptr, end}));

@@ -46,7 +46,8 @@ void save(const std::string& path, const std::string& content) {
 int check_command(const Arguments& arguments) {
     const Graph graph = load_job(arguments);
     const auto streams = has_streams(graph) ? flow_text(find_flow(graph)) : "";
-    print(arguments.quiet ? "" : cat(stages_text(graph), streams, arguments.operand, " is valid\n"));
+    print(arguments.quiet ? ""
+                          : cat(stages_text(graph), streams, arguments.operand, " is valid\n"));
     return CLW_OK;
 }
 

@@ -8,6 +8,7 @@
 #include "registry/search.hpp"
 #include "run/job.hpp"
 #include "tools/comparison.hpp"
+#include "tools/ragged.hpp"
 
 #include <clweave/sdk/examples.hpp>
 
@@ -107,11 +108,38 @@ class ExampleChecks {
         return "";
     }
 
-  private:
+    std::string blocks() {
+        Graph before = graph_;
+        const Node& node = *std::ranges::find(graph_.nodes, &operation_, &Node::operation);
+        before.wanted = {node.inputs.begin(), node.inputs.end()};
+        const auto inputs = run(before, false).arrays;
+        for (const auto& [id, array] : inputs) {
+            before.arrays[id] = array.type;
+        }
+        const size_t rank = inputs.empty() ? 0 : before.arrays[node.inputs[0]].rank();
+        bool has_streamed = false;
+        for (size_t axis = 0; axis < rank; ++axis) {
+            const auto one = run_ragged(before, node, inputs, axis, {1, 2, 7, 1, 29, 4}, device_);
+            const auto other = run_ragged(before, node, inputs, axis, {45, 3, 16}, device_);
+            const auto how = cat("as a stream along axis ", axis);
+            for (size_t port = 0; one && other && port < one->size(); ++port) {
+                compare(one->at(port), plain_.at(node.outputs[port]), how);
+                if (const auto found = difference(one->at(port), other->at(port));
+                    found.unequal > 0) {
+                    throw failure(how, ", the bits of ", found.unequal,
+                                  " elements depend on where the blocks begin");
+                }
+                has_streamed = true;
+            }
+        }
+        return has_streamed ? "" : "it streams along no axis of this example";
+    }
+
     [[nodiscard]] bool offers(const char* extension) const {
         return operation_.extension<void>(extension) != nullptr;
     }
 
+  private:
     JobResult run(const Graph& graph, bool fuse, int64_t chunks = 0) {
         RunOptions options;
         options.plan.fusion.enabled = fuse;
@@ -124,14 +152,20 @@ class ExampleChecks {
                  const std::string& how) const {
         auto id = ids.begin();
         for (const ArrayId wanted : graph_.wanted) {
-            const HostArray& want = plain_.at(wanted);
-            const Difference found = difference(result.arrays.at(*id++), want);
-            const double usual = is_double(want.type.dtype) ? 1e-12 : 1e-5;
-            if (is_floating(want.type.dtype) ? found.error > (tolerance_ > 0 ? tolerance_ : usual)
-                                             : found.unequal > 0) {
-                throw failure(how, ", ", found.unequal, " elements of ", want.type,
-                              fmt::format(" change; the relative error is {:.2g}", found.error));
-            }
+            compare(result.arrays.at(*id++), plain_.at(wanted), how);
+        }
+    }
+
+    void compare(const HostArray& got, const HostArray& want, const std::string& how) const {
+        if (got.type.shape != want.type.shape) {
+            throw failure(how, ", ", want.type, " becomes ", got.type);
+        }
+        const Difference found = difference(got, want);
+        const double usual = is_double(want.type.dtype) ? 1e-12 : 1e-5;
+        if (is_floating(want.type.dtype) ? found.error > (tolerance_ > 0 ? tolerance_ : usual)
+                                         : found.unequal > 0) {
+            throw failure(how, ", ", found.unequal, " elements of ", want.type,
+                          fmt::format(" change; the relative error is {:.2g}", found.error));
         }
     }
 
@@ -182,6 +216,9 @@ void test_operation(const LoadedOperation& operation, const Registry& registry,
         if (board.record(title, "writes", [&] { return checks.writes(); })) {
             board.record(title, "chunks", [&] { return checks.chunks(); });
             board.record(title, "fusion", [&] { return checks.fusion(); });
+            if (checks.offers(CLW_EXTENSION_STREAM)) {
+                board.record(title, "blocks", [&] { return checks.blocks(); });
+            }
         }
     }
 }

@@ -86,7 +86,8 @@ Graph decode_graph(const Json& json, Registry registry) {
     for (const Json& entry : json.at("nodes")) {
         Node& node = graph.nodes.emplace_back();
         const std::string name = entry.at("operation");
-        node.operation = loop_operation(name) != nullptr ? loop_operation(name) : window_operation(name);
+        node.operation =
+            loop_operation(name) != nullptr ? loop_operation(name) : window_operation(name);
         if (node.operation == nullptr && !name.empty()) {
             node.operation = &graph.registry->find(name, true);
         }

@@ -34,13 +34,14 @@ Form positioned_form(const Graph& graph, Node node, const Device& device) {
     const size_t axis = node.position_axis.value();
     node.inputs.pop_back();
     node.input_names.pop_back();
-    Point point = *StageCall(graph, node)
-                       .describe<Point, clw_point, clw_point_extension>(CLW_EXTENSION_POINT, device);
+    Point point =
+        *StageCall(graph, node)
+             .describe<Point, clw_point, clw_point_extension>(CLW_EXTENSION_POINT, device);
     const auto position = cat("in", node.inputs.size());
     const int64_t row = element_count(graph.arrays[node.outputs[0]].shape, axis + 1);
-    point.body = cat('i', axis, " += ", position, ";\n",
-                     uses_flat_index(point) ? cat("i += ", position, " * ", row, ";\n") : "",
-                     point.body);
+    point.body =
+        cat('i', axis, " += ", position, ";\n",
+            uses_flat_index(point) ? cat("i += ", position, " * ", row, ";\n") : "", point.body);
     return {Form::point, std::make_shared<Point>(std::move(point))};
 }
 

@@ -48,9 +48,13 @@ void check_inputs(const Graph& graph, Node& node) {
                           dtype_set_text(port.dtypes))
                 .at("in");
         }
-        for (size_t axis = 0; axis < type.rank() && (operation.flags & CLW_OP_UNKNOWN_LENGTH) == 0;
-             ++axis) {
-            static_cast<void>(type.needed_length(axis));
+        if (!type.known() && (operation.flags & CLW_OP_UNKNOWN_LENGTH) == 0) {
+            throw invalid("needs the length of axis ",
+                          std::ranges::find(type.shape, unknown) - type.shape.begin(), " of ",
+                          shape_text(type.shape),
+                          ", which is unknown until the run; reduce it first. To take such an "
+                          "input, its plugin must declare how it streams, or set "
+                          "CLW_OP_UNKNOWN_LENGTH; see \"Streams\" in docs/plugins.md");
         }
     }
 }

@@ -173,7 +173,8 @@ struct Drawing {
 
 } // namespace
 
-ProgramDisplay::ProgramDisplay(const Program& program, const Device& device, const PlanOptions& options)
+ProgramDisplay::ProgramDisplay(const Program& program, const Device& device,
+                               const PlanOptions& options)
     : program_(program), device_(device) {
     std::optional<ScheduleChunks> chunks;
     for (const Map* map : program.maps()) {
@@ -186,12 +187,14 @@ ProgramDisplay::ProgramDisplay(const Program& program, const Device& device, con
     }
     for (const Step& step : program.steps) {
         const auto* stream = std::get_if<Stream>(&step.action);
-        for (const Segment& segment : stream != nullptr ? stream->plan->segments : std::vector<Segment>()) {
+        for (const Segment& segment :
+             stream != nullptr ? stream->plan->segments : std::vector<Segment>()) {
             const Flow& flow = stream->plan->flow;
             const int64_t first = first_steady_row(flow, segment);
             const Rows rows{first, first + segment.block};
             plans.push_back(make_plan(
-                make_window(flow, reach_of(flow, segment.nodes, rows), rows, &device).graph, device, options));
+                make_window(flow, reach_of(flow, segment.nodes, rows), rows, &device).graph, device,
+                options));
             has_phases = plans.size() > 1;
         }
     }
@@ -219,7 +222,8 @@ std::string ProgramDisplay::steps_text(const Program& program, size_t& maps) con
         } else if (const auto* stream = std::get_if<Stream>(&step.action)) {
             text += flow_text(stream->plan->flow) + '\n';
             for (const Segment& segment : stream->plan->segments) {
-                text += cat(segment_text(*stream->plan, segment), commands_text(plans[maps++]), '\n');
+                text +=
+                    cat(segment_text(*stream->plan, segment), commands_text(plans[maps++]), '\n');
             }
             text += later_text(stream->plan->rest());
         }

@@ -8,7 +8,8 @@ namespace clweave {
 
 class ProgramDisplay {
   public:
-    /// Plans a usual chunk of each Map, and a block of each segment of a stream. The program and the device must outlive this.
+    /// Plans a usual chunk of each Map, and a block of each segment of a stream. The program and
+    /// the device must outlive this.
     ProgramDisplay(const Program& program, const Device& device, const PlanOptions& options = {});
 
     /// Each step; for a Map, its kernels' methods and why their results go through memory.

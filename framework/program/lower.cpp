@@ -245,7 +245,8 @@ Program lower(const Graph& graph, const Planning& planning) {
     if (!has_streams(graph)) {
         return Lowering(graph, planning).program;
     }
-    const auto plan = std::make_shared<StreamPlan>(plan_streams(find_flow(graph), planning.models[0]));
+    const auto plan =
+        std::make_shared<StreamPlan>(plan_streams(find_flow(graph), planning.models[0]));
     return {plan->flow.graph, {{Stream{plan}}}};
 }
 

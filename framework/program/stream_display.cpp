@@ -55,7 +55,8 @@ std::string segment_text(const StreamPlan& plan, const Segment& segment) {
             const auto [pace, delay] = streams.try_emplace(read, 1, 0).first->second;
             const int64_t waits = own.step - 1 + own.ahead + std::min<int64_t>(own.history, 0);
             last = {pace * static_cast<double>(own.results) / static_cast<double>(own.step),
-                    std::max(last.second, delay + static_cast<double>(std::max<int64_t>(waits, 0)) / pace)};
+                    std::max(last.second,
+                             delay + static_cast<double>(std::max<int64_t>(waits, 0)) / pace)};
         }
         streams[flow.graph.nodes[id].outputs[0]] = last;
     }

@@ -18,9 +18,11 @@ const StageOwner& owner(const clw_stage* stage) {
 clw_status fail(clw_status status, const char* option, const char* message) {
     const bool unforeseen = status != CLW_INVALID && option == nullptr;
     const auto file = unforeseen ? library_of(__builtin_return_address(0)) : "";
-    return record_error(Error(status == CLW_INVALID ? CLW_INVALID : CLW_FAILED,
-                              cat(text_or_empty(message), file.empty() ? "" : " (in " + file + ')'))
-                            .at(text_or_empty(option)));
+    const clw_status recorded =
+        record_error(Error(status == CLW_INVALID ? CLW_INVALID : CLW_FAILED,
+                           cat(text_or_empty(message), file.empty() ? "" : " (in " + file + ')'))
+                         .at(text_or_empty(option)));
+    return status == CLW_CLOSED ? status : recorded;
 }
 
 void warn_of(const clw_stage* stage, const char* message) {

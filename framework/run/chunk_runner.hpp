@@ -14,7 +14,7 @@ struct Destinations {
     std::optional<ChunkKeys>
         keys;             ///< if the results go to the checkpoint, and the arrays refer to it
     bool may_stay = true; ///< whether the arrays' pieces may lie on devices
-    bool copies = true; ///< or else the arrays share ResultPiece::data
+    bool copies = true;   ///< or else the arrays share ResultPiece::data
 };
 
 /// An array with no pieces yet, for one of a phase's targets.

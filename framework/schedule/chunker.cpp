@@ -129,7 +129,8 @@ Piece Chunker::needs(NodeId id, const Region& wanted) const {
     const auto* split = node.extension<clw_split>(CLW_EXTENSION_SPLIT);
     const bool one_shape = std::ranges::all_of(
         node.outputs, [&](ArrayId output) { return shape(output) == whole.output; });
-    if (wanted.count() == 0 || !one_shape || node.state_count > 0 || (!form.as_point && split == nullptr)) {
+    if (wanted.count() == 0 || !one_shape || node.state_count > 0 ||
+        (!form.as_point && split == nullptr)) {
         piece.output = Region::whole(whole.output);
     } else if (form.is(CLW_POINT_RESHAPE)) {
         piece.inputs = regions_before_reshape(whole.inputs[0], whole.output, wanted);

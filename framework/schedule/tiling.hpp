@@ -7,10 +7,10 @@ namespace clweave {
 
 /// Why a job is cut, beside the device's memory.
 struct CutOptions {
-    int64_t lanes = 1;     ///< chunks in flight on a device, so that transfers overlap its kernels
-    int64_t forced = 0;    ///< if not 0, about so many chunks, however small
-    bool overlap = false;  ///< so much data moves that one device gains from chunks
-    double room = 1;       ///< the share of the memory that a chunk's estimate may take
+    int64_t lanes = 1;    ///< chunks in flight on a device, so that transfers overlap its kernels
+    int64_t forced = 0;   ///< if not 0, about so many chunks, however small
+    bool overlap = false; ///< so much data moves that one device gains from chunks
+    double room = 1;      ///< the share of the memory that a chunk's estimate may take
     CutRule rule = CutRule::by_traffic;
 };
 

@@ -46,6 +46,7 @@ class PendingSink {
     std::vector<ArrayId> inputs_;
     std::optional<std::string> file_;
     std::vector<ArrayType> types_;
+    bool is_live_;
     bool was_written_ = false;
     bool is_closed_ = false;
     std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();

@@ -24,7 +24,8 @@ Arrival OpenSource::read_arrived(const Region& region, std::byte* data, int32_t 
         call_->check(source_.read_arrived(state_.get(), &c, data, &arrival));
     }
     if (arrival.rows < 0 || arrival.rows > region.shape[0]) {
-        throw failure("a source gave ", arrival.rows, " rows where it had room for ", region.shape[0]);
+        throw failure("a source gave ", arrival.rows, " rows where it had room for ",
+                      region.shape[0]);
     }
     return arrival;
 }

@@ -19,7 +19,8 @@ Streaming checked_copy(const clw_streaming& c) {
         made.results < 1 || made.limit < unknown ||
         (has_window && (made.kind != Kind::rows || !made.state.empty())) ||
         !std::ranges::all_of(made.state, &ArrayType::known)) {
-        throw failure("the plugin's declaration of how it streams breaks the rules of abi/stream.h");
+        throw failure(
+            "the plugin's declaration of how it streams breaks the rules of abi/stream.h");
     }
     return made;
 }
@@ -43,6 +44,7 @@ class FlowFinder {
     FlowFinder(Graph graph, const std::set<ArrayId>& fed) : fed_(fed) {
         graph.prune();
         flow.is_live = has_live_stages(graph);
+        flow.written = graph;
         const auto nodes = std::exchange(graph.nodes, {});
         flow.graph = std::move(graph);
         for (const Node& node : nodes) {
@@ -144,11 +146,13 @@ class FlowFinder {
             }
             const Flow::Pace& own = flow.paces.at(input);
             common = common.value_or(own);
+            if (own.is_limited != common->is_limited) {
+                throw invalid("joins a stream that a slice ends with one that goes on");
+            }
             if (own.origin == common->origin && std::abs(own.rows / common->rows - 1) > 1e-12 &&
-                !(own.is_limited && common->is_limited)) {
+                !own.is_limited) {
                 throw invalid("joins streams that grow at different rates");
             }
-            common->is_limited = common->is_limited && own.is_limited;
         }
         return common.value();
     }

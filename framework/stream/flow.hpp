@@ -18,12 +18,13 @@ bool has_live_stages(const Graph& graph);
 /// Every array is *early* if it needs no stream, a *stream* if it grows as the inputs arrive, and
 /// *late* if it exists only once they have ended.
 struct Flow {
+    Graph written;
     Graph graph; ///< where a stage streams as its expansion does, that stands in its place
     std::set<ArrayId> inputs; ///< the streams that come from outside
     std::set<ArrayId> streams;
     std::set<ArrayId> late;
-    std::map<NodeId, Streaming> declared; ///< the nodes that can run on blocks
-    std::set<NodeId> by_split_rule;       ///< among those, the ones whose plugin declares nothing
+    std::map<NodeId, Streaming> declared;  ///< the nodes that can run on blocks
+    std::set<NodeId> by_split_rule;        ///< among those, the ones whose plugin declares nothing
     std::map<NodeId, std::string> waiting; ///< the other readers of streams but sinks, and why
     std::set<NodeId> live_sinks;
     bool is_live = false;

@@ -22,10 +22,12 @@ Reach reach_of(const Flow& flow, const Nodes& nodes, Rows results, const Lengths
         reach.meets_the_start = reach.meets_the_start || steps < 0;
         Rows read{0, Rows::to_the_end};
         if (ends == nullptr) {
-            read.end = std::max<int64_t>(ceil_div(wanted.end, own.results) * own.step + own.ahead, 0);
+            read.end =
+                std::max<int64_t>(ceil_div(wanted.end, own.results) * own.step + own.ahead, 0);
         }
         const bool may_repeat_rows = own.kind == Streaming::Kind::rows && own.state.empty();
-        for (const ArrayId input : ends != nullptr && may_repeat_rows ? flow.streams_into(*id) : Nodes()) {
+        for (const ArrayId input :
+             ends != nullptr && may_repeat_rows ? flow.streams_into(*id) : Nodes()) {
             // An operation may refuse an input that is too short for one result.
             const int64_t spare = ends->at(input) - std::max<int64_t>(own.ahead, 0);
             steps = std::min(steps, floor_div(spare, own.step) - 1);

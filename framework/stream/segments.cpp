@@ -69,7 +69,8 @@ class SegmentFinder {
         if (flow_.waiting.contains(id)) {
             for_later_.insert(inputs.begin(), inputs.end());
         } else if (node.is_sink()) {
-            (flow_.live_sinks.contains(id) ? borders_ : plan.kept).insert(inputs.begin(), inputs.end());
+            (flow_.live_sinks.contains(id) ? borders_ : plan.kept)
+                .insert(inputs.begin(), inputs.end());
             endless_.insert(inputs.begin(), inputs.end());
         } else if (flow_.declared.contains(id)) {
             add_if_needed(id);
@@ -181,7 +182,8 @@ class SegmentFinder {
             const Streaming& own = flow_.declared.at(id);
             const int64_t rows = std::max(two.reads[id].end - one.reads.at(id).end, own.step);
             history = std::max(history, own.history / rows);
-            for (const auto* arrays : {&flow_.graph.nodes[id].inputs, &flow_.graph.nodes[id].outputs}) {
+            for (const auto* arrays :
+                 {&flow_.graph.nodes[id].inputs, &flow_.graph.nodes[id].outputs}) {
                 const int64_t count =
                     arrays == &flow_.graph.nodes[id].inputs ? rows : rows / own.step * own.results;
                 for (const ArrayId array : *arrays) {

@@ -40,7 +40,8 @@ bool has_bounded_needs(const LongStage& shorter, const LongStage& longer) {
 } // namespace
 
 LongStage::LongStage(const Flow& flow, NodeId id, int64_t rows, const Planning& planning)
-    : length(rows), window(first_rows(flow, id, rows)), expanded(expand_for(window.graph, planning)),
+    : length(rows), window(first_rows(flow, id, rows)),
+      expanded(expand_for(window.graph, planning)),
       chunker_(expanded, planning.models[0], planning.plan.fusion),
       result_axis_(flow.axis(flow.graph.nodes[id].outputs[0])) {
     for (const ArrayId input : flow.streams_into(id)) {

@@ -75,7 +75,8 @@ class WindowMaker {
         }
         const Node& last = flow.graph.nodes[reach.reads.rbegin()->first];
         for (const ArrayId output : last.outputs) {
-            window.results.push_back(firsts_.contains(output) ? cropped(output, rows, last) : output);
+            window.results.push_back(firsts_.contains(output) ? cropped(output, rows, last)
+                                                              : output);
         }
         graph_.wanted.insert(window.results.begin(), window.results.end());
         graph_.wanted.insert(window.state_after.begin(), window.state_after.end());

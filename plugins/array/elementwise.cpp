@@ -64,6 +64,14 @@ Point map_point(const Stage& stage, const Device& device) {
     return compile_expression(stage, "expr", stage.output(), &device).point;
 }
 
+Streaming map_streaming(const Stage& stage) {
+    const auto axis = stream_axis(stage.output());
+    if (axis && (compile_expression(stage, "expr", stage.output()).lengths >> *axis & 1) != 0) {
+        throw invalid("uses the stream's length");
+    }
+    return {};
+}
+
 ArrayType infer_cast(const Stage& stage) {
     const Dtype to = stage.dtype("dtype");
     if (is_complex(stage.input().dtype) && !is_complex(to) && to != Dtype::boolean) {
@@ -126,7 +134,8 @@ void add_elementwise(Plugin& plugin) {
             "expr", "Expression of the inputs, the flat index `i`, the axis indices `i0`, `i1`, "
                     "..., the lengths `n0`, `n1`, ..., `coord` (the position on the last axis, in "
                     "its unit) and `rate` (samples a second)")
-        .flags(CLW_OP_NAMED_INPUTS | CLW_OP_UNKNOWN_LENGTH)
+        .flags(CLW_OP_NAMED_INPUTS)
+        .stream(map_streaming)
         .infer(infer_map)
         .point(map_point);
 
@@ -137,7 +146,7 @@ void add_elementwise(Plugin& plugin) {
         .input("x")
         .required<Dtype>("dtype", "Element type of the result")
         .or_words({"float16"})
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream()
         .infer(infer_cast)
         .point(cast_point);
 }

@@ -47,6 +47,13 @@ void split_frame(const Stage& stage, Piece& piece) {
                         (frames.end(axis) - 1) * frame_hop(stage) + frames.end(axis + 1));
 }
 
+Streaming frame_streaming(const Stage& stage) {
+    if (stage.input().shape.back() != unknown) {
+        return {};
+    }
+    return {.step = frame_hop(stage), .ahead = stage.integer("size") - frame_hop(stage)};
+}
+
 ArrayType infer_overlap_add(const Stage& stage) {
     const ArrayType& x = stage.input();
     if (x.rank() < 2) {
@@ -118,6 +125,18 @@ void split_overlap_add(const Stage& stage, Piece& piece) {
     }
 }
 
+/// The gap after a short frame exists only if another frame follows.
+Streaming overlap_add_streaming(const Stage& stage) {
+    const Shape& shape = stage.input().shape;
+    if (shape[shape.size() - 2] != unknown) {
+        return {};
+    }
+    const int64_t hop = stage.integer("hop");
+    return {.results = hop,
+            .history = std::max<int64_t>(ceil_div(shape.back(), hop) - 1, 0),
+            .ahead = hop > shape.back() ? 1 : 0};
+}
+
 /// Where the frames over one sample outgrow the memory, each position within a hop is summed apart:
 /// it has one sample in each hop of a frame.
 void expand_overlap_add(const Stage& stage, Subgraph& graph) {
@@ -160,7 +179,7 @@ void add_frames(Plugin& plugin) {
         .required<int64_t>("size", "Samples in a frame", positive_length)
         .optional<int64_t>("hop", "Samples from one frame's start to the next; `size` if absent",
                            positive_length)
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(frame_streaming)
         .infer(infer_frame)
         .point(frame_point)
         .split(split_frame);
@@ -170,7 +189,7 @@ void add_frames(Plugin& plugin) {
                                   "samples, summing where frames overlap.")
         .input("x")
         .required<int64_t>("hop", "Samples from one frame's start to the next", positive_length)
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(overlap_add_streaming)
         .infer(infer_overlap_add)
         .expand(expand_overlap_add)
         .point(overlap_add_point)

@@ -97,6 +97,21 @@ void split_concat(const Stage& stage, Piece& piece) {
     }
 }
 
+/// Arrays before a stream delay it, and those after it come at its end.
+Streaming concat_streaming(const Stage& stage) {
+    const size_t axis = stage.input().axis(stage.integer("axis"));
+    int64_t streams = 0;
+    int64_t before = 0;
+    for (const ArrayType& input : stage.inputs) {
+        streams += input.shape[axis] == unknown ? 1 : 0;
+        before += streams == 0 ? input.shape[axis] : 0;
+    }
+    if (streams > 1) {
+        throw invalid("puts one stream after the end of another");
+    }
+    return streams == 0 ? Streaming() : Streaming{.history = before, .ahead = -before};
+}
+
 size_t stacked_axis(const Stage& stage) {
     const auto rank = static_cast<int64_t>(stage.input().rank()) + 1;
     const int64_t axis = stage.integer("axis");
@@ -149,7 +164,7 @@ void add_joins(Plugin& plugin) {
         .input("arrays", all_types, "Arrays whose other lengths agree; their dtypes promote",
                CLW_PORT_REPEATED)
         .option<int64_t>("axis", -1, "Axis to join along")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(concat_streaming)
         .infer(infer_concat)
         .point(concat_point)
         .split(split_concat);
@@ -157,7 +172,7 @@ void add_joins(Plugin& plugin) {
     plugin.operation("stack", "Joins arrays along a new axis, as numpy.stack.")
         .input("arrays", all_types, "Arrays of one shape; their dtypes promote", CLW_PORT_REPEATED)
         .option<int64_t>("axis", 0, "Place of the new axis in the result")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream()
         .infer(infer_stack)
         .point(stack_point)
         .split(split_stack);

@@ -29,6 +29,20 @@ Axis reshaped_axis(const ArrayType& x, const Shape& shape, size_t axis) {
     return {};
 }
 
+/// The axes of `shape`, whose -1 stands for whatever fits.
+std::vector<Axis> reshaped_axes(ArrayType x, Shape shape, int64_t fixed) {
+    // Every length that can be reshaped gives the same units, so a short one stands in.
+    std::ranges::replace(x.shape, unknown, 2 * fixed);
+    std::vector<Axis> axes(shape.size());
+    if (x.count() != 0) {
+        std::ranges::replace(shape, -1, x.count() / fixed);
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            axes[axis] = reshaped_axis(x, shape, axis);
+        }
+    }
+    return axes;
+}
+
 ArrayType infer_reshape(const Stage& stage) {
     const ArrayType& x = stage.input();
     Shape shape = stage.integers("shape");
@@ -44,7 +58,10 @@ ArrayType infer_reshape(const Stage& stage) {
         throw invalid("-1 has no meaning beside a length of 0; give every length").at("shape");
     }
     if (!x.known()) {
-        result.bound = has_free_length ? ceil_div(most_elements(x), fixed) : 0;
+        if (has_free_length) {
+            result.bound = ceil_div(most_elements(x), fixed);
+            result.axes = reshaped_axes(x, result.shape, fixed);
+        }
         return result;
     }
     if (has_free_length ? x.count() % fixed != 0 : x.count() != fixed) {
@@ -55,10 +72,24 @@ ArrayType infer_reshape(const Stage& stage) {
     if (has_free_length) {
         std::ranges::replace(result.shape, -1, x.count() / fixed);
     }
-    for (size_t axis = 0; axis < result.rank() && x.count() != 0; ++axis) {
-        result.axes[axis] = reshaped_axis(x, result.shape, axis);
-    }
+    result.axes = reshaped_axes(x, result.shape, fixed);
     return result;
+}
+
+Streaming reshape_streaming(const Stage& stage) {
+    const Shape& from = stage.input().shape;
+    const Shape& to = stage.output().shape;
+    const size_t before = stream_axis(stage.input()).value();
+    const auto after = stream_axis(stage.output());
+    if (!after || element_count(from, 0, before) != element_count(to, 0, *after) ||
+        stage.input().count() == 0) {
+        throw invalid("needs the stream's length to place its elements; the -1 must stay where the "
+                      "stream's axis is");
+    }
+    const int64_t row_before = element_count(from, before + 1);
+    const int64_t row_after = element_count(to, *after + 1);
+    const int64_t common = std::gcd(row_before, row_after);
+    return {.step = row_after / common, .results = row_before / common};
 }
 
 /// For each axis of the result, the input's axis.
@@ -171,6 +202,34 @@ void expand_index(const Stage& stage, Subgraph& graph) {
     graph.output(graph.add("reshape", {kept}, options({{"shape", stage.output().shape}})));
 }
 
+bool counts_from_the_start(const Stage& stage) {
+    const auto is_negative = [&](const char* name) {
+        return stage.has(name) && stage.integer(name) < 0;
+    };
+    return !is_negative("start") && !is_negative("index") && !is_negative("step");
+}
+
+Streaming slice_streaming(const Stage& stage) {
+    if (stage.input().shape[stage.input().axis(stage.integer("axis"))] != unknown) {
+        return {};
+    }
+    if (!counts_from_the_start(stage)) {
+        throw invalid("counts from the stream's end");
+    }
+    if (stage.has("index")) {
+        return {.kind = Streaming::Kind::expands};
+    }
+    const Slice slice = resolve_slice(stage, longest);
+    const bool has_limit = stage.has("stop") && stage.integer("stop") >= 0;
+    // A row exists only once those have come that a negative stop leaves out.
+    const int64_t left_out =
+        stage.has("stop") && !has_limit ? -std::max(stage.integer("stop"), -longest) : 0;
+    return {.step = slice.step,
+            .history = -slice.start,
+            .ahead = slice.start + left_out + 1 - slice.step,
+            .limit = has_limit ? slice.count : unknown};
+}
+
 ArrayType infer_slice(const Stage& stage) {
     ArrayType x = stage.input();
     const size_t axis = x.axis(stage.integer("axis"));
@@ -178,7 +237,9 @@ ArrayType infer_slice(const Stage& stage) {
         return infer_index(stage, axis);
     }
     const bool known = x.shape[axis] != unknown;
-    const Slice slice = resolve_slice(stage, known ? x.shape[axis] : x.bound);
+    // A stream is long enough for any start.
+    const int64_t most = x.bound == 0 && counts_from_the_start(stage) ? longest : x.bound;
+    const Slice slice = resolve_slice(stage, known ? x.shape[axis] : most);
     if (known) {
         x.shape[axis] = slice.count;
     } else {
@@ -243,6 +304,13 @@ Point pad_point(const Stage& stage, const Device& /*device*/) {
                              " : (clw_out)(0);"));
 }
 
+Streaming pad_streaming(const Stage& stage) {
+    if (stage.input().shape[stage.input().axis(stage.integer("axis"))] != unknown) {
+        return {};
+    }
+    return {.history = stage.integer("before"), .ahead = -stage.integer("before")};
+}
+
 void split_pad(const Stage& stage, Piece& piece) {
     piece.inputs[0] = piece.output;
     piece.inputs[0].start[stage.input().axis(stage.integer("axis"))] -= stage.integer("before");
@@ -255,14 +323,14 @@ void add_layout(Plugin& plugin) {
         .input("x")
         .required<Shape>("shape", "Length of each axis; one may be -1, for whatever fits",
                          Range{-1, any_length.maximum})
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(reshape_streaming)
         .infer(infer_reshape)
         .point([](const Stage&, const Device&) { return Point::reshape(); });
 
     plugin.operation("transpose", "Reorders the axes, as numpy.transpose.")
         .input("x")
         .optional<Shape>("axes", "The input's axis for each axis of the result; reversed if absent")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream()
         .infer(infer_transpose)
         .point(transpose_point)
         .split(split_transpose);
@@ -277,7 +345,7 @@ void add_layout(Plugin& plugin) {
         .option<int64_t>("step", 1, "Distance between kept elements; a negative one goes backward")
         .optional<int64_t>(
             "index", "In place of a range: keeps this position and drops the axis, as x[index]")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(slice_streaming)
         .infer(infer_slice)
         .expand(expand_index)
         .point(slice_point)
@@ -288,7 +356,7 @@ void add_layout(Plugin& plugin) {
         .option<int64_t>("axis", -1, "Axis to lengthen")
         .option<int64_t>("before", 0, "Zeros before the first element", any_length)
         .option<int64_t>("after", 0, "Zeros after the last element", any_length)
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(pad_streaming)
         .infer(infer_pad)
         .point(pad_point)
         .split(split_pad);

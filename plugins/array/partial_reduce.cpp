@@ -21,10 +21,10 @@ int64_t leaf_rows(const Layout& layout) {
 }
 
 /// One launch can finish the leaves' totals if they are few, or have columns for many work-groups.
-bool splits_into_leaves(const Layout& layout, bool streamed) {
+bool splits_into_leaves(const Layout& layout) {
     const bool few = layout.outer * ceil_div(layout.count, leaf_rows(layout)) <= 8192;
-    const bool wide = layout.inner >= 16 && (streamed || layout.outer * layout.inner >= 128);
-    return layout.inner > 1 && layout.count > largest_leaf && ((few && !streamed) || wide);
+    const bool wide = layout.inner >= 16 && layout.outer * layout.inner >= 128;
+    return layout.inner > 1 && layout.count > largest_leaf && (few || wide);
 }
 
 class Parts {
@@ -33,11 +33,10 @@ class Parts {
         : stage_(stage), combiner_(combiner), layout_(layout), graph_(graph) {}
 
     std::optional<Array> add() {
-        if (!combiner_.finds_index() && splits_into_leaves(layout_, stage_.streamed())) {
+        if (!combiner_.finds_index() && splits_into_leaves(layout_)) {
             return by_leaves();
         }
-        // A stream's segments must not depend on its length, so they are the shortest that pay.
-        const int64_t usual = layout_.segment_for(stage_.streamed() ? INT64_MAX : 8192);
+        const int64_t usual = layout_.segment_for(8192);
         const int64_t rows = std::min(usual, rows_that_fit(std::min<int64_t>(layout_.inner, 16)));
         return rows < layout_.count
                    ? std::optional(by_segments(flat_input(), combiner_.input, rows))
@@ -67,14 +66,13 @@ class Parts {
     Array by_leaves() {
         // Rows too long for the memory are cut into columns instead.
         const int64_t fitting = std::max<int64_t>(rows_that_fit(layout_.inner), 8);
-        const int64_t leaf =
-            std::min(stage_.streamed() ? largest_leaf : leaf_rows(layout_), fitting);
+        const int64_t leaf = std::min(leaf_rows(layout_), fitting);
         Value first = settings(leaf);
         first.set("fn", combiner_.adds() ? "sum" : stage_.text("fn"));
         const Array totals = graph_.add("reduce_leaves", {flat_input()}, first);
         const int64_t leaves = ceil_div(layout_.count, leaf);
-        const bool many = stage_.streamed() || graph_.type(totals).bytes() > most_leaf_bytes ||
-                          leaves > rows_that_fit(1);
+        const bool many =
+            graph_.type(totals).bytes() > most_leaf_bytes || leaves > rows_that_fit(1);
         return many && leaves > leaves_in_segment
                    ? by_segments(totals, combiner_.value, leaves_in_segment)
                    : graph_.add("reduce_finish", {totals}, settings(leaf));

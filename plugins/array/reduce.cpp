@@ -1,6 +1,7 @@
 // reduce, in one launch. A long axis expands into the stages of partial_reduce.cpp.
 #include "operations.hpp"
 #include "partial_reduce.hpp"
+#include "stream_reduce.hpp"
 
 namespace clweave::arrays {
 namespace {
@@ -100,6 +101,10 @@ void expand_by_stretch(const Stage& stage, const Stretch& stretch, Subgraph& gra
 }
 
 void expand_reduce(const Stage& stage, Subgraph& graph) {
+    if (stage.state_count() > 0) {
+        expand_reduction_block(stage, combiner_of(stage), reduced_axes(stage), graph);
+        return;
+    }
     if (stage.input().count() == 0) {
         return;
     }
@@ -165,7 +170,9 @@ void add_reduce(Plugin& plugin) {
         .or_words({"all"})
         .option<bool>("keepdims", false,
                       "Keep each reduced axis with length 1, so the result broadcasts")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream([](const Stage& stage) {
+            return reduction_streaming(stage, combiner_of(stage), reduced_axes(stage));
+        })
         .infer(infer_reduce)
         .expand(expand_reduce)
         .point(empty_point)

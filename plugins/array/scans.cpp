@@ -2,6 +2,7 @@
 #include "kernels.hpp"
 #include "operations.hpp"
 #include "scan_plan.hpp"
+#include "stream_sums.hpp"
 
 namespace clweave::arrays {
 namespace {
@@ -31,6 +32,10 @@ void split_cumsum(const Stage& stage, Piece& piece) {
 
 /// An axis too long for the memory is summed within blocks, each on top of the blocks before it.
 void expand_cumsum(const Stage& stage, Subgraph& graph) {
+    if (stage.state_count() > 0) {
+        expand_cumsum_block(stage, graph);
+        return;
+    }
     const ArrayType& result = stage.output();
     const size_t axis = result.axis(stage.integer("axis"));
     const Layout layout = Layout::of(result.shape, axis, axis + 1);
@@ -81,6 +86,17 @@ ArrayType infer_select(const Stage& stage) {
     return result;
 }
 
+Streaming select_streaming(const Stage& stage) {
+    const Shape& shape = stage.input().shape;
+    if (shape != stage.input(1).shape) {
+        throw invalid("needs the stream's length to compare the shapes of its inputs");
+    }
+    if (element_count(shape, 0, stream_axis(stage.input()).value()) > 1) {
+        throw invalid("goes through all of one row of the stream before the next; transpose first");
+    }
+    return {.kind = Streaming::Kind::varying};
+}
+
 Scan select_scan(const Stage& stage) {
     const Layout flat{1, stage.input().count(), 1};
     return {flat, flat, flat.count <= UINT32_MAX ? Dtype::uint32 : Dtype::int64, 1};
@@ -104,12 +120,13 @@ Enqueue prepare_select(const Stage& stage, Builder& builder) {
 } // namespace
 
 void add_scans(Plugin& plugin) {
+    add_stream_sums(plugin);
     plugin
         .operation("cumsum", "Gives the running sums along an axis, as numpy.cumsum. Integers and "
                              "bools sum in 64 bits.")
         .input("x")
         .option<int64_t>("axis", -1, "Axis to sum along")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(cumsum_streaming)
         .infer(infer_cumsum)
         .expand(expand_cumsum)
         .split(split_cumsum)
@@ -123,7 +140,7 @@ void add_scans(Plugin& plugin) {
                              "x[mask]. The result is 1-D, and its length is unknown until the run.")
         .input("x", all_types, "Array to pick from")
         .input("mask", only(Dtype::boolean), "Bools in the shape of x")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(select_streaming)
         .infer(infer_select)
         .expand(expand_select)
         .split([](const Stage&, Piece& piece) { piece.inputs.assign(2, piece.output); })

@@ -167,7 +167,9 @@ void add_take(Plugin& plugin) {
         .input("indices", integer_types,
                "Positions, in any shape; negative ones count from the end")
         .option<int64_t>("axis", -1, "Axis that the indices' axes replace")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream([](const Stage& stage) {
+            return stream_across(stage.input(), {stage.input().axis(stage.integer("axis"))});
+        })
         .infer(infer_take)
         .expand(expand_take)
         .point(take_point)

@@ -117,7 +117,7 @@ void add_window(Plugin& plugin) {
         .option<bool>("symmetric", false,
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
         .option<int64_t>("axis", -1, "Axis that the window runs along")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream()
         .infer(infer_window)
         .expand(expand_window)
         .point(window_point);

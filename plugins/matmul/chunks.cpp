@@ -1,5 +1,7 @@
 #include "chunks.hpp"
 
+#include <clweave/sdk/running_total.hpp>
+
 #include <bit>
 #include <numeric>
 
@@ -43,19 +45,15 @@ Product small_block(Product p, const Device& device) {
 }
 
 /// The length of k for each product of the batch, or 0 if k can stay whole.
-int64_t run_length(const Product& p, const Device& device, const Variant& variant, bool streamed) {
+int64_t run_length(const Product& p, const Device& device, const Variant& variant) {
     constexpr int64_t shortest = 64;
-    // A stream along k has the same runs wherever it ends.
-    constexpr int64_t streamed_run = 1 << 16;
-    const bool may_stream = streamed && p.k > streamed_run;
     Product block = small_block(p, device);
-    if (!may_stream && (p.k <= shortest || footprint(block, variant).fits(device, 2) ||
-                        footprint(p, variant).fits(device, 1))) {
+    if (p.k <= shortest || footprint(block, variant).fits(device, 2) ||
+        footprint(p, variant).fits(device, 1)) {
         return 0;
     }
     // With room for several blocks, a chunk can use what it loads more often.
-    block.k = may_stream ? streamed_run
-                         : static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(p.k - 1)));
+    block.k = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(p.k - 1)));
     while (block.k > shortest && !footprint(block, variant).fits(device, 8)) {
         block.k /= 2;
     }
@@ -105,21 +103,6 @@ Array plus_addend(const Stage& stage, Subgraph& graph, const Product& p, Array s
 
 } // namespace
 
-// Any long axis may be a stream's, whose length must not matter, so each gets a usual one.
-Product deciding_product(const Stage& stage) {
-    constexpr int64_t longest_kept = 8;
-    Stage whole = stage.whole();
-    for (size_t port = 0; port < 2 && stage.streamed(); ++port) {
-        Shape& shape = whole.inputs[port].shape;
-        for (size_t axis = 0; axis < shape.size(); ++axis) {
-            if (axis != k_axis(whole, port) && shape[axis] > longest_kept) {
-                shape[axis] = axis + 2 < shape.size() ? 16 : 4096;
-            }
-        }
-    }
-    return product_of(whole);
-}
-
 void split_block(const Stage& stage, Piece& piece) {
     const std::array has_lines{stage.input(0).rank() > 1, stage.input(1).rank() > 1};
     const size_t batch_rank = piece.output.shape.size() - std::ranges::count(has_lines, true);
@@ -152,7 +135,7 @@ void split_block(const Stage& stage, Piece& piece) {
 
 void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant) {
     const Product p = product_of(stage);
-    const int64_t length = run_length(p, graph.device(), variant, stage.streamed());
+    const int64_t length = run_length(p, graph.device(), variant);
     // The host sizes a chunk by its arrays, so it would not see that only the copies are too large.
     if (length != 0 && variant.packed(p)[0] != 0 &&
         footprint(p, {}).total / 4 <= graph.device().memory_bytes) {
@@ -176,6 +159,42 @@ void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant
     x = graph.add("reduce", {x}, options({{"fn", "sum"}, {"axis", -3}}));
     x = graph.add("reshape", {x}, options({{"shape", stage.output().shape}}));
     graph.output(p.c ? plus_addend(stage, graph, p, x) : x);
+}
+
+Streaming product_streaming(const Stage& stage) {
+    const auto sums_a_stream = [&](size_t port) {
+        return stage.input(port).shape[k_axis(stage, port)] == unknown;
+    };
+    const Shape& result = stage.output().shape;
+    const Shape addend = stage.inputs.size() > 2 ? stage.input(2).shape : Shape();
+    bool fits = sums_a_stream(0) == sums_a_stream(1);
+    for (size_t back = 1; back <= addend.size(); ++back) {
+        const int64_t length = addend[addend.size() - back];
+        fits = fits && (length == 1 || length == result[result.size() - back]);
+    }
+    if (!fits) {
+        throw invalid("needs the stream to be as long as another input");
+    }
+    if (!sums_a_stream(0)) {
+        return {};
+    }
+    return {.kind = Streaming::Kind::total, .state = {stage.output(), stage.output()}};
+}
+
+void expand_block_of_sum(Stage stage, Subgraph& graph) {
+    stage.inputs.resize(stage.inputs.size() - stage.state_count());
+    const Product p = product_of(stage);
+    const auto first = static_cast<int32_t>(stage.inputs.size());
+    const Array a = p.c ? widened(graph, Subgraph::input(0), p.dtype) : Subgraph::input(0);
+    Array term = graph.add("matmul", {a, Subgraph::input(1)}, stage.options);
+    if (graph.type(term).dtype != p.dtype) {
+        term = graph.add("cast", {term}, options({{"dtype", p.dtype}}));
+    }
+    const RunningTotal total =
+        RunningTotal{Subgraph::input(first), Subgraph::input(first + 1)}.plus(graph, term);
+    graph.output(p.c ? plus_addend(stage, graph, p, total.value(graph)) : total.value(graph));
+    graph.output(total.sum);
+    graph.output(total.lost);
 }
 
 } // namespace clweave::matmul

@@ -5,11 +5,9 @@
 
 #include <clweave/sdk/expand.hpp>
 #include <clweave/sdk/split.hpp>
+#include <clweave/sdk/stream.hpp>
 
 namespace clweave::matmul {
-
-/// The product for which a chunk's variant is chosen.
-Product deciding_product(const Stage& stage);
 
 /// A block of batches, rows and columns needs all of k.
 void split_block(const Stage& stage, Piece& piece);
@@ -17,5 +15,11 @@ void split_block(const Stage& stage, Piece& piece);
 /// Where even a small block does not fit with all of k, expands into a batch of shorter products
 /// and their sum.
 void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant);
+
+/// A stream along k gives a total. Along any other axis, the results follow it.
+Streaming product_streaming(const Stage& stage);
+
+/// For a stage that has the state which product_streaming declares.
+void expand_block_of_sum(Stage stage, Subgraph& graph);
 
 } // namespace clweave::matmul

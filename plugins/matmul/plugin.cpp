@@ -45,13 +45,17 @@ Enqueue prepare(const Stage& stage, Builder& builder) {
     if (!has_terms(product)) {
         return build_passes(builder, product, {0, 0}, {});
     }
-    const Variant variant = choose(deciding_product(stage), builder.device()).variant;
+    const Variant variant = choose(product_of(stage.whole()), builder.device()).variant;
     builder.note(variant.name);
     return variant.build(builder, product);
 }
 
 /// An expansion has no probes and no tuning, so it goes by the first default.
 void expand(const Stage& stage, Subgraph& graph) {
+    if (stage.state_count() > 0) {
+        expand_block_of_sum(stage, graph);
+        return;
+    }
     const Product product = product_of(stage);
     if (!has_terms(product)) {
         return;
@@ -156,7 +160,7 @@ Operation& add_product(Plugin& plugin, const char* name, const char* help) {
         .option<option::Number>("beta", 1, "Factor of c; with 0, c is never read")
         .choice("precision", {"full", "tf32"},
                 "tf32 lets tensor cores round float32 and complex64 inputs to 11 bits")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream(product_streaming)
         .infer(result_type)
         .anchor(describe_anchor)
         .prepare(prepare)

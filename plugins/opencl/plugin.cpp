@@ -208,7 +208,8 @@ CLWEAVE_PLUGIN("opencl", "1.0.0", plugin) {
         .optional<Shape>("local", "The work-group's size; by default one that divides `global`",
                          Range{1})
         .option<option::Texts>("defines", Value(), "Macros, as {NAME: value} or [NAME=value]")
-        .flags(CLW_OP_NAMED_INPUTS | CLW_OP_UNKNOWN_LENGTH)
+        .flags(CLW_OP_NAMED_INPUTS)
+        .stream([](const Stage&) -> Streaming { throw invalid("may read any of its elements"); })
         .infer(opencl::infer_kernel)
         .prepare(opencl::prepare_kernel);
 }

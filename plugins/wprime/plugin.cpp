@@ -121,7 +121,7 @@ Operation& add_operation(Plugin& plugin, const char* name, const char* help, con
         .choice("method", method_names,
                 "direct multiplies every factor, sqrt takes about sqrt(n) log n steps, and auto "
                 "picks the quicker for each number")
-        .flags(CLW_OP_UNKNOWN_LENGTH)
+        .stream()
         .infer(infer)
         .split(split_elements)
         .expand(

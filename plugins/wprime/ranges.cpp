@@ -131,8 +131,7 @@ void expand_into_ranges(const Stage& stage, Subgraph& graph, const std::string& 
     const int64_t elements = stage.output().count();
     // Enough for every worker to take several, and for a checkpoint at each 1/256 of the way.
     const int64_t enough = std::max<int64_t>(256, 8 * device.workers);
-    if ((device.workers <= 1 && device.resumable == 0) || elements == 0 || elements >= enough ||
-        stage.streamed()) {
+    if ((device.workers <= 1 && device.resumable == 0) || elements == 0 || elements >= enough) {
         return;
     }
     std::vector<Array> inputs;

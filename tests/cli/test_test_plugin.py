@@ -15,6 +15,9 @@ FAULTS = {
     "pairs, example 6": ("chunks", "elements of float32[5, 16] change"),
     "roll, example 2": ("fusion", "8 elements of float32[8] change"),
     "twice, example 2": ("fusion", "the relative error is 0.5"),
+    "sums, example 2": ("blocks", "as a stream along axis 0, 98 elements of float32[99] change"),
+    "sums, example 3": ("blocks", "depend on where the blocks begin"),
+    "lagged, example 2": ("blocks", "elements of float32[99] change"),
     "counter, example 2": ("writes", "wrote outside the region [4, 6]"),
     "counter, example 3": ("writes", "left element 23 of uint8[4, 6] unwritten"),
     "counter, example 4": ("writes", "differs from that part of the whole"),
@@ -29,7 +32,7 @@ def test_each_fault_fails_its_own_check_and_the_sound_twins_pass(clweave):
     )
     for example, _, reason in failures:
         assert FAULTS[example][1] in reason
-    for name in ("pairs", "roll", "twice", "counter"):
+    for name in ("pairs", "roll", "twice", "sums", "lagged", "counter"):
         assert f"ok    {name}, example 1: writes" in done.stdout
     assert "skip  twice, example 1: chunks: it has no split rule" in done.stdout
     assert done.stdout.endswith(f" passed, {len(FAULTS)} failed\n")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import scipy.signal
 from compare import assert_same, random_array, relative_error
+from live import run_in_pieces
 
 LONG = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long test")
 
@@ -65,6 +66,13 @@ def test_the_median_filter_matches_scipy(with_example):
     assert "an even window has no middle; use 5" in clweave.refusal(["op: median, size: 4"], x=x)
 
 
+def test_the_one_pole_filter_has_a_files_bits_on_a_stream(with_example):
+    clweave, x = with_example("onepole"), random_array(5000)
+    (y,) = run_in_pieces(clweave, ["op: onepole, pole: 0.75, id: y"], x, ["y"])
+    assert relative_error(y, scipy.signal.lfilter([0.25], [1, -0.75], x.astype(float))) < 1e-6
+    assert_same(y, clweave.run(["op: onepole, pole: 0.75"], x=x))
+
+
 def test_the_file_source_reads_an_image_and_refuses_a_damaged_one(with_example):
     clweave, pixels = with_example("pgm"), random_array((7, 13), "uint8")
     pixels[0, 0] = ord("\n")
@@ -93,7 +101,13 @@ def test_plain_c_from_another_compiler_needs_no_library_but_libc(with_example, b
 
 @pytest.mark.parametrize(
     ("name", "checks"),
-    [pytest.param("whiten", 3, marks=LONG), ("median", 3), ("pgm", 2), ("mulaw", 3)],
+    [
+        pytest.param("whiten", 3, marks=LONG),
+        ("median", 3),
+        ("pgm", 2),
+        ("onepole", 2),
+        ("mulaw", 3),
+    ],
 )
 def test_the_examples_pass_test_plugin(installed, build_example, name, checks):
     done = installed("test-plugin", build_example(name))

@@ -84,7 +84,8 @@ class TiledBlocks : public WholeBlocks {
 
   private:
     static int64_t exact_tile(Rows rows) {
-        const auto longest = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(rows.count())));
+        const auto longest =
+            static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(rows.count())));
         return rows.first == 0 ? longest : std::min(longest, rows.first & -rows.first);
     }
 
@@ -133,8 +134,9 @@ class StatelessBlocks final : public TiledBlocks {
   private:
     [[nodiscard]] WindowTiles tiles_for(Rows rows) const {
         const Planning& planning = context_.scope.planning;
-        return {make_window(flow_, reach_of(flow_, segment.nodes, rows), rows, planning.models.data()),
-                axis(), planning};
+        return {
+            make_window(flow_, reach_of(flow_, segment.nodes, rows), rows, planning.models.data()),
+            axis(), planning};
     }
 
     int64_t run_block(Rows rows) override {
@@ -197,7 +199,10 @@ class SplitRuleBlocks final : public TiledBlocks {
     }
 
     [[nodiscard]] int64_t ready() const override {
-        const int64_t arrived = std::ranges::min(input_lengths(), {}, &Lengths::value_type::second).second;
+        int64_t arrived = INT64_MAX;
+        for (const auto& [input, rows] : input_lengths()) {
+            arrived = std::min(arrived, rows);
+        }
         int64_t low = done_;
         for (int64_t high = done_ + segment.block; low < high;) {
             const int64_t end = low + (high - low + 1) / 2;
@@ -221,7 +226,8 @@ class SplitRuleBlocks final : public TiledBlocks {
 
     int64_t run_block(Rows rows) override {
         const int64_t half = stage_->result_rows() / 2;
-        const int64_t count = run_tiles(*tiles_, all_of({}), 0, {rows.first, std::min(rows.end, half)});
+        const int64_t count =
+            run_tiles(*tiles_, all_of({}), 0, {rows.first, std::min(rows.end, half)});
         if (rows.first + count == half) {
             lengthen(stage_->length * 1024);
         }
@@ -247,8 +253,11 @@ std::unique_ptr<SegmentRun> SegmentRun::of(StreamContext& context, const Segment
     }
     const auto& outputs = context.plan.last_node(segment).outputs;
     const auto& types = context.plan.flow.graph.arrays;
-    const auto is_like_the_first = [&](ArrayId a) { return types[a].shape == types[outputs[0]].shape; };
-    if (segment.kind == Segment::Kind::stateless && std::ranges::all_of(outputs, is_like_the_first)) {
+    const auto is_like_the_first = [&](ArrayId a) {
+        return types[a].shape == types[outputs[0]].shape;
+    };
+    if (segment.kind == Segment::Kind::stateless &&
+        std::ranges::all_of(outputs, is_like_the_first)) {
         try {
             auto tiled = std::make_unique<StatelessBlocks>(context, segment);
             tiled->plan();

@@ -83,7 +83,8 @@ struct StreamReaders::Shared {
             lock.unlock();
             Arrived::Piece piece = slabs.room();
             region.shape[0] = piece.rows;
-            const Arrival got = source.read_arrived(region, piece.data.get(), last_bytes ? 0 : poll_ms);
+            const Arrival got =
+                source.read_arrived(region, piece.data.get(), last_bytes ? 0 : poll_ms);
             region.start[0] += piece.rows = got.rows;
             lock.lock();
             if (got.rows > 0 && slabs.use(got.rows) && !own.arrived.pieces.empty()) {
@@ -167,8 +168,9 @@ void StreamReaders::wait(const std::set<ArrayId>& streams, int64_t bytes, double
     std::unique_lock lock(shared_->mutex);
     shared_->awaited_bytes = bytes;
     shared_->changed.wait_for(lock, duration_of(ms), [&] {
-        return std::ranges::any_of(
-            streams, [&](ArrayId stream) { return shared_->has_enough(shared_->streams.at(stream)); });
+        return std::ranges::any_of(streams, [&](ArrayId stream) {
+            return shared_->has_enough(shared_->streams.at(stream));
+        });
     });
 }
 

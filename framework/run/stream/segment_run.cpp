@@ -28,7 +28,8 @@ std::map<ArrayId, Rows> SegmentRun::needs() const {
     const Rows next{done_ / segment.grain * segment.grain, std::min(done_ + segment.block, limit)};
     Reach reach = reach_of(flow_, segment.nodes, next);
     for (auto& [input, rows] : reach.inputs) {
-        rows.first = segment.nodes.size() == 1 ? std::max(rows.first, reach.first_needed) : rows.first;
+        rows.first =
+            segment.nodes.size() == 1 ? std::max(rows.first, reach.first_needed) : rows.first;
     }
     return reach.inputs;
 }
@@ -39,7 +40,8 @@ bool SegmentRun::advance(bool flush, bool was_cut_off) {
     const bool is_complete = std::ranges::all_of(
         segment.inputs, [&](ArrayId input) { return context_.buffers.at(input).has_ended; });
     const int64_t end = ready();
-    const bool takes_few = end == declared().limit || (context_.plan.is_eager && (flush || is_complete));
+    const bool takes_few =
+        end == declared().limit || (context_.plan.is_eager && (flush || is_complete));
     const bool may_run = end > done_ && (takes_few || end - done_ >= segment.block);
     const int64_t count = may_run ? run_block({done_, std::min(end, done_ + segment.block)}) : 0;
     done_ += count;
@@ -82,10 +84,10 @@ void SegmentRun::close(bool was_cut_off) {
 
 void SegmentRun::run_last_block(const Lengths& ends) {
     const Streaming& own = declared();
-    const bool is_over =
-        own.kind == Streaming::Kind::rows
-            ? ends.at(last_node().outputs[0]) <= done_
-            : ends.at(flow_.streams_into(segment.nodes.back())[0]) <= done_ / own.results * own.step;
+    const bool is_over = own.kind == Streaming::Kind::rows
+                             ? ends.at(last_node().outputs[0]) <= done_
+                             : ends.at(flow_.streams_into(segment.nodes.back())[0]) <=
+                                   done_ / own.results * own.step;
     if (is_over && (done_ > 0 || own.kind != Streaming::Kind::total)) {
         return;
     }

@@ -25,7 +25,8 @@ void StreamRun::start() {
         outlets_.push_back({graph.nodes[id].inputs, PendingSink(graph, graph.nodes[id])});
     }
     for (const ArrayId stream : plan.kept) {
-        outlets_.push_back({{stream}, {}, RowBuffer(*run.directory, graph.arrays[stream], 8 << 20)});
+        outlets_.push_back(
+            {{stream}, {}, RowBuffer(*run.directory, graph.arrays[stream], 8 << 20)});
     }
     if (!plan.before.wanted.empty()) {
         run_graph(run, plan.before, scope, [&](Arrays& early) {
@@ -60,7 +61,8 @@ void StreamRun::find_needs() {
     };
     for (const Outlet& outlet : outlets_) {
         for (const ArrayId input : outlet.has_ended ? std::vector<ArrayId>() : outlet.inputs) {
-            const int64_t ahead = ceil_div(host_piece_bytes, context_.plan.flow.row_bytes(input) + 1);
+            const int64_t ahead =
+                ceil_div(host_piece_bytes, context_.plan.flow.row_bytes(input) + 1);
             need(input, {outlet.taken, outlet.taken + ahead + 1});
         }
     }
@@ -97,7 +99,8 @@ void StreamRun::drain(Outlet& outlet) {
     }
     while (outlet.taken < least &&
            (outlet.sink || is_complete || (least - outlet.taken) * row_bytes >= least_kept_bytes)) {
-        const int64_t most_rows = ceil_div(outlet.sink ? 2 * host_piece_bytes : host_piece_bytes, row_bytes);
+        const int64_t most_rows =
+            ceil_div(outlet.sink ? 2 * host_piece_bytes : host_piece_bytes, row_bytes);
         const Rows rows{outlet.taken, std::min(least, outlet.taken + most_rows)};
         std::vector<std::shared_ptr<std::byte>> views;
         std::vector<const void*> data;
@@ -115,8 +118,8 @@ void StreamRun::drain(Outlet& outlet) {
         outlet.taken = rows.end;
     }
     if (is_complete && most != least && !is_cut_off) {
-        throw outlet.sink.value().origin().locate(
-            invalid("its inputs ended after ", least, " and ", most, " rows; they must be equally long"));
+        throw outlet.sink.value().origin().locate(invalid(
+            "its inputs ended after ", least, " and ", most, " rows; they must be equally long"));
     }
     outlet.has_ended = is_complete || (outlet.sink && outlet.sink->is_closed());
 }
@@ -152,7 +155,7 @@ bool StreamRun::has_lost_a_reader() const {
 Graph StreamRun::finish() {
     Arrays& arrays = context_.scope.arrays;
     if (!has_started_) {
-        Graph graph = context_.plan.flow.graph;
+        Graph graph = context_.plan.flow.written;
         for (const ArrayId stream : context_.plan.flow.inputs) {
             arrays[stream] = input(stream).whole();
             graph.give(stream, {graph.arrays[stream], nullptr});

@@ -105,10 +105,10 @@ class Follower {
         const double now = now_ms();
         if (now >= shown_ + period_ms) {
             const int64_t lost = run_.measurements().samples_lost;
-            run_.status = fmt::format(
-                "{:.4g} samples/s, {} waiting{}",
-                1e3 * static_cast<double>(elements_) / (now - shown_), byte_text(readers.backlog()),
-                lost > 0 ? cat(", ", lost, " samples lost") : "");
+            run_.status = fmt::format("{:.4g} samples/s, {} waiting{}",
+                                      1e3 * static_cast<double>(elements_) / (now - shown_),
+                                      byte_text(readers.backlog()),
+                                      lost > 0 ? cat(", ", lost, " samples lost") : "");
             shown_ = now;
             elements_ = 0;
         }
@@ -126,7 +126,7 @@ class Follower {
     StreamRun stages_;
     int64_t held_bytes_; ///< that must arrive before anything runs
     int64_t bytes_ = 0;
-    int64_t elements_ = 0; ///< since `shown_`
+    int64_t elements_ = 0;      ///< since `shown_`
     bool has_new_rows_ = false; ///< since the last flush
     double flushed_ = -INFINITY;
     double began_ = now_ms();

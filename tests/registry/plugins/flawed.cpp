@@ -61,6 +61,26 @@ Row twice_row(const Stage& stage, const Device& /*device*/, int32_t lanes, int32
     return row;
 }
 
+// Running sums. One fault forgets the earlier blocks, and one adds their sum last.
+Enqueue prepare_sums(const Stage& stage, Builder& builder) {
+    const char* source = R"(
+CLW_KERNEL void sums(CLW_PARAMS, global const float* x, global float* y, long count, float first,
+                     float last, global const float* before, global float* after) {
+    float sum = first * *before;
+    for (long k = 0; k < count; ++k) {
+        sum += x[k];
+        *after = y[k] = sum + last * *before;
+    }
+})";
+    const Kernel kernel = builder.kernel({"sums", source});
+    const State state = builder.state(stage, {Dtype::float32, {1}});
+    const auto is = [&](const char* fault) { return stage.text("fault") == fault ? 1.0F : 0.0F; };
+    const std::vector<Argument> arguments{builder.input(), builder.output(), stage.input().count(),
+                                          is("none"),      is("bits"),       state.before,
+                                          state.after};
+    return [=](Queue& queue) { queue.launch(kernel, {1}, arguments); };
+}
+
 // Numbers the elements of uint8[4, 6].
 class Counter : public Source {
   public:
@@ -109,6 +129,20 @@ CLWEAVE_PLUGIN("flawed", "1.0.0", plugin) {
         .prepare(prepare_twice)
         .anchor()
         .row(twice_row);
+    add("sums", {"none", "state", "bits"}, "- {op: random, shape: 99}\n")
+        .input("x")
+        .infer(type_of_input)
+        .prepare(prepare_sums)
+        .stream({.state = {{Dtype::float32, {1}}}});
+    add("lagged", {"none", "history"}, "- {op: random, shape: 99}\n")
+        .input("x")
+        .infer(type_of_input)
+        .point([](const Stage&, const Device&) {
+            return Point::gather("return i0 > 0 ? in0(i0 - 1) : 0;");
+        })
+        .stream([](const Stage& stage) {
+            return Streaming{.history = stage.text("fault") == "history" ? 0 : 1};
+        });
     add("counter", {"none", "overrun", "short", "region"}, "")
         .infer([](const Stage&) {
             return ArrayType(Dtype::uint8, {4, 6});

@@ -11,9 +11,13 @@ PAIRS = "op: reshape, shape: [-1, 2]"
 LONG = 9 * 2**20 + 600
 
 
-def piped(clweave, x, stages, outputs):
-    writes = [f"op: write, in: {name}, path: {name}.npy" for name in outputs]
+def piped(clweave, x, stages, outputs, live=False, keeps=False):
+    """Unless the job `keeps` the stream, it has nowhere to put it."""
+    writes = [f"op: write, in: {name}, path: {name}.npy, live: {live}" for name in outputs]
     job = clweave.pipeline([*stages, *writes])
+    if not keeps:
+        assert "keeps the stream" not in clweave("check", job).stdout
+        clweave.env["TMPDIR"] = str(clweave.folder / "absent")
     clweave("run", job, "--memory", "16MiB", stdin=x.tobytes())
     return [np.load(clweave.folder / f"{name}.npy") for name in outputs]
 
@@ -22,8 +26,6 @@ def test_reductions_and_files_follow_one_stream_and_keep_none_of_it(clweave):
     x = signal(4 * LONG)
     stages = [READ, *SPECTRUM[:-1], SPECTRUM[-1] + ", id: power"]
     stages += ["op: reduce, in: x, fn: argmax, id: peak", "op: slice, in: x, step: 999, id: few"]
-    # There is nowhere to keep the stream.
-    clweave.env["TMPDIR"] = str(clweave.folder / "absent")
     power, peak, few = piped(clweave, x, stages, ["power", "peak", "few"])
     assert relative_error(power, spectrum(x)) < 1e-6
     assert peak == x.argmax()
@@ -33,14 +35,14 @@ def test_reductions_and_files_follow_one_stream_and_keep_none_of_it(clweave):
 def test_a_filter_has_its_halos_and_both_ends(clweave):
     x, taps = signal(LONG), [0.5, -1.0, 2.0, 0.25]
     stages = [READ, f"op: constant, values: {taps}, id: taps", "op: convolve, in: [x, taps], id: y"]
-    (y,) = piped(clweave, x, stages, ["y"])
+    (y,) = piped(clweave, x, stages, ["y"], live=True)
     assert relative_error(y, scipy.signal.convolve(x.astype(float), taps, method="direct")) < 1e-6
 
 
 def test_a_product_follows_the_streams_rows(clweave):
     x, weights = signal(LONG).reshape(-1, 8), np.arange(16.0).reshape(8, 2) - 5
     stages = [READ + ", shape: [-1, 8]", f"op: constant, values: {weights.tolist()}, id: w"]
-    (y,) = piped(clweave, x, [*stages, "op: matmul, in: [x, w], id: y"], ["y"])
+    (y,) = piped(clweave, x, [*stages, "op: matmul, in: [x, w], id: y"], ["y"], live=True)
     assert relative_error(y, x @ weights) < 1e-6
 
 
@@ -93,5 +95,5 @@ def test_a_product_follows_the_streams_rows(clweave):
 )
 def test_what_depends_on_the_end_of_a_stream_is_right(clweave, stages, meaning):
     x = np.random.default_rng(2).integers(1, 1000, LONG, np.int32)
-    (y,) = piped(clweave, x, [READ.replace("float32", "int32"), *stages], ["y"])
+    (y,) = piped(clweave, x, [READ.replace("float32", "int32"), *stages], ["y"], keeps=True)
     assert np.array_equal(y, meaning(x))
