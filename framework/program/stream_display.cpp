@@ -19,8 +19,11 @@ std::string stage_list(const Flow& flow, const Nodes& nodes) {
 // "512 rows (10.7 ms)"
 std::string rows_text(const Flow& flow, ArrayId stream, double rows) {
     const Axis& axis = flow.graph.arrays[stream].axes[flow.axis(stream)];
+    const double seconds = rows * std::abs(axis.step);
+    const auto time = seconds < 1 ? fmt::format(" ({:.4g} ms)", 1e3 * seconds)
+                                  : fmt::format(" ({:.1f} s)", seconds);
     return fmt::format("{:.0f} row{}{}", rows, rows == 1 ? "" : "s",
-                       axis.unit == "s" ? fmt::format(" ({:.4g} ms)", 1e3 * rows * axis.step) : "");
+                       axis.unit == "s" ? time : "");
 }
 
 } // namespace

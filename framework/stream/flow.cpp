@@ -44,12 +44,21 @@ class FlowFinder {
     FlowFinder(Graph graph, const std::set<ArrayId>& fed) : fed_(fed) {
         graph.prune();
         flow.is_live = has_live_stages(graph);
-        flow.written = graph;
         const auto nodes = std::exchange(graph.nodes, {});
         flow.graph = std::move(graph);
+        std::vector<Node> written;
         for (const Node& node : nodes) {
+            const auto first = std::ssize(flow.graph.nodes);
             add(node, 0);
+            if (is_stream(flow.graph, node)) {
+                written.insert(written.end(), flow.graph.nodes.begin() + first,
+                               flow.graph.nodes.end());
+            } else {
+                written.push_back(node);
+            }
         }
+        flow.written = flow.graph;
+        flow.written.nodes = std::move(written);
     }
 
     Flow flow;

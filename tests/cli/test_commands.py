@@ -56,7 +56,7 @@ def test_plan_draws_each_stage_and_each_edge(clweave):
 
 def test_plan_leaves_standard_input_unread(clweave):
     job = clweave.pipeline(["op: read, path: '-', dtype: int16", "op: frame, size: 4", "op: print"])
-    assert "once a length is known: 2" in clweave("plan", job, stdin=b"odd").stdout
+    assert "Stages that stream: 1, 2" in clweave("plan", job, stdin=b"odd").stdout
 
 
 @pytest.mark.parametrize("command", ["devices", "ops"])
