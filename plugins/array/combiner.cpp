@@ -16,6 +16,9 @@ bool seeks_least(const Combiner& c) {
 
 /// The value that changes no total. For a floating sum that is -0, as 0 + -0 is 0.
 std::string identity(const Combiner& c) {
+    if (c.multiplies()) {
+        return converted("1", Dtype::int32, c.value);
+    }
     if (is_floating(c.value)) {
         constexpr double infinity = std::numeric_limits<double>::infinity();
         const double worst = seeks_least(c) ? infinity : -infinity;
@@ -52,6 +55,12 @@ std::string combined(const Combiner& c) {
     if (c.adds()) {
         // Signed overflow is undefined, and unsigned wraps.
         return is_signed(c.value) ? "(long)((ulong)a + (ulong)b)" : "a + b";
+    }
+    if (c.multiplies()) {
+        return is_complex(c.value)  ? cat('(', opencl_type(c.value),
+                                          ")(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x)")
+               : is_signed(c.value) ? "(long)((ulong)a * (ulong)b)"
+                                    : "a * b";
     }
     return cat('(', beats(c, "b", "a"), ") ? b : a");
 }

@@ -5,12 +5,12 @@
 
 namespace clweave::arrays {
 
-enum class Function { sum, mean, min, max, argmin, argmax };
+enum class Function { sum, mean, min, max, argmin, argmax, prod };
 
-inline const std::vector<std::string> function_names{"sum", "mean",   "min",
-                                                     "max", "argmin", "argmax"};
+inline const std::vector<std::string> function_names{"sum",    "mean",   "min", "max",
+                                                     "argmin", "argmax", "prod"};
 
-/// NumPy sums integers and bools in 64 bits.
+/// NumPy sums and multiplies integers and bools in 64 bits.
 constexpr Dtype sum_dtype(Dtype t) {
     if (is_floating(t)) {
         return t;
@@ -24,7 +24,10 @@ struct Combiner {
     Dtype value; ///< what each input becomes before it is combined
 
     [[nodiscard]] bool adds() const { return function <= Function::mean; }
-    [[nodiscard]] bool finds_index() const { return function >= Function::argmin; }
+    [[nodiscard]] bool multiplies() const { return function == Function::prod; }
+    [[nodiscard]] bool finds_index() const {
+        return function == Function::argmin || function == Function::argmax;
+    }
     /// Whether the order of combining changes the result's accuracy.
     [[nodiscard]] bool rounds() const { return adds() && is_floating(value); }
     [[nodiscard]] Dtype result() const { return finds_index() ? Dtype::int64 : value; }

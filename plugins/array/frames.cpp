@@ -179,6 +179,7 @@ void add_frames(Plugin& plugin) {
         .required<int64_t>("size", "Samples in a frame", positive_length)
         .optional<int64_t>("hop", "Samples from one frame's start to the next; `size` if absent",
                            positive_length)
+        .flags(CLW_OP_FLOAT16)
         .stream(frame_streaming)
         .infer(infer_frame)
         .point(frame_point)

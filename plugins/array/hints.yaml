@@ -48,8 +48,10 @@ options:
   sym: symmetric
   fftbins: symmetric, with the opposite value
   reduce.dtype cumsum.dtype: cast the input first
-  pad.constant_values: pad adds zeros; for another value, concat a constant
-  lacking: out where initial weights end_values stat_length reflect_type prepend append
+  interp.period: take x and xp modulo the period, and concat one more sample at each end
+  diff.prepend diff.append: concat it first
+  pad.constant_values: mode constant adds zeros; for another value, concat a constant
+  lacking: out where initial weights end_values stat_length reflect_type
 choices:
   mode.mirror: that is NumPy's reflect
   mode.nearest: in a pad, that is NumPy's edge

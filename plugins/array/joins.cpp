@@ -8,7 +8,7 @@ namespace {
 Dtype common_dtype(const std::vector<ArrayType>& inputs) {
     Dtype dtype = std::ranges::max(inputs, {}, &ArrayType::dtype).dtype;
     for (const ArrayType& input : inputs) {
-        dtype = promote(dtype, input.dtype);
+        dtype = input.dtype == dtype ? dtype : promote(dtype, input.dtype);
     }
     return dtype;
 }
@@ -40,6 +40,20 @@ ArrayType common_type(const std::vector<ArrayType>& inputs, std::optional<size_t
         result.rate = result.rate != 0 ? result.rate : input.rate;
     }
     return result;
+}
+
+/// A point sees the bits of float16, so beside other dtypes it is cast first.
+void expand_join(const char* name, const Stage& stage, Subgraph& graph) {
+    const Dtype dtype = stage.output().dtype;
+    if (dtype == Dtype::float16 ||
+        std::ranges::count(stage.inputs, Dtype::float16, &ArrayType::dtype) == 0) {
+        return;
+    }
+    std::vector<Array> inputs;
+    for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
+        inputs.push_back(graph.add("cast", {Subgraph::input(port)}, options({{"dtype", dtype}})));
+    }
+    graph.output(graph.add(name, inputs, stage.options));
 }
 
 /// The statement that returns an input's element in the output's type.
@@ -164,16 +178,20 @@ void add_joins(Plugin& plugin) {
         .input("arrays", all_types, "Arrays whose other lengths agree; their dtypes promote",
                CLW_PORT_REPEATED)
         .option<int64_t>("axis", -1, "Axis to join along")
+        .flags(CLW_OP_FLOAT16)
         .stream(concat_streaming)
         .infer(infer_concat)
+        .expand([](const Stage& stage, Subgraph& graph) { expand_join("concat", stage, graph); })
         .point(concat_point)
         .split(split_concat);
 
     plugin.operation("stack", "Joins arrays along a new axis, as numpy.stack.")
         .input("arrays", all_types, "Arrays of one shape; their dtypes promote", CLW_PORT_REPEATED)
         .option<int64_t>("axis", 0, "Place of the new axis in the result")
+        .flags(CLW_OP_FLOAT16)
         .stream()
         .infer(infer_stack)
+        .expand([](const Stage& stage, Subgraph& graph) { expand_join("stack", stage, graph); })
         .point(stack_point)
         .split(split_stack);
 }

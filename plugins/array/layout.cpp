@@ -1,4 +1,4 @@
-// Operations that rearrange one array: reshape, transpose, slice and pad.
+// Operations that rearrange one array: reshape, transpose and slice.
 #include "operations.hpp"
 
 #include <numeric>
@@ -280,42 +280,6 @@ void split_slice(const Stage& stage, Piece& piece) {
     piece.inputs[0].set(axis, std::min(first, last), std::max(first, last) + 1);
 }
 
-ArrayType infer_pad(const Stage& stage) {
-    const size_t axis = stage.input().axis(stage.integer("axis"));
-    const int64_t before = stage.integer("before");
-    ArrayType result = resized(stage.input(), axis, [&](int64_t length) {
-        return before + length + stage.integer("after");
-    });
-    result.axes[axis].start -= static_cast<double>(before) * result.axes[axis].step;
-    return result;
-}
-
-Point pad_point(const Stage& stage, const Device& /*device*/) {
-    const ArrayType& x = stage.input();
-    if (x.count() == 0) {
-        return all_zeros();
-    }
-    const size_t axis = x.axis(stage.integer("axis"));
-    auto from = coordinate_names(x.rank());
-    const auto own = std::exchange(from[axis], "offset");
-    const auto before_end = stage.integer("after") != 0 ? cat(" && offset < ", x.shape[axis]) : "";
-    return Point::gather(cat("const clw_index offset = ", own, " - ", stage.integer("before"),
-                             ";\nreturn offset >= 0", before_end, " ? ", element(from),
-                             " : (clw_out)(0);"));
-}
-
-Streaming pad_streaming(const Stage& stage) {
-    if (stage.input().shape[stage.input().axis(stage.integer("axis"))] != unknown) {
-        return {};
-    }
-    return {.history = stage.integer("before"), .ahead = -stage.integer("before")};
-}
-
-void split_pad(const Stage& stage, Piece& piece) {
-    piece.inputs[0] = piece.output;
-    piece.inputs[0].start[stage.input().axis(stage.integer("axis"))] -= stage.integer("before");
-}
-
 } // namespace
 
 void add_layout(Plugin& plugin) {
@@ -323,6 +287,7 @@ void add_layout(Plugin& plugin) {
         .input("x")
         .required<Shape>("shape", "Length of each axis; one may be -1, for whatever fits",
                          Range{-1, any_length.maximum})
+        .flags(CLW_OP_FLOAT16)
         .stream(reshape_streaming)
         .infer(infer_reshape)
         .point([](const Stage&, const Device&) { return Point::reshape(); });
@@ -330,6 +295,7 @@ void add_layout(Plugin& plugin) {
     plugin.operation("transpose", "Reorders the axes, as numpy.transpose.")
         .input("x")
         .optional<Shape>("axes", "The input's axis for each axis of the result; reversed if absent")
+        .flags(CLW_OP_FLOAT16)
         .stream()
         .infer(infer_transpose)
         .point(transpose_point)
@@ -345,21 +311,12 @@ void add_layout(Plugin& plugin) {
         .option<int64_t>("step", 1, "Distance between kept elements; a negative one goes backward")
         .optional<int64_t>(
             "index", "In place of a range: keeps this position and drops the axis, as x[index]")
+        .flags(CLW_OP_FLOAT16)
         .stream(slice_streaming)
         .infer(infer_slice)
         .expand(expand_index)
         .point(slice_point)
         .split(split_slice);
-
-    plugin.operation("pad", "Adds zeros at the ends of one axis.")
-        .input("x")
-        .option<int64_t>("axis", -1, "Axis to lengthen")
-        .option<int64_t>("before", 0, "Zeros before the first element", any_length)
-        .option<int64_t>("after", 0, "Zeros after the last element", any_length)
-        .stream(pad_streaming)
-        .infer(infer_pad)
-        .point(pad_point)
-        .split(split_pad);
 }
 
 } // namespace clweave::arrays

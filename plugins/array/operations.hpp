@@ -8,6 +8,7 @@ namespace clweave::arrays {
 void add_constant(Plugin& plugin);
 void add_elementwise(Plugin& plugin);
 void add_layout(Plugin& plugin);
+void add_pad(Plugin& plugin);
 void add_units(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);

@@ -5,6 +5,7 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_constant(plugin);
     add_elementwise(plugin);
     add_layout(plugin);
+    add_pad(plugin);
     add_units(plugin);
     add_joins(plugin);
     add_take(plugin);

@@ -1,6 +1,8 @@
-// reduce, in one launch. A long axis expands into the stages of partial_reduce.cpp.
+// reduce, in one launch. A long axis expands into the stages of partial_reduce.cpp, and
+// some functions into those of statistics.cpp.
 #include "operations.hpp"
 #include "partial_reduce.hpp"
+#include "statistics.hpp"
 #include "stream_reduce.hpp"
 
 namespace clweave::arrays {
@@ -63,24 +65,35 @@ Combiner combiner_of(const Stage& stage) {
     if (function == Function::mean) {
         return {function, input, stage.floating(input)};
     }
-    return {function, input, function == Function::sum ? sum_dtype(input) : input};
+    const bool widens = function == Function::sum || function == Function::prod;
+    return {function, input, widens ? sum_dtype(input) : input};
 }
 
-ArrayType infer_reduce(const Stage& stage) {
+Dtype combined_dtype(const Stage& stage, const std::vector<size_t>& axes) {
     const Combiner combiner = combiner_of(stage);
-    auto axes = reduced_axes(stage);
     if (combiner.finds_index() && stage.value("axis").is_list() && axes.size() != 1) {
         throw invalid(stage.text("fn"), " takes one axis or all; reshape to merge the axes first")
             .at("axis");
     }
-    ArrayType result = stage.input().with(combiner.result());
-    std::ranges::reverse(axes);
     for (const size_t axis : axes) {
-        if (result.shape[axis] == 0 && !combiner.adds()) {
+        if (stage.input().shape[axis] == 0 && !combiner.adds() && !combiner.multiplies()) {
             throw invalid("axis ", axis, " of ", shape_text(stage.input().shape),
                           " is empty, so it has no ", stage.text("fn"),
-                          "; only sum and mean accept that");
+                          "; concat a first value to it");
         }
+    }
+    return combiner.result();
+}
+
+ArrayType infer_reduce(const Stage& stage) {
+    if (stage.real("ddof") != 0 && !measures_spread(stage)) {
+        throw invalid("'ddof' applies only to var and std; remove it").at("ddof");
+    }
+    auto axes = reduced_axes(stage);
+    ArrayType result = stage.input().with(is_statistic(stage) ? statistic_dtype(stage)
+                                                              : combined_dtype(stage, axes));
+    std::ranges::reverse(axes);
+    for (const size_t axis : axes) {
         erase_axis(result, axis);
         if (stage.flag("keepdims")) {
             insert_axis(result, axis, 1);
@@ -101,6 +114,10 @@ void expand_by_stretch(const Stage& stage, const Stretch& stretch, Subgraph& gra
 }
 
 void expand_reduce(const Stage& stage, Subgraph& graph) {
+    if (is_statistic(stage)) {
+        expand_statistic(stage, reduced_axes(stage), graph);
+        return;
+    }
     if (stage.state_count() > 0) {
         expand_reduction_block(stage, combiner_of(stage), reduced_axes(stage), graph);
         return;
@@ -124,10 +141,14 @@ void split_reduce(const Stage& stage, Piece& piece) {
     }
 }
 
-/// The sum of nothing is 0, and its mean NaN.
+/// The sum of nothing is 0, its product 1, and its mean NaN.
 std::optional<Point> empty_point(const Stage& stage, const Device& /*device*/) {
     if (stage.input().count() != 0) {
         return std::nullopt;
+    }
+    if (stage.text("fn") == "prod") {
+        return Point::gather(
+            cat("return ", converted("1", Dtype::int32, stage.output().dtype), ';'));
     }
     return stage.text("fn") == "mean" ? Point::gather("return (clw_out)(NAN);") : all_zeros();
 }
@@ -156,22 +177,28 @@ std::optional<Row> reduce_row(const Stage& stage, const Device& device, int32_t 
 } // namespace
 
 void add_reduce(Plugin& plugin) {
+    auto functions = function_names;
+    functions.insert(functions.end(), statistic_names.begin(), statistic_names.end());
     plugin
-        .operation(
-            "reduce",
-            "Reduces along axes, as NumPy does: integers sum in 64 bits, NaN propagates, and "
-            "complex values order by real, then imaginary part. Sums have pairwise accuracy, "
-            "and the same bits on every run.")
+        .operation("reduce",
+                   "Reduces along axes, as NumPy does: integers sum and multiply in 64 bits, NaN "
+                   "propagates, and complex values order by real, then imaginary part. Sums have "
+                   "pairwise accuracy, "
+                   "and the same bits on every run.")
         .input("x")
-        .choice("fn", function_names,
+        .choice("fn", functions,
                 "What to compute. argmin and argmax give the first such index, as int64, and over "
                 "all axes the flat one")
         .option<Shape>("axis", "all", "Axis or axes to reduce; argmin and argmax take one, or all")
         .or_words({"all"})
         .option<bool>("keepdims", false,
                       "Keep each reduced axis with length 1, so the result broadcasts")
+        .option<double>("ddof", 0, "For var and std: the divisor is the count less this",
+                        Range{0, any_length.maximum})
         .stream([](const Stage& stage) {
-            return reduction_streaming(stage, combiner_of(stage), reduced_axes(stage));
+            return is_statistic(stage)
+                       ? statistic_streaming(stage, reduced_axes(stage))
+                       : reduction_streaming(stage, combiner_of(stage), reduced_axes(stage));
         })
         .infer(infer_reduce)
         .expand(expand_reduce)

@@ -86,7 +86,7 @@ void add_roll(Plugin& plugin) {
         .input("x")
         .required<Shape>("shift", "Places to move, or a list with one for each axis")
         .option<Shape>("axis", Shape{-1}, "Axis or axes to roll")
-        .flags(CLW_OP_LATER_BUILT_IN)
+        .flags(CLW_OP_LATER_BUILT_IN | CLW_OP_FLOAT16)
         .infer([](const Stage& stage) {
             asked_rolls(stage);
             return stage.input();

@@ -140,6 +140,7 @@ void add_scans(Plugin& plugin) {
                              "x[mask]. The result is 1-D, and its length is unknown until the run.")
         .input("x", all_types, "Array to pick from")
         .input("mask", only(Dtype::boolean), "Bools in the shape of x")
+        .flags(CLW_OP_FLOAT16)
         .stream(select_streaming)
         .infer(infer_select)
         .expand(expand_select)

@@ -5,8 +5,8 @@
 namespace clweave::arrays {
 namespace {
 
-// The state is the count of values behind each result, and two flat arrays: a RunningTotal, or the
-// best values and their indices.
+// The state is the count of values behind each result, and flat arrays: a RunningTotal, a product,
+// the best values and their indices, or RunningTotals of the values and their squared deviations.
 class ReductionBlock {
   public:
     ReductionBlock(const Stage& stage, const Combiner& combiner, int64_t values, Subgraph& graph)
@@ -26,6 +26,37 @@ class ReductionBlock {
             result = map("x / y", {result, cast(count_, real_of(combiner_.value))});
         }
         finish(result, {total.sum, total.lost});
+    }
+
+    void add_product() {
+        const Array product = map("where(z == 0, y, x * y)",
+                                  {first_, reduced("prod", Subgraph::input()), count_before_});
+        finish(product, {product});
+    }
+
+    /// The block's squared deviations from its own mean, and a term for how far that mean is from
+    /// the earlier one (Chan, Golub and LeVeque).
+    void add_spread() {
+        const Dtype real = real_of(combiner_.value);
+        const Array x = cast(Subgraph::input(), combiner_.value);
+        const Array mean = graph_.add(
+            "reduce", {x},
+            options({{"fn", "mean"}, {"axis", stage_.value("axis")}, {"keepdims", true}}));
+        const RunningTotal sum_before{first_, second_};
+        const Array added = graph_.add(
+            "map",
+            {reduced("sum", map("abs2(x - y)", {x, mean})),
+             reshaped(mean, {stage_.output().count()}), sum_before.value(graph_),
+             cast(count_before_, real), cast(map("x - y", {count_, count_before_}), real)},
+            options({{"expr", "own + where((a == 0) | (b == 0), 0, "
+                              "abs2(mean - sum / a) * (a / (a + b) * b))"}}),
+            {"own", "mean", "sum", "a", "b"});
+        const RunningTotal sum = sum_before.plus(graph_, reduced("sum", x));
+        const RunningTotal squares = RunningTotal{third_, fourth_}.plus(graph_, added);
+        const auto variance = cat("x / max(y - ", stage_.real("ddof"), ", 0)");
+        const auto result = stage_.text("fn") == "std" ? cat("sqrt(", variance, ')') : variance;
+        finish(map(result.c_str(), {squares.value(graph_), cast(count_, real)}),
+               {sum.sum, sum.lost, squares.sum, squares.lost});
     }
 
     void add_extreme() {
@@ -79,12 +110,26 @@ class ReductionBlock {
     static constexpr Array count_before_{1};
     static constexpr Array first_{2};
     static constexpr Array second_{3};
+    static constexpr Array third_{4};
+    static constexpr Array fourth_{5};
 
     const Stage& stage_;
     const Combiner& combiner_;
     Subgraph& graph_;
     Array count_;
 };
+
+int64_t values_in_block(const Stage& stage, const std::vector<size_t>& axes) {
+    int64_t values = 1;
+    for (const size_t axis : axes) {
+        values *= stage.input().shape[axis];
+    }
+    return values;
+}
+
+Combiner mean_combiner(const Stage& stage) {
+    return {Function::mean, stage.input().dtype, stage.floating(stage.input().dtype)};
+}
 
 } // namespace
 
@@ -108,12 +153,27 @@ Streaming reduction_streaming(const Stage& stage, const Combiner& combiner,
 
 void expand_reduction_block(const Stage& stage, const Combiner& combiner,
                             const std::vector<size_t>& axes, Subgraph& graph) {
-    int64_t values = 1;
-    for (const size_t axis : axes) {
-        values *= stage.input().shape[axis];
+    ReductionBlock block(stage, combiner, values_in_block(stage, axes), graph);
+    if (combiner.adds()) {
+        block.add_sum();
+    } else if (combiner.multiplies()) {
+        block.add_product();
+    } else {
+        block.add_extreme();
     }
-    ReductionBlock block(stage, combiner, values, graph);
-    combiner.adds() ? block.add_sum() : block.add_extreme();
+}
+
+Streaming spread_streaming(const Stage& stage, const std::vector<size_t>& axes) {
+    Streaming total = reduction_streaming(stage, mean_combiner(stage), axes);
+    if (total.kind == Streaming::Kind::total) {
+        total.state.insert(total.state.end(), 2, total.state.back().with(stage.output().dtype));
+    }
+    return total;
+}
+
+void expand_spread_block(const Stage& stage, const std::vector<size_t>& axes, Subgraph& graph) {
+    const Combiner combiner = mean_combiner(stage);
+    ReductionBlock(stage, combiner, values_in_block(stage, axes), graph).add_spread();
 }
 
 } // namespace clweave::arrays

@@ -15,4 +15,8 @@ Streaming reduction_streaming(const Stage& stage, const Combiner& combiner,
 void expand_reduction_block(const Stage& stage, const Combiner& combiner,
                             const std::vector<size_t>& axes, Subgraph& graph);
 
+/// The same two for var and std.
+Streaming spread_streaming(const Stage& stage, const std::vector<size_t>& axes);
+void expand_spread_block(const Stage& stage, const std::vector<size_t>& axes, Subgraph& graph);
+
 } // namespace clweave::arrays

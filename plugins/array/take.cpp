@@ -102,7 +102,7 @@ void expand_take(const Stage& stage, Subgraph& graph) {
 
 Operation& add_block_operation(Plugin& plugin, const char* name, const char* help) {
     return plugin.operation(name, help)
-        .flags(CLW_OP_PRIVATE)
+        .flags(CLW_OP_PRIVATE | CLW_OP_FLOAT16)
         .input("x")
         .input("indices", integer_types)
         .required<int64_t>("axis", "Of the array to pick from")
@@ -167,6 +167,7 @@ void add_take(Plugin& plugin) {
         .input("indices", integer_types,
                "Positions, in any shape; negative ones count from the end")
         .option<int64_t>("axis", -1, "Axis that the indices' axes replace")
+        .flags(CLW_OP_FLOAT16)
         .stream([](const Stage& stage) {
             return stream_across(stage.input(), {stage.input().axis(stage.integer("axis"))});
         })

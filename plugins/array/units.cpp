@@ -77,6 +77,7 @@ void add_units(Plugin& plugin) {
                           positive)
         .optional<double>("start", "Position of the first element, from which the rest then count")
         .optional<double>("origin", "In place of `start`: the index that lies at position 0")
+        .flags(CLW_OP_FLOAT16)
         .stream()
         .infer(infer_units)
         .point([](const Stage&, const Device&) { return Point::reshape(); });

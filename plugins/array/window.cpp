@@ -15,13 +15,17 @@ ArrayType infer_window(const Stage& stage) {
     if (stage.real("beta") != default_beta && stage.text("kind") != "kaiser") {
         stage.warn("beta has no effect on a ", stage.text("kind"), " window, only on kaiser");
     }
+    if (stage.real("alpha") != default_alpha && stage.text("kind") != "tukey") {
+        stage.warn("alpha has no effect on a ", stage.text("kind"), " window, only on tukey");
+    }
     ArrayType result = x.with(stage.floating(x.dtype));
     result.shape[axis] = x.needed_length(axis);
     return result;
 }
 
 WindowShape window_shape(const Stage& stage, int64_t length) {
-    return {stage.text("kind"), length, stage.flag("symmetric"), stage.real("beta")};
+    return {stage.text("kind"), length, stage.flag("symmetric"), stage.real("beta"),
+            stage.real("alpha")};
 }
 
 Point window_point(const Stage& stage, const Device& /*device*/) {
@@ -49,6 +53,7 @@ void expand_window(const Stage& stage, Subgraph& graph) {
     }
     const Value settings = options({{"kind", stage.value("kind")},
                                     {"beta", stage.value("beta")},
+                                    {"alpha", stage.value("alpha")},
                                     {"symmetric", stage.value("symmetric")},
                                     {"length", length},
                                     {"dtype", real}});
@@ -83,6 +88,7 @@ void add_long_window(Plugin& plugin) {
         .flags(CLW_OP_PRIVATE)
         .choice("kind", window_kinds(), "As for window")
         .required<double>("beta", "As for window")
+        .required<double>("alpha", "As for window")
         .required<bool>("symmetric", "As for window")
         .required<int64_t>("length", "Of the window", positive_length)
         .required<Dtype>("dtype", "Of the coefficients")
@@ -114,6 +120,8 @@ void add_window(Plugin& plugin) {
         .option<double>("beta", default_beta,
                         "For kaiser: a higher value lowers the side lobes and widens the main one",
                         Range{0, largest_beta})
+        .option<double>("alpha", default_alpha,
+                        "For tukey: the share that tapers; 0 gives boxcar, and 1 hann", Range{0, 1})
         .option<bool>("symmetric", false,
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
         .option<int64_t>("axis", -1, "Axis that the window runs along")

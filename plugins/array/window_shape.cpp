@@ -51,7 +51,8 @@ std::vector<double> sampled(const WindowShape& shape, int64_t first, int64_t cou
 } // namespace
 
 std::vector<std::string> window_kinds() {
-    return {"hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar"};
+    return {"hann",    "hamming", "blackman", "blackmanharris",
+            "flattop", "kaiser",  "boxcar",   "tukey"};
 }
 
 std::vector<double> WindowShape::coefficients(int64_t first, int64_t count) const {
@@ -59,6 +60,13 @@ std::vector<double> WindowShape::coefficients(int64_t first, int64_t count) cons
         const double peak = bessel_i0(beta);
         return sampled(*this, first, count,
                        [&](double t) { return bessel_i0(beta * std::sqrt(1 - t * t)) / peak; });
+    }
+    if (kind == "tukey") { // the two halves of a Hann window, with a flat part between them
+        const auto& hann = cosine_weights("hann");
+        return sampled(*this, first, count, [&](double t) {
+            const double past_flat = std::abs(t) - (1 - alpha);
+            return past_flat > 0 ? cosine_sum(hann, past_flat / alpha) : 1;
+        });
     }
     const auto& weights = cosine_weights(kind);
     return sampled(*this, first, count, [&](double t) { return cosine_sum(weights, t); });

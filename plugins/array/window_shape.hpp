@@ -9,6 +9,7 @@ namespace clweave::arrays {
 
 /// Kaiser's divisor, I0(beta), overflows a double soon after.
 inline constexpr double largest_beta = 700;
+inline constexpr double default_alpha = 0.5;
 
 std::vector<std::string> window_kinds();
 
@@ -16,7 +17,8 @@ struct WindowShape {
     std::string kind; ///< one of window_kinds()
     int64_t length;
     bool symmetric;
-    double beta; ///< only kaiser reads it
+    double beta;                  ///< only kaiser reads it
+    double alpha = default_alpha; ///< only tukey reads it
 
     [[nodiscard]] std::vector<double> coefficients(int64_t first, int64_t count) const;
 };

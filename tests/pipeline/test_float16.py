@@ -91,3 +91,14 @@ def test_hdf5_keeps_it(clweave):
 )
 def test_what_cannot_make_it_says_to_cast(clweave, stage, words):
     assert words in clweave.refusal([stage], x=np.ones(3, "float32"))
+
+
+def test_stages_that_only_move_elements_keep_it(clweave):
+    h, k = random_array((3, 8), "float16"), np.arange(4, dtype="int8")
+    np.save(clweave.folder / "h.npy", h)
+    stages = [KEEP, "op: concat, in: [h, h]", "op: transpose", "op: pad, after: 1"]
+    stages += ["op: roll, shift: 1", "op: slice, axis: 0, index: 2, id: moved"]
+    stages += ["op: stack, in: [moved, k], id: mixed"]
+    moved, mixed = clweave.run(stages, ["moved", "mixed"], k=k)
+    assert_same(moved, np.pad(h[:, 2], (1, 0)))
+    assert_same(mixed, np.stack([moved, k]).astype("float32"))

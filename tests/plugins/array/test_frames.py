@@ -6,7 +6,7 @@ from compare import assert_same, overlap_added, random_array, relative_error
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
 
-KINDS = ["hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar"]
+KINDS = ["hann", "hamming", "blackman", "blackmanharris", "flattop", "kaiser", "boxcar", "tukey"]
 
 
 @pytest.mark.parametrize(("size", "hop"), [(8, 3), (5, None), (23, 2**50)])
@@ -28,6 +28,14 @@ def test_windows_match_scipy(clweave, length, symmetric):
         want = getattr(signal.windows, kind)(length, *beta, sym=symmetric)
         assert got.shape == want.shape
         np.testing.assert_allclose(got, want, rtol=0, atol=2e-15, err_msg=kind)
+
+
+def test_tukey_goes_from_boxcar_to_hann(clweave):
+    alphas = {"a": 0, "b": 0.3, "c": 1}
+    stages = [f"op: window, in: x, kind: tukey, alpha: {a}, id: {k}" for k, a in alphas.items()]
+    results = clweave.run(stages, list(alphas), x=np.ones(33))
+    for alpha, got in zip(alphas.values(), results, strict=True):
+        np.testing.assert_allclose(got, signal.get_window(("tukey", alpha), 33), 0, 2e-15)
 
 
 @pytest.mark.parametrize(("dtype", "result"), [("int16", "float32"), ("complex64", "complex64")])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from chunks import run_cut, same_bits
 from compare import assert_same, random_array
+from live import run_in_pieces
 
 
 def run_cases(clweave, cases, **inputs):
@@ -90,3 +91,11 @@ def test_interp_with_edges_repeated_places_and_infinities(clweave):
 )
 def test_bad_options_are_refused(clweave, stage, words):
     assert words in clweave.refusal([stage], x=np.ones((2, 3)))
+
+
+def test_a_streams_phase_is_unwrapped_and_differenced(clweave):
+    phase = np.cumsum(np.random.default_rng(0).uniform(-1, 3, 3000))
+    x = np.angle(np.exp(1j * phase))
+    u, d = run_in_pieces(clweave, ["op: unwrap, id: u", "op: diff, n: 2, id: d"], x, ["u", "d"])
+    np.testing.assert_allclose(u, phase, 1e-13)
+    assert_same(d, np.diff(u, 2))
