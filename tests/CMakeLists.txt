@@ -19,6 +19,7 @@ add_test_plugin(namesake plain.c NAME="namesake" PLUGIN="plain")
 add_test_plugin(repeat plain.c NAME="repeat")
 add_test_plugin(later later.cpp)
 add_test_plugin(unruly unruly.cpp)
+add_test_plugin(undeclared undeclared.cpp)
 add_test_plugin(orphan plain.c NAME="orphan")
 add_library(absent SHARED registry/plugins/absent.c)
 set_target_properties(absent PROPERTIES

@@ -44,6 +44,14 @@ def test_every_pipeline_and_command_of_the_tutorial(clweave):
     np.testing.assert_allclose(loudest, [440, 1250], atol=1)
 
 
+def test_the_example_of_the_page_on_live_jobs(clweave):
+    for language, text in blocks(clweave.root / "docs" / "live.md"):
+        if language == "yaml":
+            (clweave.folder / "level.yaml").write_text(text)
+        elif language == "console":
+            run_session(clweave, text)
+
+
 def test_the_pipelines_of_the_readme_and_of_the_page_on_plots_are_valid(clweave):
     wavfile.write(clweave.folder / "speech.wav", 8000, random_array(4000))
     for page, start in (("README.md", ""), ("docs/plots.md", "stages:\n")):

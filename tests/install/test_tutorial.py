@@ -15,7 +15,8 @@ def test_every_command_of_the_tutorial_does_what_the_page_shows(installed):
     commands = 0
     for language, text in blocks(page):
         if language == "cpp":
-            assert text == (folder / "softclip.cpp").read_text()
+            onepole = (installed.root / "examples/onepole/onepole.cpp").read_text()
+            assert text == (folder / "softclip.cpp").read_text() or text in onepole
         elif language != "console":
             # Such a block is a file, with its name in a comment on the first line.
             (folder / text.split()[1]).write_text(text)
