@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build ccache pkg-config ocl-icd-opencl-dev pocl-
     libboost-dev libboost-program-options-dev libyaml-cpp-dev libfmt-dev nlohmann-json3-dev
     libxxhash-dev libopenmpi-dev openmpi-bin libsndfile1-dev libcairo2-dev fonts-dejavu-core libpng-dev libhdf5-dev
     libfast-float-dev libelf-dev libarchive-dev libmatio-dev libnetcdf-dev liblzf1 hdf5-filter-plugin
-    hdf5-filter-plugin-blosc-serial hdf5-filter-plugin-zfp-serial bitshuffle)
+    hdf5-filter-plugin-blosc-serial hdf5-filter-plugin-zfp-serial bitshuffle libzmq3-dev)
 # shellcheck disable=SC2034 # used by the scripts that source this one
 python_packages=(python3-numpy python3-scipy python3-yaml libfftw3-dev libflint-dev)
 

@@ -3,6 +3,7 @@
 #include "core/system.hpp"
 #include "yaml/parameters.hpp"
 
+#include <clweave/sdk/byte_size.hpp>
 #include <clweave/sdk/suggest.hpp>
 
 #include <sstream>

@@ -8,7 +8,6 @@
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
-#include <map>
 #include <thread>
 
 #include <fmt/core.h>
@@ -112,21 +111,6 @@ std::string byte_text(int64_t bytes) {
         }
     }
     return fmt::format("{:.4g} {}", size, name);
-}
-
-int64_t parse_bytes(std::string_view text) {
-    static const std::map<std::string_view, double> units{
-        {"", 1},         {"B", 1},        {"kB", 1e3},     {"KB", 1e3},    {"MB", 1e6},
-        {"GB", 1e9},     {"TB", 1e12},    {"K", 0x1p10},   {"M", 0x1p20},  {"G", 0x1p30},
-        {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
-    double number = 0;
-    const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-    const auto unit = units.find(trim(std::string_view(rest, text.end())));
-    const double bytes = unit == units.end() ? 0 : number * unit->second;
-    if (error != std::errc() || !(bytes >= 1 && bytes < 0x1p62)) {
-        throw invalid("'", text, "' is not a size; write one like 512MiB or 2GiB");
-    }
-    return static_cast<int64_t>(bytes);
 }
 
 void parallel_for(size_t count, const std::function<void(size_t)>& work) {

@@ -29,9 +29,6 @@ std::string_view trim(std::string_view text, std::string_view characters = " \t\
 /// "1.5 MiB"
 std::string byte_text(int64_t bytes);
 
-/// Reads "2GiB", "500 MB" or a plain count of bytes.
-int64_t parse_bytes(std::string_view text);
-
 /// Calls work(0) to work(count - 1) on all cores, then rethrows the first failure by index.
 void parallel_for(size_t count, const std::function<void(size_t)>& work);
 

@@ -3,6 +3,8 @@
 #include "core/messages.hpp"
 #include "core/system.hpp"
 
+#include <clweave/sdk/byte_size.hpp>
+
 #include <algorithm>
 #include <mutex>
 

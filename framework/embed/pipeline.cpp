@@ -5,6 +5,8 @@
 #include "run/job.hpp"
 #include "yaml/loader.hpp"
 
+#include <clweave/sdk/byte_size.hpp>
+
 #include <list>
 #include <thread>
 

@@ -4,10 +4,12 @@ import fcntl
 import json
 import os
 import select
-import struct
+import signal
 import subprocess
 import termios
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import scipy.signal
@@ -24,7 +26,7 @@ class Running:
 
     def __init__(self, clweave, stages, *flags, **inputs):
         self.clweave = clweave
-        job = clweave.pipeline(stages, **inputs)
+        job = stages if isinstance(stages, Path) else clweave.pipeline(stages, **inputs)
         self.process = subprocess.Popen(
             [clweave.program, "run", job, "--report", "report.json", *map(str, flags)],
             cwd=clweave.folder,
@@ -47,18 +49,31 @@ class Running:
         left = memoryview(bytes(data))
         while left:
             left = left[self.process.stdin.write(left) :]
+        stdin = self.process.stdin
+        self.wait_until(lambda: fcntl.ioctl(stdin, termios.FIONREAD, b"1234") == bytes(4), 1e-4)
+
+    def wait_until(self, condition, pause=5e-3):
+        """Fails if the job ends first."""
         deadline = time.monotonic() + PATIENCE
-        while struct.unpack("i", fcntl.ioctl(self.process.stdin, termios.FIONREAD, b"1234"))[0]:
+        while not condition():
             assert time.monotonic() < deadline
-            assert self.process.poll() is None, self.process.stderr.read()
-            time.sleep(1e-4)
+            assert self.process.poll() is None or condition(), self.process.stderr.read()
+            time.sleep(pause)
+
+    @contextmanager
+    def paused(self):
+        """What is sent meanwhile arrives at once, however slow the test is."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def receive(self, count, dtype="float32"):
         """So many values from the standard output, while the input stays open."""
-        data, size = b"", count * np.dtype(dtype).itemsize
+        data, size = bytearray(), count * np.dtype(dtype).itemsize
         while len(data) < size:
             assert select.select([self.process.stdout], [], [], PATIENCE)[0]
-            piece = os.read(self.process.stdout.fileno(), size - len(data))
+            piece = os.read(self.process.stdout.fileno(), min(size - len(data), 1 << 20))
             assert piece, self.process.stderr.read()
             data += piece
         return np.frombuffer(data, dtype)
@@ -74,6 +89,10 @@ class Running:
     def end(self, status=0):
         self.process.stdin.close()
         self.wait(status)
+
+    def interrupt(self):
+        self.process.send_signal(signal.SIGINT)
+        self.wait()
 
 
 def run_in_pieces(clweave, stages, x, outputs, seed=0, totals=(), flags=()):
