@@ -20,6 +20,7 @@ SUITES = (
     "filters",
     "loops",
     "chunks",
+    "live",
     "startup",
     "calls",
     "files",
