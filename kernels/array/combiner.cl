@@ -17,6 +17,11 @@ INLINE total_t lift(input_t x, long index) {
 
 INLINE total_t nothing(void) { return lift({{identity}}, LONG_MAX); }
 
+// Field by field, since Rusticl gets a choice between two structs wrong.
+INLINE total_t either(bool is_a, total_t a, total_t b) {
+    return lift(is_a ? a.value : b.value, is_a ? a.index : b.index);
+}
+
 INLINE total_t shifted(total_t total, long rows) {
     total.index += rows;
     return total;

@@ -29,6 +29,9 @@ CLW_KERNEL void rows(CLW_PARAMS, long units, long leaf, long fold_count) {
             // registers across the loop, which would leave room for few work-groups.
             int lane = get_local_id(0);
             asm volatile("" : "+r"(lane));
+#elif {{folds}} && defined(__AMDGCN__)
+            int lane = get_local_id(0);
+            __asm__ volatile("" : "+v"(lane));
 #endif
 {{chain}}
         }

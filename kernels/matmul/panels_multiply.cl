@@ -17,7 +17,7 @@ INLINE void add_chain(global const R* a, global const vector_t* b, int terms,
     for (int d = 0; d < terms; ++d, a += PANEL(A), b += VECTORS) {
 #pragma unroll
         for (int e = 0; e < PATCH; ++e) {
-            sums[e] = a[e / VECTORS] * b[e % VECTORS] + sums[e];
+            sums[e] = MAD((vector_t)a[e / VECTORS], b[e % VECTORS], sums[e]);
         }
     }
 #pragma unroll

@@ -46,15 +46,23 @@ INLINE clw_index matrix_of(const int side, clw_index batch) {
     return side == A ? {{matrix_a}} : {{matrix_b}};
 }
 
+// A compiler may round `a * b + c` once or twice. Intel's chooses by the code around it, which a cut
+// changes. The others always fuse where the hardware can, and their fma is slow where it cannot.
+#ifdef cl_intel_subgroups
+#define MAD(a, b, c) fma(a, b, c)
+#else
+#define MAD(a, b, c) ((a) * (b) + (c))
+#endif
+
 INLINE T multiply_add(T a, T b, T sum) {
 #if PARTS == 2
-    sum.x = a.x * b.x + sum.x;
-    sum.y = a.x * b.y + sum.y;
-    sum.x = -a.y * b.y + sum.x;
-    sum.y = a.y * b.x + sum.y;
+    sum.x = MAD(a.x, b.x, sum.x);
+    sum.y = MAD(a.x, b.y, sum.y);
+    sum.x = MAD(-a.y, b.y, sum.x);
+    sum.y = MAD(a.y, b.x, sum.y);
     return sum;
 #else
-    return a * b + sum;
+    return MAD(a, b, sum);
 #endif
 }
 

@@ -93,6 +93,11 @@ INLINE void carry(T* sums, T* totals) {
     }
 }
 
+// These chips give a wave up to 512 registers, and above 256 a SIMD holds no second wave to hide its
+// waits. Their compiler would take the rest to load far ahead.
+#if defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
+__attribute__((amdgpu_waves_per_eu(2)))
+#endif
 CLW_KERNEL void matmul_tiled(STORE_PARAMS, long first_job) {
     local strip_t tiles_a[2][DEPTH * PITCH(A)], tiles_b[2][DEPTH * PITCH(B)];
     const clw_index job = first_job + get_group_id(0);

@@ -10,7 +10,7 @@ import zlib
 
 import numpy as np
 import pytest
-from chunks import cut_into, same_bits
+from chunks import cut_into, run_cut_and_whole, same_bits
 from compare import assert_same, random_array, relative_error
 from fftw import tolerance
 from kernel_families import FAMILIES, SMALL_GPU, Draw
@@ -56,3 +56,10 @@ def test_a_gpu_row_that_holds_its_real_parts_across_a_barrier(clweave):
     x = random_array((2, 64), "complex64")
     got = clweave.run(["op: fft"], x=x)
     assert relative_error(got, np.fft.fft(x.astype(complex))) <= tolerance(64, "float32")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_a_vector_product_rounds_alike_wherever_the_compiler_could_fuse_a_term(clweave, dtype):
+    a, b = random_array(301, dtype), random_array((2, 301, 76), dtype)
+    got = run_cut_and_whole(clweave, ["op: matmul, in: [a, b]"], chunks=8, a=a, b=b)
+    assert relative_error(got, a.astype(complex) @ b) < 1e-6
