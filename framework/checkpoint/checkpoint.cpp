@@ -16,11 +16,7 @@ Checkpoint::Checkpoint(std::string folder, JournalHeader header)
     if (!make_folders(folder_)) {
         throw invalid("--checkpoint: cannot make the folder ", folder_, ": ", std::strerror(errno));
     }
-    lock_ = std::make_unique<DataFile>(folder_, O_RDONLY | O_DIRECTORY);
-    if (!lock_->lock()) {
-        throw invalid("--checkpoint: another run is using ", folder_,
-                      "; wait for it, or name another folder");
-    }
+    lock_.emplace(folder_);
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
         const std::string stem = entry.path().stem();
         if (entry.path().extension() == ".chunks" && stem.size() == 6 &&
@@ -165,7 +161,7 @@ std::vector<SavedPiece> Checkpoint::save(JournalRecord record,
         for (const std::string& path : paths_) {
             DataFile(path, O_RDONLY).sync();
         }
-        lock_->sync();
+        DataFile(folder_, O_RDONLY | O_DIRECTORY).sync();
         synced_at_ = now_ms();
     }
     return std::move(record.pieces);
@@ -179,6 +175,7 @@ void Checkpoint::remove() {
     for (const std::string& path : loop_paths_) {
         std::remove(path.c_str());
     }
+    lock_.reset();
 }
 
 } // namespace clweave

@@ -1,6 +1,7 @@
 // The finished chunks of a job, in a folder from which the same command resumes.
 #pragma once
 
+#include "checkpoint/folder_lock.hpp"
 #include "checkpoint/journal.hpp"
 
 #include <functional>
@@ -51,7 +52,7 @@ class Checkpoint {
 
     std::string folder_;
     JournalHeader header_;
-    std::unique_ptr<DataFile> lock_;
+    std::optional<FolderLock> lock_;
     std::vector<std::string> paths_;
     std::set<std::string> loop_paths_;
     int64_t last_number_ = 0;

@@ -84,6 +84,13 @@ int64_t DataFile::size() const {
     return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
 }
 
+bool DataFile::has_its_name() const {
+    struct stat own {};
+    struct stat named {};
+    return fstat(descriptor_, &own) == 0 && stat(name_.c_str(), &named) == 0 &&
+           own.st_ino == named.st_ino;
+}
+
 bool DataFile::lock() const {
     return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }

@@ -32,6 +32,9 @@ class DataFile {
 
     [[nodiscard]] int64_t size() const;
 
+    /// Whether the path that it was opened by still names it.
+    [[nodiscard]] bool has_its_name() const;
+
     /// Whether no other process had it locked. The lock ends with this object.
     [[nodiscard]] bool lock() const;
 

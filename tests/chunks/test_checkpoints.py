@@ -1,5 +1,6 @@
 """After any end, the same command resumes and gives the same bits."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -48,11 +49,11 @@ class Job:
         """Returns how many chunks it did not have to run."""
         self.stderr = self.run(*flags).stderr
         assert all(map(same_bits, self.take_outputs(), self.uncut))
-        assert not self.files()
+        assert not list(self.folder.glob("saved/*"))
         return json.loads((self.folder / "report.json").read_text())["chunks_resumed"]
 
     def files(self):
-        return sorted((self.folder / "saved").glob("*"))
+        return sorted((self.folder / "saved").glob("*.chunks"))
 
 
 @pytest.fixture
@@ -249,3 +250,13 @@ def test_another_device_model_is_refused(job):
     job.kill_after(6, *cpu_devices(job.clweave, 1))
     job.clweave.env["POCL_DEVICES"] = "basic"
     assert "a different device model" in job.run("--devices", "cpu", status=2).stderr
+
+
+def test_a_run_on_another_host_keeps_the_folder(job):
+    """Over NFS, only its lock on a file reaches this host."""
+    (job.folder / "saved").mkdir()
+    with (job.folder / "saved" / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run is using saved" in job.run(status=2).stderr
+        assert (job.folder / "saved" / ".lock").exists()
+    assert job.resume() == 0

@@ -87,7 +87,7 @@ def sweep(outputs, names, fault):
         assert "mixed" not in ages.values(), line
         if "old" in ages.values():
             assert outputs.done.returncode != 0, line
-            assert any((outputs.folder / "saved").iterdir()), line
+            assert any(outputs.folder.glob("saved/*.chunks")), line
         if not is_kill:
             assert ages.get(PAIR[0]) == ages.get(PAIR[1]), line
             assert outputs.done.returncode == 0 or "error: " in outputs.done.stderr, line
@@ -110,7 +110,7 @@ def test_every_call_on_a_file_fails_in_turn(clweave, path, fault):
 
 
 def test_outputs_are_on_the_disk_before_the_checkpoint_is_removed(clweave):
-    steps = {"linkat": "link", "rename": "rename", "syncfs": "sync", "unlink.*saved/": "remove"}
+    steps = {"linkat": "link", "rename": "rename", "syncfs": "sync", "unlink.*chunks": "remove"}
     calls = Outputs(clweave, ["a.npy"]).run()
     order = [step for *_, line in calls for call, step in steps.items() if re.match(call, line)]
     assert order == ["link", "rename", "sync", "remove"]
