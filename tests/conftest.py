@@ -26,6 +26,8 @@ class Clweave:
         self.folder = folder
         self.env = dict(os.environ)
         self.env.setdefault("CLWEAVE_CACHE_DIR", str(BUILD / "cache"))
+        # The self-check would hide a wrong kernel behind its fallback, and add to the counts.
+        self.env.setdefault("CLWEAVE_SELF_CHECK", "0")
         self.env["XDG_DATA_HOME"] = str(folder / "user_data")  # Hides the user's own plugins.
         self.report = None
 

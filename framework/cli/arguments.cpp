@@ -35,6 +35,8 @@ constexpr std::array commands{
     CommandHelp{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
                 "set devices memory plugin-path quiet"},
     CommandHelp{"devices", "", "List the OpenCL devices", "json"},
+    CommandHelp{"doctor", "", "Report on the drivers and plugins, and check each device's results",
+                "devices plugin-path"},
     CommandHelp{"ops", "[NAME]", "List the operations, or describe one", "json plugin-path"},
     CommandHelp{"schema", "", "Print a JSON Schema of pipelines, for editors", "plugin-path"},
     CommandHelp{"new-plugin", "NAME", "Write a working plugin project into ./NAME", ""},

@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 
 #include "cli/json.hpp"
+#include "core/messages.hpp"
 #include "core/system.hpp"
 #include "device/discovery.hpp"
 #include "registry/options.hpp"
@@ -26,16 +27,6 @@ Json to_json(const DeviceInfo& device) {
             {"max_group_size", limits.max_group_size},
             {"float64", limits.has_float64 != 0},
             {"shares_host_memory", device.shares_host_memory}};
-}
-
-std::string device_text(const DeviceInfo& device) {
-    const clw_device& limits = device.limits;
-    return cat(device.index, "  ", device.name, " (", device.is_gpu() ? "gpu" : "cpu", ", ",
-               device.platform, ")\n   ", limits.compute_units, " compute units, ",
-               byte_text(limits.memory_bytes),
-               device.shares_host_memory ? " shared with the host, " : ", ",
-               byte_text(limits.local_bytes), " local, work-groups to ", limits.max_group_size,
-               limits.has_float64 != 0 ? ", float64\n" : ", no float64\n");
 }
 
 Json to_json(const LoadedOperation& operation) {
@@ -97,6 +88,16 @@ std::string operation_text(const LoadedOperation& operation) {
 
 } // namespace
 
+std::string device_text(const DeviceInfo& device) {
+    const clw_device& limits = device.limits;
+    return cat(device.index, "  ", device.name, " (", device.is_gpu() ? "gpu" : "cpu", ", ",
+               device.platform, ")\n   ", limits.compute_units, " compute units, ",
+               byte_text(limits.memory_bytes),
+               device.shares_host_memory ? " shared with the host, " : ", ",
+               byte_text(limits.local_bytes), " local, work-groups to ", limits.max_group_size,
+               limits.has_float64 != 0 ? ", float64\n" : ", no float64\n");
+}
+
 int devices_command(const Arguments& arguments) {
     Json list = Json::array();
     for (const DeviceInfo& device : discover_devices()) {
@@ -113,6 +114,9 @@ int ops_command(const Arguments& arguments) {
     const Registry registry = standard_registry(arguments.plugin_paths);
     const bool all = arguments.operand.empty();
     auto operations = all ? registry.operations() : std::vector{&registry.find(arguments.operand)};
+    for (const std::string& reason : registry.unloaded_plugins()) {
+        warn(reason);
+    }
     std::ranges::stable_sort(operations, {}, &LoadedOperation::plugin);
     Json list = Json::array();
     for (const LoadedOperation* operation : operations) {

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "core/interrupt.hpp"
 #include "core/messages.hpp"
+#include "device/platforms.hpp"
 #include "run/dispatcher.hpp"
 
 #include <csignal>
@@ -15,10 +16,12 @@ int dispatch(const clweave::Arguments& arguments) {
         {"plan", plan_command},
         {"tune", tune_command},
         {"devices", devices_command},
+        {"doctor", doctor_command},
         {"ops", ops_command},
         {"schema", schema_command},
         {"new-plugin", new_plugin_command},
         {"test-plugin", test_plugin_command}};
+    explain_crashes();
     print(arguments.text);
     const int status = arguments.command.empty() ? 0 : commands.at(arguments.command)(arguments);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

@@ -53,8 +53,8 @@ int check_command(const Arguments& arguments) {
 
 int plan_command(const Arguments& arguments) {
     const Graph graph = load_job(arguments);
-    const auto devices = select_devices(discover_devices(), arguments.devices);
-    Workers workers = local_workers(devices, arguments.memory);
+    const auto devices = devices_for_jobs(arguments.devices);
+    Workers workers = workers_for(graph, local_workers(devices, arguments.memory));
     const Planning planning =
         planning_for(workers, {{!arguments.no_fuse}, devices[0].wide_indices});
     Graph live = graph;

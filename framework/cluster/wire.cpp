@@ -24,7 +24,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, name, lane, start, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupTime, title, launches, bytes, ms, stages, ordinal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device_ms, kernel_launches, bytes_to_device,
                                    bytes_from_device, peak_device_bytes, groups, spans)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, name, identity, index, rank, lanes, forced_chunks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, name, identity, index, rank, lanes, forced_chunks,
+                                   unit_speed, shares_host_memory, is_reserve)
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace wire {

@@ -1,6 +1,7 @@
 #include "device/context.hpp"
 
 #include "device/launch_gate.hpp"
+#include "device/platforms.hpp"
 #include "kernels.hpp"
 
 #include <clweave/abi/compute.h>
@@ -48,12 +49,14 @@ const char* tuning_for_plugin(const clw_device* device, const char* key) noexcep
 Lane::Lane(cl_context context, const DeviceInfo& device, BufferPool& buffers)
     : queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, context, device.id,
                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
-      pool(buffers), transfers(context, queue(), device.shares_host_memory) {}
+      pool(buffers), watch(!device.is_tested),
+      transfers(context, queue(), device.shares_host_memory, watch) {}
 
-cl_int Lane::drain() const {
+cl_int Lane::drain() {
     const cl_int code = clFinish(queue());
     leave_gate(queue());
-    return code;
+    const cl_int noticed = watch.take_error();
+    return code != CL_SUCCESS ? code : noticed;
 }
 
 Lane& Context::lane(size_t number) {
@@ -66,12 +69,29 @@ Context::Context(const DeviceInfo& device, int64_t memory_cap, const std::string
       context_(create_cl("clCreateContext", clCreateContext, nullptr, 1U, &device_.id, nullptr,
                          nullptr)),
       pool(handle(), device_), programs(handle(), device_, cache_folder),
-      tunings(cache_folder, cat(device_.identity(), '\n', device_.limits.kind)) {
+      tunings(cache_folder, cat(device_.identity(), '\n', device_.limits.kind)),
+      verdicts(cache_folder, device_) {
     device_.limits.host_data = this;
     device_.limits.probe = probe_for_plugin;
     device_.limits.tuning = tuning_for_plugin;
     device_.limits.name = device_.name.c_str();
+    if (device_.is_pocl()) {
+        note_pocl_is_open(cache_folder_);
+    }
     probe_local_memory();
+    if (device_.self_check != SelfCheck::off) {
+        require_long_loops();
+    }
+}
+
+// Mesa's llvmpipe leaves all loops once a work-item has made 65,535 turns, and any kernel may.
+void Context::require_long_loops() {
+    if (probe({"loop_ends_early", std::string(kernels::probe_loop), 1})) {
+        throw failure("the driver of ", device_.name,
+                      " ends long loops early, which gives wrong values; use another driver, such "
+                      "as PoCL (apt install pocl-opencl-icd)")
+            .caused_by(Error::Cause::device);
+    }
 }
 
 // NVIDIA reports 48 KiB, and runs kernels whose static arrays take all that the chip has.

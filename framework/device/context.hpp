@@ -4,6 +4,7 @@
 #include "device/program_cache.hpp"
 #include "device/transfers.hpp"
 #include "device/tunings.hpp"
+#include "device/verdicts.hpp"
 
 namespace clweave {
 
@@ -22,18 +23,20 @@ class Lane {
 
     [[nodiscard]] cl_command_queue queue() const { return queue_.get(); }
     [[nodiscard]] Memory acquire(int64_t bytes) const { return pool.acquire(bytes, queue()); }
-    void finish() const { check_cl(drain(), "running the queued kernels"); }
+    void finish() { check_cl(drain(), "running the queued kernels"); }
 
     /// Waits for the queue, and does not throw.
-    cl_int drain() const;
+    cl_int drain();
 
   private:
     QueueHandle queue_;
 
   public:
     BufferPool& pool;
+    CommandWatch watch;
     Transfers transfers;
-    std::mutex mutex; ///< held by the thread that uses it
+    int shortages = 0; ///< failures in a row that were taken for a lack of memory
+    std::mutex mutex;  ///< held by the thread that uses it
 };
 
 /// Thread-safe.
@@ -67,6 +70,7 @@ class Context : public std::enable_shared_from_this<Context> {
     /// Absent where the device was short of memory, which says nothing of its abilities.
     std::optional<bool> run_probe(const Probe& probe);
     void probe_local_memory();
+    void require_long_loops();
 
     DeviceInfo device_;
     std::string cache_folder_;
@@ -76,6 +80,7 @@ class Context : public std::enable_shared_from_this<Context> {
     BufferPool pool;
     ProgramCache programs;
     Tunings tunings;
+    Verdicts verdicts;
 
   private:
     std::mutex mutex_;

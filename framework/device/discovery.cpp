@@ -1,108 +1,18 @@
 #include "device/discovery.hpp"
 
-#include "core/messages.hpp"
 #include "core/system.hpp"
+#include "device/platforms.hpp"
 
 #include <clweave/sdk/byte_size.hpp>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include <CL/cl_ext.h>
-#include <dlfcn.h>
-#include <pthread.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace clweave {
 namespace {
-
-template <class Item, class List> std::vector<Item> list_all(List list) {
-    cl_uint count = 0;
-    if (list(0, nullptr, &count) != CL_SUCCESS || count == 0) {
-        return {};
-    }
-    std::vector<Item> items(count);
-    return list(count, items.data(), nullptr) == CL_SUCCESS ? items : std::vector<Item>();
-}
-
-std::string platform_name(cl_platform_id platform) {
-    return query_cl<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-}
-
-// Containers often have NVIDIA's library and no ICD file. Its objects carry their own dispatch
-// table, so the loader's functions work on a platform taken straight from it.
-std::vector<cl_platform_id> unregistered_nvidia_platforms() {
-    void* library = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr) {
-        return {};
-    }
-    const auto find =
-        reinterpret_cast<void* (*)(const char*)>(dlsym(library, "clGetExtensionFunctionAddress"));
-    void* list = find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr;
-    if (list == nullptr) {
-        warn("NVIDIA's OpenCL library is not registered; as root, run: "
-             "echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd");
-        return {};
-    }
-    return list_all<cl_platform_id>(reinterpret_cast<decltype(&clGetPlatformIDs)>(list));
-}
-
-// Whether the folder, or else the nearest one above it that exists, can be written.
-bool can_write_in(std::string folder) {
-    while (access(folder.c_str(), F_OK) != 0 && folder.find('/') != std::string::npos) {
-        folder.erase(folder.rfind('/'));
-    }
-    return access((folder + "/.").c_str(), W_OK) == 0;
-}
-
-// PoCL offers no device unless it can write its own cache, as it cannot in a read-only home.
-void ensure_pocl_cache() {
-    const auto xdg = environment("XDG_CACHE_HOME");
-    const auto usual = (xdg.empty() ? environment("HOME") + "/.cache" : xdg) + "/pocl/kcache";
-    if (!environment("POCL_CACHE_DIR").empty() || can_write_in(usual)) {
-        return;
-    }
-    const auto temporary = environment("TMPDIR");
-    const auto folder = cat(temporary.empty() ? "/tmp" : temporary, "/clweave-pocl-", geteuid());
-    mkdir(folder.c_str(), S_IRWXU);
-    // PoCL loads code from its cache, so a folder that another user could fill will not do.
-    struct stat status {};
-    if (lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-        status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0) {
-        setenv("POCL_CACHE_DIR", folder.c_str(), 1);
-    }
-}
-
-// A CPU's kernels keep rows on the stacks of threads that the driver starts with the default size.
-void ensure_thread_stacks() {
-    constexpr size_t least_bytes = 8 << 20;
-    pthread_attr_t attributes;
-    if (pthread_getattr_default_np(&attributes) != 0) {
-        return;
-    }
-    size_t bytes = 0;
-    pthread_attr_getstacksize(&attributes, &bytes);
-    if (bytes < least_bytes && pthread_attr_setstacksize(&attributes, least_bytes) == 0) {
-        pthread_setattr_default_np(&attributes);
-    }
-    pthread_attr_destroy(&attributes);
-}
-
-std::vector<cl_platform_id> all_platforms() {
-    ensure_pocl_cache();
-    ensure_thread_stacks();
-    // PoCL 7 would repeat a load after a barrier, by when the memory may have changed.
-    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
-    auto platforms = list_all<cl_platform_id>(clGetPlatformIDs);
-    const bool has_nvidia = std::ranges::any_of(
-        platforms, [](cl_platform_id p) { return platform_name(p).starts_with("NVIDIA"); });
-    // Whoever sets OCL_ICD_VENDORS has chosen the platforms.
-    if (!has_nvidia && environment("OCL_ICD_VENDORS").empty()) {
-        std::ranges::copy(unregistered_nvidia_platforms(), std::back_inserter(platforms));
-    }
-    return platforms;
-}
 
 template <class T> T property(cl_device_id device, cl_device_info name) {
     return query_cl<T>(clGetDeviceInfo, device, name);
@@ -112,10 +22,17 @@ template <class T> int64_t amount(cl_device_id device, cl_device_info name) {
     return static_cast<int64_t>(property<T>(device, name));
 }
 
+bool mentions(cl_device_id device, cl_device_info name, std::string_view word) {
+    return property<std::string>(device, name).find(word) != std::string::npos;
+}
+
+bool is_of_type(cl_device_id device, cl_device_type types) {
+    return (property<cl_device_type>(device, CL_DEVICE_TYPE) & types) != 0;
+}
+
 clw_device read_limits(cl_device_id id) {
-    const auto extensions = property<std::string>(id, CL_DEVICE_EXTENSIONS);
-    const auto has = [&](const char* name) { return extensions.find(name) != std::string::npos; };
-    const bool cpu = (property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    const auto has = [&](const char* name) { return mentions(id, CL_DEVICE_EXTENSIONS, name); };
+    const bool cpu = is_of_type(id, CL_DEVICE_TYPE_CPU);
     clw_device limits{};
     limits.struct_size = sizeof limits;
     limits.kind = cpu ? CLW_DEVICE_CPU : CLW_DEVICE_GPU;
@@ -143,6 +60,66 @@ clw_device read_limits(cl_device_id id) {
     return limits;
 }
 
+// A compute unit is a core to a CPU, a multiprocessor to NVIDIA, and one 8-wide unit to Intel.
+double unit_speed_of(const DeviceInfo& device) {
+    const int64_t lanes = !device.is_gpu() || device.is_intel_gpu ? 8
+                          : device.limits.simd_width == 64        ? 64
+                                                                  : 128;
+    // Some drivers give no clock rate, or that of an idle chip.
+    const int64_t mhz = amount<cl_uint>(device.id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    return static_cast<double>(lanes * (mhz < 500 ? 1500 : mhz));
+}
+
+// Equal for two platforms' views of the same hardware; empty where the driver does not say.
+std::string address_of(cl_device_id id) {
+    constexpr cl_device_info bus_info_khr = 0x410F;
+    constexpr cl_device_info bus_nv = 0x4008;
+    constexpr cl_device_info slot_nv = 0x4009;
+    constexpr cl_device_info domain_nv = 0x400A;
+    constexpr cl_device_info topology_amd = 0x4037;
+    const auto has = [&](const char* name) { return mentions(id, CL_DEVICE_EXTENSIONS, name); };
+    const auto text = [](int64_t domain, int64_t bus, int64_t slot) {
+        return domain + bus + slot == 0 ? "" : cat(domain, ':', bus, ':', slot);
+    };
+    if (is_of_type(id, CL_DEVICE_TYPE_CPU)) {
+        return "host";
+    }
+    if (has("cl_khr_pci_bus_info")) {
+        const auto words = property<std::array<cl_uint, 4>>(id, bus_info_khr);
+        return text(words[0], words[1], words[2]);
+    }
+    if (has("cl_nv_device_attribute_query")) {
+        return text(amount<cl_uint>(id, domain_nv), amount<cl_uint>(id, bus_nv),
+                    amount<cl_uint>(id, slot_nv) >> 3);
+    }
+    if (has("cl_amd_device_attribute_query")) {
+        const auto bytes = property<std::array<cl_uchar, 24>>(id, topology_amd);
+        return text(0, bytes[21], bytes[22]);
+    }
+    return "";
+}
+
+// Those of docs/drivers.md. PoCL's version also names the processor that it compiles for.
+bool has_tested_driver(const DeviceInfo& device) {
+    if (device.is_pocl()) {
+        return (device.driver.starts_with("3.1") || device.driver.starts_with("7.1")) &&
+               mentions(device.id, CL_DEVICE_VERSION, "x86_64");
+    }
+    if (device.platform.starts_with("Intel")) {
+        return !device.is_gpu() && device.driver.starts_with("2026.22.");
+    }
+    return device.platform.starts_with("NVIDIA") || device.platform == "Oclgrind";
+}
+
+SelfCheck self_check_of(const DeviceInfo& device) {
+    const auto choice = environment("CLWEAVE_SELF_CHECK");
+    if (!choice.empty() && choice != "0" && choice != "1") {
+        throw invalid("CLWEAVE_SELF_CHECK is '", choice, "'; set it to 0 or 1, or unset it");
+    }
+    return choice == "1" || (choice.empty() && !device.is_tested) ? SelfCheck::once
+                                                                  : SelfCheck::off;
+}
+
 DeviceInfo describe(cl_platform_id platform, cl_device_id id) {
     DeviceInfo device;
     device.id = id;
@@ -156,20 +133,56 @@ DeviceInfo describe(cl_platform_id platform, cl_device_id id) {
     device.exact_division = (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     device.limits = read_limits(id);
+    constexpr int64_t intel = 0x8086;
+    device.is_intel_gpu = device.is_gpu() && amount<cl_uint>(id, CL_DEVICE_VENDOR_ID) == intel;
+    device.unit_speed = unit_speed_of(device);
+    device.is_tested = has_tested_driver(device);
+    device.self_check = self_check_of(device);
+    if (!is_of_type(id, CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) {
+        device.passed_over = "it is neither a CPU nor a GPU";
+    }
     return device;
 }
 
-std::vector<DeviceInfo> usable_devices(cl_platform_id platform) {
-    std::vector<DeviceInfo> devices;
-    for (cl_device_id id : list_all<cl_device_id>([&](auto... arguments) {
-             return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...);
-         })) {
-        if (property<cl_bool>(id, CL_DEVICE_AVAILABLE) != 0 &&
-            property<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) != 0) {
-            devices.push_back(describe(platform, id));
+// The platform that keeps a piece of hardware is a tested one, else the maker's own before Mesa's.
+// One platform's devices are distinct even at one address, as the parts of a divided GPU are.
+void pass_over_repeats(std::vector<DeviceInfo>& devices) {
+    std::vector<std::pair<DeviceInfo*, std::string>> ranked;
+    for (DeviceInfo& device : devices) {
+        ranked.emplace_back(&device, device.passed_over.empty() ? address_of(device.id) : "");
+    }
+    std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
+        return std::pair(!entry.first->is_tested, entry.first->platform == "rusticl");
+    });
+    const auto platform_of = [](const DeviceInfo* device) {
+        return property<cl_platform_id>(device->id, CL_DEVICE_PLATFORM);
+    };
+    std::map<std::string, const DeviceInfo*> keepers;
+    for (const auto& [device, address] : ranked) {
+        const DeviceInfo* keeper = keepers.emplace(address, device).first->second;
+        if (!address.empty() && platform_of(keeper) != platform_of(device)) {
+            device->passed_over = cat("it is the same hardware as device ", keeper->index);
         }
     }
-    return devices;
+}
+
+Error lack_of_devices(const std::vector<cl_platform_id>& platforms) {
+    std::string reasons;
+    for (const IcdFile& file : icd_files()) {
+        reasons += file.problem.empty() ? "" : cat("\n  ", file.path, ": ", file.problem);
+    }
+    const bool is_broken = !reasons.empty();
+    for (cl_platform_id platform : platforms) {
+        for (cl_device_id id : devices_of(platform)) {
+            reasons += cat("\n  ", why_unusable(id));
+        }
+    }
+    return failure(!platforms.empty() ? "no OpenCL platform has a usable device"
+                   : is_broken        ? "no OpenCL platform loads"
+                                      : "no OpenCL platform is installed",
+                   "; install your GPU's OpenCL driver, or PoCL to run on the CPU "
+                   "(apt install pocl-opencl-icd)",
+                   reasons);
 }
 
 std::string device_list(const std::vector<DeviceInfo>& devices) {
@@ -182,27 +195,40 @@ std::string device_list(const std::vector<DeviceInfo>& devices) {
 
 } // namespace
 
+std::string why_unusable(cl_device_id id) {
+    const std::string language(trim(property<std::string>(id, CL_DEVICE_OPENCL_C_VERSION)));
+    const auto reason =
+        property<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0            ? "is not available"
+        : property<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0 ? "has no compiler"
+        : language.starts_with("OpenCL C 1.0") || language.starts_with("OpenCL C 1.1")
+            ? cat("has ", language, ", and clweave needs 1.2")
+            : "";
+    return reason.empty() ? "" : cat(trim(property<std::string>(id, CL_DEVICE_NAME)), ' ', reason);
+}
+
 std::vector<DeviceInfo> discover_devices() {
     static std::mutex mutex; // Some drivers crash when two threads initialise them.
     const std::lock_guard lock(mutex);
     std::vector<DeviceInfo> devices;
     const auto platforms = all_platforms();
     for (cl_platform_id platform : platforms) {
-        std::ranges::copy(usable_devices(platform), std::back_inserter(devices));
+        for (cl_device_id id : devices_of(platform)) {
+            if (why_unusable(id).empty()) {
+                devices.push_back(describe(platform, id));
+            }
+        }
     }
     if (devices.empty()) {
-        throw failure(platforms.empty() ? "no OpenCL platform is installed"
-                                        : "no OpenCL platform has a usable device",
-                      "; install your GPU's OpenCL driver, or PoCL to run on the CPU "
-                      "(apt install pocl-opencl-icd)");
+        throw lack_of_devices(platforms);
     }
     std::ranges::stable_sort(devices, {}, [](const DeviceInfo& device) {
-        return std::pair(!device.is_gpu(), device.shares_host_memory);
+        return std::pair(!device.passed_over.empty(), !device.is_gpu());
     });
     for (size_t k = 0; k < devices.size(); ++k) {
         devices[k].index = k;
         restrict_device(devices[k], environment("CLWEAVE_DEVICE_LIMITS"));
     }
+    pass_over_repeats(devices);
     return devices;
 }
 
@@ -210,9 +236,14 @@ std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& all,
                                        std::string_view choice) {
     std::vector<DeviceInfo> chosen;
     if (choice.empty() || choice == "all" || choice == "gpu" || choice == "cpu") {
+        const auto is_passed_over = [](const DeviceInfo& own) { return !own.passed_over.empty(); };
+        std::vector<DeviceInfo> usual = all;
+        if (!std::ranges::all_of(all, is_passed_over)) {
+            std::erase_if(usual, is_passed_over);
+        }
         const bool gpu =
-            choice == "gpu" || (choice.empty() && std::ranges::any_of(all, &DeviceInfo::is_gpu));
-        std::ranges::copy_if(all, std::back_inserter(chosen), [&](const DeviceInfo& device) {
+            choice == "gpu" || (choice.empty() && std::ranges::any_of(usual, &DeviceInfo::is_gpu));
+        std::ranges::copy_if(usual, std::back_inserter(chosen), [&](const DeviceInfo& device) {
             return choice == "all" || device.is_gpu() == gpu;
         });
         if (chosen.empty()) {
@@ -229,6 +260,27 @@ std::vector<DeviceInfo> select_devices(const std::vector<DeviceInfo>& all,
         }
         if (std::ranges::count(chosen, device->index, &DeviceInfo::index) == 0) {
             chosen.push_back(*device);
+        }
+    }
+    return chosen;
+}
+
+std::vector<DeviceInfo> devices_for_jobs(std::string_view choice) {
+    const auto all = discover_devices();
+    auto chosen = select_devices(all, choice);
+    if (!choice.empty()) {
+        return chosen;
+    }
+    std::ranges::stable_sort(chosen, std::greater(), [](const DeviceInfo& own) {
+        return static_cast<double>(own.limits.compute_units) * own.unit_speed;
+    });
+    const auto has_float64 = [](const DeviceInfo& own) { return own.limits.has_float64 != 0; };
+    if (std::ranges::none_of(chosen, has_float64)) {
+        for (DeviceInfo& device : select_devices(all, "all")) {
+            if (has_float64(device)) {
+                device.is_reserve = true;
+                chosen.push_back(device);
+            }
         }
     }
     return chosen;

@@ -39,12 +39,17 @@ std::string opencl_error_name(cl_int code) {
 
 void check_cl(cl_int code, const char* call) {
     if (code != CL_SUCCESS) {
-        const bool memory =
-            code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY;
+        // ROCm launches at most 2^32 - 1 work-items, which smaller chunks also cure.
+        const bool memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                            code == CL_OUT_OF_HOST_MEMORY || code == CL_INVALID_GLOBAL_WORK_SIZE;
         throw failure(call, " failed with ", opencl_error_name(code),
                       memory ? "; free some memory or use a smaller input" : "")
             .caused_by(memory ? Error::Cause::memory : Error::Cause::device);
     }
+}
+
+cl_int status_of(cl_event event) {
+    return query_cl<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
 } // namespace clweave

@@ -16,6 +16,9 @@ std::string opencl_error_name(cl_int code);
 /// Throws a failure that names the call and the error.
 void check_cl(cl_int code, const char* call);
 
+/// CL_COMPLETE, which is 0; above that while the command waits or runs; or its error.
+cl_int status_of(cl_event event);
+
 template <auto release> struct Release {
     template <class T> void operator()(T* object) const { release(object); }
 };

@@ -22,8 +22,9 @@ Triple extent_of(const RowCopy& rows) {
 
 } // namespace
 
-Transfers::Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory)
-    : context_(context), queue_(queue), shared_(shares_host_memory) {}
+Transfers::Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory,
+                     CommandWatch& watch)
+    : context_(context), queue_(queue), shared_(shares_host_memory), watch_(watch) {}
 
 Transfers::~Transfers() {
     for (Slot& slot : ring_) {
@@ -33,11 +34,19 @@ Transfers::~Transfers() {
 }
 
 std::shared_ptr<std::byte> Transfers::map(const MemorySpan& span, cl_map_flags flags) {
-    void* data = create_cl("clEnqueueMapBuffer", clEnqueueMapBuffer, queue_, span.buffer,
-                           cl_bool{CL_TRUE}, flags, span.offset, span.bytes, 0U, nullptr, nullptr);
-    return {static_cast<std::byte*>(data), [queue = queue_, span](std::byte* mapped) {
-                clEnqueueUnmapMemObject(queue, span.buffer, mapped, 0, nullptr, nullptr);
-            }};
+    void* data = nullptr;
+    watch_.enqueue("clEnqueueMapBuffer", [&](cl_event* event) {
+        cl_int code = CL_SUCCESS;
+        data = clEnqueueMapBuffer(queue_, span.buffer, CL_TRUE, flags, span.offset, span.bytes, 0,
+                                  nullptr, event, &code);
+        return code;
+    });
+    std::shared_ptr<std::byte> view(
+        static_cast<std::byte*>(data), [queue = queue_, span](std::byte* mapped) {
+            clEnqueueUnmapMemObject(queue, span.buffer, mapped, 0, nullptr, nullptr);
+        });
+    check_arrival();
+    return view;
 }
 
 bool Transfers::worth_pinning(int64_t bytes) {
@@ -60,10 +69,12 @@ Transfers::Slot& Transfers::next_slot() {
 
 void Transfers::upload(const MemorySpan& span, const std::function<void(std::byte*)>& fill) {
     bytes_to_device += span.bytes;
-    const auto send = [&](const std::byte* data, cl_event* done) {
-        check_cl(clEnqueueWriteBuffer(queue_, span.buffer, done == nullptr ? CL_TRUE : CL_FALSE,
-                                      span.offset, span.bytes, data, 0, nullptr, done),
-                 "clEnqueueWriteBuffer");
+    const auto send = [&](const std::byte* data, cl_bool waits) {
+        const auto call = [&](cl_event* event) {
+            return clEnqueueWriteBuffer(queue_, span.buffer, waits, span.offset, span.bytes, data,
+                                        0, nullptr, event);
+        };
+        return watch_.enqueue("clEnqueueWriteBuffer", call, waits == CL_FALSE);
     };
     if (span.bytes == 0) {
         fill(pageable(1).get());
@@ -72,14 +83,12 @@ void Transfers::upload(const MemorySpan& span, const std::function<void(std::byt
     } else if (worth_pinning(span.bytes)) {
         Slot& slot = next_slot();
         fill(slot.data.get());
-        cl_event done = nullptr;
-        send(slot.data.get(), &done);
-        slot.in_use.reset(done);
+        slot.in_use = send(slot.data.get(), CL_FALSE);
         clFlush(queue_);
     } else {
         const auto data = pageable(span.bytes);
         fill(data.get());
-        send(data.get(), nullptr);
+        send(data.get(), CL_TRUE);
     }
 }
 
@@ -103,14 +112,17 @@ void Transfers::write(const MemorySpan& span, const void* data) {
 void Transfers::read(const MemorySpan& span, void* data) {
     bytes_from_device += span.bytes;
     auto* const to = static_cast<std::byte*>(data);
-    const auto fetch = [&](int64_t first, int64_t bytes, void* into, cl_event* done) {
-        check_cl(clEnqueueReadBuffer(queue_, span.buffer, done == nullptr ? CL_TRUE : CL_FALSE,
-                                     span.offset + first, bytes, into, 0, nullptr, done),
-                 "clEnqueueReadBuffer");
+    const auto fetch = [&](int64_t first, int64_t bytes, void* into, cl_bool waits) {
+        const auto call = [&](cl_event* event) {
+            return clEnqueueReadBuffer(queue_, span.buffer, waits, span.offset + first, bytes, into,
+                                       0, nullptr, event);
+        };
+        return watch_.enqueue("clEnqueueReadBuffer", call, waits == CL_FALSE);
     };
     if (shared_ || span.bytes < piece_bytes / 8) {
         if (span.bytes > 0) {
-            fetch(0, span.bytes, to, nullptr);
+            fetch(0, span.bytes, to, CL_TRUE);
+            check_arrival();
         }
         return;
     }
@@ -121,12 +133,12 @@ void Transfers::read(const MemorySpan& span, void* data) {
             std::memcpy(to + arrived, slot.data.get(), std::min(piece_bytes, span.bytes - arrived));
         }
         if (first < span.bytes) {
-            cl_event done = nullptr;
-            fetch(first, std::min(piece_bytes, span.bytes - first), slot.data.get(), &done);
-            slot.in_use.reset(done);
+            slot.in_use =
+                fetch(first, std::min(piece_bytes, span.bytes - first), slot.data.get(), CL_FALSE);
             clFlush(queue_);
         }
     }
+    check_arrival();
 }
 
 void Transfers::read(cl_mem from, std::byte* to, const RowCopy& rows) {
@@ -135,10 +147,12 @@ void Transfers::read(cl_mem from, std::byte* to, const RowCopy& rows) {
         return;
     }
     bytes_from_device += rows.rows * rows.row_bytes;
-    check_cl(clEnqueueReadBufferRect(queue_, from, CL_TRUE, origin_of(rows.from).data(),
-                                     origin_of(rows.to).data(), extent_of(rows).data(),
-                                     rows.from.pitch, 0, rows.to.pitch, 0, to, 0, nullptr, nullptr),
-             "clEnqueueReadBufferRect");
+    watch_.enqueue("clEnqueueReadBufferRect", [&](cl_event* event) {
+        return clEnqueueReadBufferRect(queue_, from, CL_TRUE, origin_of(rows.from).data(),
+                                       origin_of(rows.to).data(), extent_of(rows).data(),
+                                       rows.from.pitch, 0, rows.to.pitch, 0, to, 0, nullptr, event);
+    });
+    check_arrival();
 }
 
 void Transfers::zero(const MemorySpan& span) {
@@ -152,15 +166,17 @@ void Transfers::zero(const MemorySpan& span) {
 
 void Transfers::copy(cl_mem from, cl_mem to, const RowCopy& rows) {
     if (rows.rows == 1) {
-        check_cl(clEnqueueCopyBuffer(queue_, from, to, rows.from.offset, rows.to.offset,
-                                     rows.row_bytes, 0, nullptr, nullptr),
-                 "clEnqueueCopyBuffer");
+        watch_.enqueue("clEnqueueCopyBuffer", [&](cl_event* event) {
+            return clEnqueueCopyBuffer(queue_, from, to, rows.from.offset, rows.to.offset,
+                                       rows.row_bytes, 0, nullptr, event);
+        });
         return;
     }
-    check_cl(clEnqueueCopyBufferRect(queue_, from, to, origin_of(rows.from).data(),
-                                     origin_of(rows.to).data(), extent_of(rows).data(),
-                                     rows.from.pitch, 0, rows.to.pitch, 0, 0, nullptr, nullptr),
-             "clEnqueueCopyBufferRect");
+    watch_.enqueue("clEnqueueCopyBufferRect", [&](cl_event* event) {
+        return clEnqueueCopyBufferRect(queue_, from, to, origin_of(rows.from).data(),
+                                       origin_of(rows.to).data(), extent_of(rows).data(),
+                                       rows.from.pitch, 0, rows.to.pitch, 0, 0, nullptr, event);
+    });
 }
 
 } // namespace clweave

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/buffer_pool.hpp"
+#include "device/command_watch.hpp"
 
 #include <functional>
 
@@ -34,7 +35,8 @@ class Transfers {
     /// NVIDIA's driver and the bus stands idle.
     static constexpr int64_t piece_bytes = 4 << 20;
 
-    Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory);
+    Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory,
+              CommandWatch& watch);
     Transfers(const Transfers&) = delete;
     Transfers& operator=(const Transfers&) = delete;
     ~Transfers();
@@ -67,10 +69,14 @@ class Transfers {
     std::shared_ptr<std::byte> map(const MemorySpan& span, cl_map_flags flags);
     [[nodiscard]] static bool worth_pinning(int64_t bytes);
     Slot& next_slot();
+    void check_arrival() const {
+        check_cl(watch_.take_error(), "a transfer, or a kernel before it,");
+    }
 
     cl_context context_;
     cl_command_queue queue_;
     bool shared_;
+    CommandWatch& watch_;
     std::array<Slot, 2> ring_;
     size_t turn_ = 0;
 };

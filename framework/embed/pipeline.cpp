@@ -221,8 +221,7 @@ class Pipeline::State {
 
     std::shared_ptr<Job> make_job(const Graph& graph) {
         if (workers_.empty()) {
-            workers_ =
-                local_workers(select_devices(discover_devices(), settings_.devices), memory_cap_);
+            workers_ = local_workers(devices_for_jobs(settings_.devices), memory_cap_);
         }
         RunOptions options{{{settings_.fuse}}};
         options.checkpoint = settings_.checkpoint;

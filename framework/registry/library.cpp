@@ -53,13 +53,15 @@ void check_library(const std::string& path) {
     }
 }
 
-std::string loader_reason(const std::string& path) {
+[[noreturn]] void throw_loader_error(const std::string& path) {
     std::string text = text_or_empty(dlerror());
     if (text.starts_with(path + ": ")) {
         text.erase(0, path.size() + 2);
     }
-    const bool missing = text.find("cannot open shared object") != std::string::npos;
-    return cat(text, missing ? "; install that library, or add its folder to LD_LIBRARY_PATH" : "");
+    if (text.find("cannot open shared object") != std::string::npos) {
+        throw LibraryMissing(text + "; install that library, or add its folder to LD_LIBRARY_PATH");
+    }
+    throw failure(text);
 }
 
 LoaderBroken loader_broken(const std::string& path, std::string_view what) {
@@ -85,7 +87,7 @@ clw_plugin_entry* open_plugin(const std::string& path) {
         throw loader_broken(path, "an unknown exception");
     }
     if (error) {
-        throw failure(loader_reason(path));
+        throw_loader_error(path);
     }
     if (!library.has(CLW_PLUGIN_SYMBOL)) {
         throw failure("it is no clweave plugin: it does not export " CLW_PLUGIN_SYMBOL);

@@ -12,6 +12,11 @@ struct LoaderBroken : Error {
     explicit LoaderBroken(const std::string& message) : Error(CLW_FAILED, message) {}
 };
 
+/// A plugin needs a library that is not installed.
+struct LibraryMissing : Error {
+    explicit LibraryMissing(const std::string& message) : Error(CLW_FAILED, message) {}
+};
+
 /// Loads a shared library for good, and gives its entry point. An error gives the reason alone.
 clw_plugin_entry* open_plugin(const std::string& path);
 

@@ -8,6 +8,7 @@
 #include "registry/options.hpp"
 #include "registry/search.hpp"
 
+#include <clweave/abi/unloaded.h>
 #include <clweave/sdk/suggest.hpp>
 
 #include <filesystem>
@@ -97,13 +98,18 @@ std::optional<YamlFile> defining_file(const std::string& path) {
     }
 }
 
-void warn_if_refused(const std::function<void()>& load) {
-    try {
-        load();
-    } catch (const LoaderBroken&) {
-        throw;
-    } catch (const Error& refusal) {
-        warn(refusal.what(), refusal.place);
+void attach_identities(Offer& offer) {
+    for (const auto& [name, table] : offer.services) {
+        if (name != CLW_SERVICE_IDENTITY) {
+            continue;
+        }
+        const clw_identity identity = complete(static_cast<const clw_identity*>(table));
+        const std::string owner = text_or_empty(identity.operation);
+        const auto operation = std::ranges::find(offer.operations, owner, &LoadedOperation::name);
+        if (operation == offer.operations.end()) {
+            throw failure("it offers an identity for '", owner, "', and has no such operation");
+        }
+        operation->identity = identity.test;
     }
 }
 
@@ -118,11 +124,23 @@ bool LoadedOperation::is_built_in() const {
 
 Registry::Registry() { operations_ = with({loop_description()}); }
 
+void Registry::load_or_warn(const std::function<void()>& load) {
+    try {
+        load();
+    } catch (const LoaderBroken&) {
+        throw;
+    } catch (const LibraryMissing& lack) {
+        unloaded_.emplace_back(lack.what());
+    } catch (const Error& refusal) {
+        warn(refusal.what(), refusal.place);
+    }
+}
+
 void Registry::load_built_ins() {
     load_folder(own_plugin_folder());
     std::error_code absent;
     for (const auto& path : plugin_files(own_plugin_folder() + "/library", absent)) {
-        warn_if_refused([&] { load_definitions(path, true); });
+        load_or_warn([&] { load_definitions(path, true); });
     }
 }
 
@@ -134,7 +152,7 @@ void Registry::load_folder(const std::string& folder) {
     }
     hints_.add_plugin_folder(folder);
     for (const auto& path : paths) {
-        warn_if_refused([&] {
+        load_or_warn([&] {
             if (path.extension() == ".so") {
                 load_file(path);
             } else {
@@ -194,6 +212,8 @@ void Registry::load_file(const std::string& path) {
         }
     } catch (const LoaderBroken&) {
         throw;
+    } catch (const LibraryMissing& lack) {
+        throw LibraryMissing(refusal(lack.what()).what());
     } catch (const std::exception& error) {
         throw refusal(error.what());
     } catch (...) {
@@ -216,6 +236,7 @@ void Registry::add(const clw_plugin* plugin, const std::string& file) {
     Offer offer;
     clw_registrar registrar{sizeof registrar, &offer, add_operation, add_service};
     throw_if_failed(entry.load(&host_functions(), &registrar));
+    attach_identities(offer);
     const bool is_later = std::ranges::any_of(offer.services, [](const auto& service) {
         return service.first == CLW_SERVICE_LATER_BUILT_IN;
     });
@@ -241,24 +262,27 @@ const LoadedOperation& Registry::find(const std::string& name, bool also_private
         (also_private || (found->second->flags & CLW_OP_PRIVATE) == 0)) {
         return *found->second;
     }
+    throw invalid("unknown operation '", name, "'", advice_on(name), unloaded_.empty() ? "" : "\n",
+                  join(unloaded_, "\n"));
+}
+
+std::string Registry::advice_on(const std::string& name) const {
     if (const auto hint = hints_.for_operation(name)) {
-        throw invalid("unknown operation '", name, "'", *hint);
+        return *hint;
     }
     std::vector<std::string> names;
     for (const LoadedOperation* operation : operations()) {
         names.push_back(operation->name);
         for (const Option& option : operation->options) {
             if (option.type == CLW_OPTION_CHOICE && std::ranges::count(option.words, name) != 0) {
-                throw invalid("unknown operation '", name, "'; did you mean {op: ", operation->name,
-                              ", ", option.name, ": ", name, "}?");
+                return cat("; did you mean {op: ", operation->name, ", ", option.name, ": ", name,
+                           "}?");
             }
         }
     }
     const auto hint = suggest(name, names);
-    throw invalid("unknown operation '", name, "'",
-                  hint.ends_with('?')
-                      ? hint
-                      : "; `clweave ops` lists those loaded, and --plugin-path adds more");
+    return hint.ends_with('?') ? hint
+                               : "; `clweave ops` lists those loaded, and --plugin-path adds more";
 }
 
 const LoadedOperation& Registry::find_built_in(const std::string& name) const {
@@ -291,6 +315,9 @@ std::optional<std::string> Registry::owner_of(const std::string& name) const {
 }
 
 const void* Registry::service(std::string_view name, size_t index) const {
+    if (name == CLW_SERVICE_UNLOADED_PLUGIN) {
+        return index < unloaded_.size() ? unloaded_[index].c_str() : nullptr;
+    }
     for (const auto& [offered, table] : services_) {
         if (offered == name && index-- == 0) {
             return table;

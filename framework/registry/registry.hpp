@@ -3,6 +3,7 @@
 
 #include "registry/hints.hpp"
 
+#include <clweave/abi/self_check.h>
 #include <clweave/plugin.h>
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/description.hpp>
@@ -23,6 +24,7 @@ struct LoadedOperation : Description {
     clw_operation callbacks{};                    ///< only `user`, `infer` and `extension` are kept
     std::shared_ptr<const Definition> definition; ///< see registry/definitions.hpp
     bool is_loop = false;
+    decltype(clw_identity::test) identity = nullptr;
 
     /// Whether clweave gained it after the first release, so that a user may take its name.
     [[nodiscard]] bool is_later_built_in() const { return (flags & CLW_OP_LATER_BUILT_IN) != 0; }
@@ -45,7 +47,7 @@ class Registry {
     void load_built_ins();
 
     /// Loads each .so file in a folder, and each .yaml file that has `define`, once. One that
-    /// cannot be loaded gets a warning.
+    /// cannot be loaded gets a warning, unless it only lacks a library; see unloaded_plugins.
     void load_folder(const std::string& folder);
 
     /// Loads a plugin whole or not at all; an error names the file and the reason.
@@ -74,6 +76,9 @@ class Registry {
     /// The file of each compiled plugin, by name. A later built-in's name has a prefix.
     [[nodiscard]] const std::map<std::string, std::string>& plugins() const { return plugins_; }
 
+    /// A sentence on each plugin that lacks a library. It is for a job that may have needed one.
+    [[nodiscard]] const std::vector<std::string>& unloaded_plugins() const { return unloaded_; }
+
     [[nodiscard]] const void* service(std::string_view name, size_t index) const;
 
     [[nodiscard]] const Hints& hints() const { return hints_; }
@@ -82,6 +87,8 @@ class Registry {
     using Operations = std::map<std::string, std::shared_ptr<const LoadedOperation>>;
 
     [[nodiscard]] Operations with(const std::vector<LoadedOperation>& added) const;
+    void load_or_warn(const std::function<void()>& load);
+    [[nodiscard]] std::string advice_on(const std::string& name) const;
     void load_definitions(const std::string& path, bool built_in);
 
     Operations operations_;
@@ -89,6 +96,7 @@ class Registry {
     std::vector<std::pair<std::string, const void*>> services_;
     std::map<std::string, std::string> plugins_; ///< the file of each name
     std::set<std::string> files_;
+    std::vector<std::string> unloaded_;
     Hints hints_;
 };
 

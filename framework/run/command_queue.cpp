@@ -92,20 +92,21 @@ clw_status launch(clw_queue* c, int32_t number, const int64_t* groups, size_t co
                                static_cast<size_t>(size.z)};
         const std::array<size_t, 3> global{local[0] * groups[0], local[1] * groups[1],
                                            local[2] * groups[2]};
-        if (queue.context.device().platform == "Portable Computing Language") {
+        if (queue.context.device().is_pocl()) {
             cl_program program =
                 query_cl<cl_program>(clGetKernelInfo, kernel.handle, CL_KERNEL_PROGRAM);
             enter_gate(queue.lane.queue(), queue.context.programs.number_of(program),
                        std::ranges::max(global), [&] { queue.lane.finish(); });
         }
-        cl_event event = nullptr;
-        check_cl(clEnqueueNDRangeKernel(queue.lane.queue(), kernel.handle, 3, nullptr,
-                                        global.data(), local.data(), 0, nullptr,
-                                        queue.launches.is_timing ? &event : nullptr),
-                 "clEnqueueNDRangeKernel");
+        const auto call = [&](cl_event* event) {
+            return clEnqueueNDRangeKernel(queue.lane.queue(), kernel.handle, 3, nullptr,
+                                          global.data(), local.data(), 0, nullptr, event);
+        };
+        auto event =
+            queue.lane.watch.enqueue("clEnqueueNDRangeKernel", call, queue.launches.is_timing);
         ++queue.launches.count;
-        if (event != nullptr) {
-            queue.launches.timed.push_back({queue.number, kernel.name, EventHandle(event)});
+        if (event) {
+            queue.launches.timed.push_back({queue.number, kernel.name, std::move(event)});
         }
     });
 }
@@ -132,17 +133,15 @@ clw_status show_progress(clw_queue* c, double fraction) {
     });
 }
 
-clw_status build_kernel(clw_queue* c, const clw_kernel* given, int32_t* number) {
+clw_status build_late_kernel(clw_queue* c, const clw_kernel* given, int32_t* number) {
     return for_plugin([&] {
         CommandQueue& queue = of(c);
         const KernelSource source = copy_of(complete(given));
         if (!source.hooks.empty()) {
             throw failure("the kernel '", source.name, "' has hooks, so `prepare` must add it");
         }
-        cl_program program = queue.context.programs.get(
-            source.source, build_options(source, queue.context.limits()), source.patches);
-        KernelHandle kernel(
-            create_cl("clCreateKernel", clCreateKernel, program, source.name.c_str()));
+        KernelHandle kernel =
+            build_kernel(source, build_options(source, queue.context.limits()), queue.context);
         *number = static_cast<int32_t>(queue.kernels.size() + queue.late_kernels.size());
         queue.late_kernels.push_back({std::move(kernel), source.name, source.group_size});
     });
@@ -169,8 +168,8 @@ int64_t free_bytes(clw_queue* c) { return of(c).context.pool.free_bytes(); }
 
 void CommandQueue::run() {
     const clw_region box = to_c(region);
-    clw_queue c{sizeof c,      this,         launch,   zero,    read,       write,
-                show_progress, build_kernel, allocate, release, free_bytes, &box};
+    clw_queue c{sizeof c,          this,     launch,  zero,       read, write, show_progress,
+                build_late_kernel, allocate, release, free_bytes, &box};
     command.enqueue(c);
 }
 

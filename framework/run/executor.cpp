@@ -106,8 +106,8 @@ void Executor::enqueue(Call& call, CommandQueue& queue, const Buffers& buffers) 
     }
 }
 
-void Executor::run_pass(Call& call, Buffers& buffers, int64_t step, Launches& launches,
-                        const TaskProgress& progress) {
+void Executor::run_command(Call& call, size_t number, Buffers& buffers, int64_t step,
+                           Launches& launches, const TaskProgress& progress) {
     const auto region_of = [&](ArrayId array) {
         if (!plan_.graph.arrays[array].known() && call.task.region) {
             return *call.task.region;
@@ -115,30 +115,61 @@ void Executor::run_pass(Call& call, Buffers& buffers, int64_t step, Launches& la
         return array < call.chunk.arrays.size() ? call.chunk.arrays[array].region
                                                 : Region::whole(plan_.allocated[array].shape);
     };
+    const Command& command = plan_.commands[number];
+    for (const ArrayId array : command.writes) {
+        buffers[array] = command.kind == Command::alias ? buffers.at(command.reads[0])
+                                                        : acquire(plan_.allocated[array].bytes());
+    }
+    if (command.enqueue) {
+        CommandQueue queue{context_, lane_,         command,  number,  loaded_->kernels[number],
+                           {},       status_.get(), launches, progress};
+        queue.region = region_of(plan_.graph.nodes[command.root].outputs[0]);
+        for (const auto& [array, axis, is_length] : command.offsets) {
+            const Region region = region_of(array);
+            queue.offsets.push_back((is_length ? region.shape : region.start)[axis]);
+        }
+        if (command.takes_steps) {
+            queue.offsets.insert(queue.offsets.end(), {step, call.task.steps.count});
+        }
+        enqueue(call, queue, buffers);
+    }
+}
+
+void Executor::run_pass(Call& call, Buffers& buffers, int64_t step, Launches& launches,
+                        const TaskProgress& progress) {
     for_commands({Command::alias, Command::kernels}, [&](size_t number) {
-        const Command& command = plan_.commands[number];
-        for (const ArrayId array : command.writes) {
-            buffers[array] = command.kind == Command::alias
-                                 ? buffers.at(command.reads[0])
-                                 : acquire(plan_.allocated[array].bytes());
-        }
-        if (command.enqueue) {
-            CommandQueue queue{context_, lane_,         command,  number,  loaded_->kernels[number],
-                               {},       status_.get(), launches, progress};
-            queue.region = region_of(plan_.graph.nodes[command.root].outputs[0]);
-            for (const auto& [array, axis, is_length] : command.offsets) {
-                const Region region = region_of(array);
-                queue.offsets.push_back((is_length ? region.shape : region.start)[axis]);
-            }
-            if (command.takes_steps) {
-                queue.offsets.insert(queue.offsets.end(), {step, call.task.steps.count});
-            }
-            enqueue(call, queue, buffers);
-        }
-        for (const ArrayId array : command.frees) {
+        run_command(call, number, buffers, step, launches, progress);
+        for (const ArrayId array : plan_.commands[number].frees) {
             buffers.erase(array);
         }
     });
+}
+
+HostArrays Executor::try_out(const Chunk& chunk, const HostArrays& inputs,
+                             const std::vector<ArrayId>& wanted, std::optional<size_t> only) {
+    Buffers buffers;
+    for (const auto& [id, array] : inputs) {
+        buffers[id] = acquire(array.type.bytes());
+        lane_.transfers.write({buffers[id].get(), 0, array.type.bytes()}, array.data.get());
+    }
+    const Task task;
+    const Inputs none;
+    const std::string no_trace;
+    Call call{task, chunk, none, no_trace};
+    Launches launches{.is_timing = false};
+    const TaskProgress unheard = [](double /*done*/) {};
+    if (only) {
+        run_command(call, *only, buffers, 0, launches, unheard);
+    } else {
+        run_pass(call, buffers, 0, launches, unheard);
+    }
+    lane_.finish();
+    HostArrays results;
+    for (const ArrayId id : wanted) {
+        const HostArray& array = results[id] = HostArray::allocate(plan_.allocated[id]);
+        lane_.transfers.read({buffers.at(id).get(), 0, array.type.bytes()}, array.data.get());
+    }
+    return results;
 }
 
 // Nothing here waits for the device: a step's results become the next step's inputs by changing
@@ -192,8 +223,7 @@ void Executor::compute(Call& call, const TaskProgress& progress) {
     } catch (const Error& error) {
         const auto& timed = runs[0].timed;
         const auto unfinished = std::ranges::find_if(timed, [](const Launch& launch) {
-            return query_cl<cl_int>(clGetEventInfo, launch.event.get(),
-                                    CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_COMPLETE;
+            return status_of(launch.event.get()) != CL_COMPLETE;
         });
         throw timed.empty()
             ? error

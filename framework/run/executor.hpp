@@ -6,6 +6,8 @@
 
 namespace clweave {
 
+using HostArrays = std::map<ArrayId, HostArray>;
+
 /// Between chunks it holds only the plan's tables. It must not outlive its context. After a
 /// failure, wait for the lane and then drop the executor.
 class Executor {
@@ -18,6 +20,10 @@ class Executor {
     /// The chunk has the plan's signature. `lane_name` is for the trace, and empty without one.
     Outcome run(const Task& task, const Chunk& chunk, const Inputs& inputs,
                 const TaskProgress& progress, const std::string& lane_name);
+
+    /// Runs the plan's kernels, or `only` one command, on other data than the chunk's own.
+    HostArrays try_out(const Chunk& chunk, const HostArrays& inputs,
+                       const std::vector<ArrayId>& wanted, std::optional<size_t> only);
 
   private:
     using Buffers = std::map<ArrayId, Memory>;
@@ -49,6 +55,8 @@ class Executor {
     void run_steps(Call& call, Buffers& buffers, Launches& launches, const TaskProgress& progress);
     void run_pass(Call& call, Buffers& buffers, int64_t step, Launches& launches,
                   const TaskProgress& progress);
+    void run_command(Call& call, size_t number, Buffers& buffers, int64_t step, Launches& launches,
+                     const TaskProgress& progress);
     void enqueue(Call& call, CommandQueue& queue, const Buffers& buffers);
     int64_t read_status();
 

@@ -31,8 +31,8 @@ void JobResult::commit() {
 }
 
 Job::Job(Graph graph, Workers workers, RunOptions options)
-    : graph_(std::move(graph)), workers_(std::move(workers)), options_(std::move(options)),
-      planning_(planning_for(workers_, options_.plan)) {
+    : graph_(std::move(graph)), workers_(workers_for(graph_, std::move(workers))),
+      options_(std::move(options)), planning_(planning_for(workers_, options_.plan)) {
     graph_.prune();
     planning_.cut.forced = std::max(planning_.cut.forced, options_.force_chunks);
     for (Device& model : planning_.models) {

@@ -64,10 +64,8 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
             if (own.parameter_count + own.offsets.size() > most_parameters) {
                 throw failure("the kernel would take more than ", most_parameters, " buffers");
             }
-            cl_program program =
-                context.programs.get(source.source, build_options(source, limits), source.patches);
-            loaded.kernels[command][k].reset(
-                create_cl("clCreateKernel", clCreateKernel, program, source.name.c_str()));
+            loaded.kernels[command][k] =
+                build_kernel(source, build_options(source, limits), context);
         } catch (const Error& error) {
             errors[job] = error;
         }
@@ -98,6 +96,22 @@ std::string build_options(const KernelSource& source, const Device& device) {
     return cat("-cl-nv-maxrregcount=", std::clamp<int64_t>(512 / warps / 8 * 8, 24, 255));
 }
 
+KernelHandle build_kernel(const KernelSource& source, const std::string& options,
+                          Context& context) {
+    return KernelHandle(create_cl("clCreateKernel", clCreateKernel,
+                                  context.programs.get(source.source, options, source.patches),
+                                  source.name.c_str()));
+}
+
+void concede_apart(const Plan& plan, const Command& command, const Error& why,
+                   Concessions& concessions) {
+    concessions.warnings.emplace_back(cat(why.what(), "\nthese stages run apart instead"),
+                                      why.place);
+    for (const NodeId id : command.nodes) {
+        concessions.apart.insert(plan.graph.nodes[id].origin->full_number());
+    }
+}
+
 LoadedPlan load_plan(ChunkGraph chunk, Context& context, Concessions concessions) {
     Device limits = context.limits();
     limits.max_group_size = std::min(limits.max_group_size, concessions.max_group_size);
@@ -122,11 +136,7 @@ LoadedPlan load_plan(ChunkGraph chunk, Context& context, Concessions concessions
         if (!command->is_fused()) {
             throw Error(located);
         }
-        concessions.warnings.emplace_back(cat(located.what(), "\nthese stages run apart instead"),
-                                          located.place);
-        for (const NodeId id : command->nodes) {
-            concessions.apart.insert(loaded.plan.graph.nodes[id].origin->full_number());
-        }
+        concede_apart(loaded.plan, *command, located, concessions);
     }
     if (!problems.empty()) {
         throw KernelRefusal(loaded.plan.locate(*problems[0].command, problems[0].error),

@@ -2,6 +2,7 @@
 
 #include "core/system.hpp"
 #include "run/executor.hpp"
+#include "run/self_check.hpp"
 
 namespace clweave {
 namespace {
@@ -26,7 +27,20 @@ WorkerInfo info_of(const DeviceInfo& device, int64_t memory_cap, int64_t sharers
             rank,
             useful_lanes(device, sharers),
             device.forced_chunks,
-            capped(device, memory_cap).limits};
+            capped(device, memory_cap).limits,
+            device.unit_speed,
+            device.shares_host_memory,
+            device.is_reserve};
+}
+
+// Intel's GPUs give one code for a lack of memory and for a hang, so smaller chunks are worth a
+// try, but only a few times in a row.
+constexpr int most_shortages = 6;
+
+bool may_be_short_of_memory(const DeviceInfo& device, const Error& error) {
+    const std::string_view message = error.what();
+    return device.is_intel_gpu &&
+           message.find(opencl_error_name(CL_OUT_OF_RESOURCES)) != std::string::npos;
 }
 
 // What one device cannot plan or build, one of another kind may.
@@ -55,8 +69,10 @@ struct LanePlans {
         }
         auto& plan = by_signature[chunk.signature];
         if (!plan) {
-            plan = std::make_shared<LoadedPlan>(on_this_device(
-                [&] { return load_plan(chunks.graph(chunk), context, task.concessions); }));
+            plan = on_this_device([&] {
+                return load_checked_plan(chunks.graph(chunk), chunk, context, lane,
+                                         task.concessions);
+            });
         }
         if (!executor || !executor->runs(*plan)) {
             executor.reset();
@@ -131,12 +147,16 @@ Outcome LocalWorker::run(const Task& task, size_t number, const Inputs& inputs,
         outcome.tunings = device.tunings.consulted();
         outcome.measured.peak_device_bytes = device.pool.peak_bytes();
         programs_built = device.programs.built();
+        lane.shortages = 0;
         return outcome;
-    } catch (const Error&) {
+    } catch (Error& error) {
         // Commands may still be running on the executor's buffers.
         lane.drain();
         own.executor.reset();
         device.pool.trim();
+        if (may_be_short_of_memory(device_, error) && ++lane.shortages <= most_shortages) {
+            error.cause = Error::Cause::memory;
+        }
         throw;
     }
 }

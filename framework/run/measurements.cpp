@@ -28,12 +28,17 @@ void Measurements::add(const Measurements& more) {
     chunks += more.chunks;
     chunks_resumed += more.chunks_resumed;
     samples_lost += more.samples_lost;
-    for (size_t k = 0; k < more.devices.size(); ++k) {
-        if (k == devices.size()) {
-            devices.push_back(more.devices[k]);
-        } else {
-            devices[k].chunks += more.devices[k].chunks;
+    // The jobs of --each may run on different devices, if only some need float64.
+    size_t next = 0;
+    for (const auto& device : more.devices) {
+        while (next < devices.size() &&
+               (devices[next].name != device.name || devices[next].rank != device.rank)) {
+            ++next;
         }
+        if (next == devices.size()) {
+            devices.push_back({device.name, device.rank});
+        }
+        devices[next++].chunks += device.chunks;
     }
     for (const GroupTime& group : more.groups) {
         const auto like = std::ranges::find_if(groups, [&](const GroupTime& own) {

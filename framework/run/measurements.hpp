@@ -50,7 +50,7 @@ struct Measurements {
     std::vector<GroupTime> groups;
     std::vector<Span> spans;
 
-    /// Adds a chunk, or another job on the same devices. A group of the same stages adds to its
+    /// Adds a chunk, or another job. A group of the same stages adds to its
     /// like.
     void add(const Measurements& more);
 };

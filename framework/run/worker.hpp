@@ -15,12 +15,14 @@ struct WorkerInfo {
     int rank = 0;
     int64_t lanes = 1; ///< worth having in flight where transfers matter
     int64_t forced_chunks = 0;
-    Device limits{}; ///< but for those that need an open device
+    Device limits{};       ///< but for those that need an open device
+    double unit_speed = 1; ///< see DeviceInfo, for these three
+    bool shares_host_memory = false;
+    bool is_reserve = false;
 
     /// A guess at its arithmetic, to compare with another's before either has run.
     [[nodiscard]] double strength() const {
-        return static_cast<double>(limits.compute_units) *
-               (limits.kind == CLW_DEVICE_GPU ? 128 : 8);
+        return static_cast<double>(limits.compute_units) * unit_speed;
     }
 
     /// "device 1 (H100) of rank 2"
@@ -61,6 +63,13 @@ class Worker {
 
 /// The devices of a job; those of this process come first.
 using Workers = std::vector<std::shared_ptr<Worker>>;
+
+/// Whether a device would compute on double precision, and not only pass it on.
+bool needs_float64(const Graph& graph);
+
+/// Those that can run the graph, and reserves only if no other can. If none can, all but the
+/// reserves.
+Workers workers_for(const Graph& graph, Workers workers);
 
 /// Opens one device of each kind. Those that do not open are dropped with a warning.
 Planning planning_for(Workers& workers, const PlanOptions& options);

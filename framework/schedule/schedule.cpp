@@ -157,10 +157,10 @@ Schedule fitted_schedule(const Graph& expanded, const Planning& planning) {
     PlanOptions plan = planning.plan;
     plan.expanded = true;
     CutOptions cut = planning.cut;
-    // Past these sizes, chunks let the reading overlap the kernels. A CPU has the lower one, since
-    // its uncut job would also take that much of the host's memory. A loop's body reads no file.
-    cut.overlap = !plan.fusion.in_loop &&
-                  bytes.moved > (device.kind == CLW_DEVICE_GPU ? 0x1p32 : 0x1p30) * 1.25;
+    // Past these sizes, chunks let the reading overlap the kernels. The lower one is for a device
+    // whose uncut job would take that much of the host's memory. A loop's body reads no file.
+    const bool is_on_host = device.kind == CLW_DEVICE_CPU || planning.shares_host_memory;
+    cut.overlap = !plan.fusion.in_loop && bytes.moved > (is_on_host ? 0x1p30 : 0x1p32) * 1.25;
     const bool must_cut = cut.forced > 0 || !fits_whole(expanded, planning, plan, bytes);
     const bool alone = device.workers <= 1 && device.resumable == 0;
     if (!must_cut && alone && !cut.overlap) {

@@ -47,6 +47,7 @@ struct Planning {
     std::vector<Device> models;
     PlanOptions plan;
     CutOptions cut;
+    bool shares_host_memory = false; ///< a device does, such as a CPU or an integrated GPU
 };
 
 /// Expands a graph until every model can run it.

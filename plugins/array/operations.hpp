@@ -5,6 +5,7 @@
 
 namespace clweave::arrays {
 
+void add_self_check(Plugin& plugin);
 void add_constant(Plugin& plugin);
 void add_elementwise(Plugin& plugin);
 void add_layout(Plugin& plugin);

@@ -2,6 +2,7 @@
 
 CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     using namespace clweave::arrays;
+    add_self_check(plugin);
     add_constant(plugin);
     add_elementwise(plugin);
     add_layout(plugin);

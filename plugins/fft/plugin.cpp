@@ -2,6 +2,7 @@
 
 CLWEAVE_PLUGIN("fft", "1.0.0", plugin) {
     fft::add_axis_operations(plugin);
+    fft::add_self_check(plugin);
     fft::add_twiddle(plugin);
     fft::add_chirp(plugin);
     fft::add_transforms(plugin);

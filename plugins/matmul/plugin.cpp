@@ -1,4 +1,5 @@
 #include "chunks.hpp"
+#include "identity.hpp"
 #include "systems.hpp"
 
 #include <clweave/sdk.hpp>
@@ -175,6 +176,7 @@ void add_matmul(Plugin& plugin) {
     add_product(plugin, "matmul_unpacked", "A product with no room for packed copies.")
         .flags(CLW_OP_PRIVATE)
         .option<bool>("unpacked", true, "Tells the two operations apart");
+    add_self_check(plugin);
 }
 
 } // namespace

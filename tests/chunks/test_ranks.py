@@ -106,3 +106,24 @@ def test_tasks_that_mpi_does_not_join_are_refused(clweave, flags):
     assert "srun --mpi=pmix" in clweave("run", job, *flags, status=1).stderr
     clweave.env["CLWEAVE_NO_MPI"] = "1"
     assert "7" in clweave("run", job, *flags).stdout
+
+
+def test_a_launcher_that_gives_only_a_rank_starts_one_job(clweave, flags):
+    job = clweave.pipeline(["op: constant, values: 7", "op: print, label: seven"])
+    prefix = [*THREE, "env", "-u", "OMPI_COMM_WORLD_SIZE"]
+    assert clweave("run", job, *flags, prefix=prefix).stdout.count("seven") == 1
+
+
+@pytest.mark.parametrize(("granted", "ranks"), [("h100:2", [0, 0, 1, 1, 2, 2]), ("1", [0, 1, 2])])
+def test_gpus_that_slurm_has_divided_are_not_divided_again(clweave, flags, granted, ranks):
+    clweave.env["SLURM_GPUS_PER_TASK"] = granted
+    clweave.run([], flags=cpu_devices(clweave, 2), prefix=THREE, x=np.arange(5))
+    assert [device["rank"] for device in clweave.report["devices"]] == ranks
+
+
+def test_the_hint_for_srun_comes_before_mpi_can_abort(clweave, flags):
+    job = clweave.pipeline(["op: constant, values: 7", "op: print"])
+    names = ["JOBID", "JOB_ID", "STEPID", "STEP_ID", "PROCID", "NODEID", "LOCALID"]
+    clweave.env |= {f"SLURM_{name}": "0" for name in names}
+    clweave.env |= {"SLURM_STEP_NUM_TASKS": "4", "SLURM_NODELIST": "localhost"}
+    assert "use srun --mpi=pmix" in clweave("run", job, *flags, status=1).stderr.splitlines()[0]

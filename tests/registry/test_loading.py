@@ -88,6 +88,14 @@ def test_a_plugin_that_cannot_load_is_named_and_the_others_load(clweave, name, r
     assert name not in files
 
 
+def test_a_plugin_that_lacks_a_library_speaks_up_only_where_it_may_be_needed(clweave):
+    use(clweave, "orphan")
+    assert submit(clweave, stages(RAMP, "{op: print}")).stderr == ""
+    for stage in ("{op: orphan}", "{op: write, path: x.odd}", "{op: write, path: x, format: odd}"):
+        message = submit(clweave, stages(RAMP, stage), status=2).stderr
+        assert "orphan.so was not loaded: libabsent.so: cannot open shared object" in message
+
+
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
@@ -123,7 +131,7 @@ def test_damaged_files_are_named_and_the_rest_of_their_folder_loads(clweave):
     (folder / "text.so").write_text("not a library")
     (folder / "empty.so").touch()
     (folder / "header.so").write_bytes(whole[:100])
-    (folder / "cut.so").write_bytes(whole[:4096])
+    (folder / "cut.so").write_bytes(whole[:2048])
     (folder / "foreign.so").write_bytes(whole[:18] + b"\x02\x00" + whole[20:])  # e_machine: SPARC
     (folder / "folder.so").mkdir()
     (folder / "link.so").symlink_to("nothing")

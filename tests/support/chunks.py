@@ -62,8 +62,15 @@ def run_cut_and_whole(clweave, stages, chunks=0, memory=0, **inputs):
     return cut
 
 
+def needs_pocl(clweave):
+    if "Portable Computing Language" not in clweave("devices").stdout:
+        pytest.skip("needs PoCL")
+
+
 def cpu_devices(clweave, count):
     """Gives PoCL so many devices of one core, and returns the flags that pick them."""
+    if "POCL_DEVICES" not in clweave.env:
+        needs_pocl(clweave)
     clweave.env |= {"POCL_DEVICES": " ".join(["pthread"] * count), "POCL_MAX_PTHREAD_COUNT": "1"}
     return ["--devices", "cpu"]
 
@@ -76,7 +83,8 @@ def needs_mpi(clweave):
 def faults(clweave, **settings):
     """A command's prefix that makes OpenCL go wrong; see tests/chunks/faults.c."""
     words = [f"FAULT{'' if k == 'kind' else '_' + k.upper()}={v}" for k, v in settings.items()]
-    return ["env", f"LD_PRELOAD={clweave.build}/lib/libfaults.so", *words]
+    preloaded = f"{clweave.build}/lib/libfaults.so:{clweave.env.get('LD_PRELOAD', '')}"
+    return ["env", f"LD_PRELOAD={preloaded.rstrip(':')}", *words]
 
 
 def shares(clweave):

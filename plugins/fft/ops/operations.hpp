@@ -9,6 +9,7 @@ namespace fft {
 
 /// The private operations: `fft_axis`, and those that it expands into.
 void add_axis_operations(Plugin& plugin);
+void add_self_check(Plugin& plugin);
 void add_twiddle(Plugin& plugin);
 void add_chirp(Plugin& plugin);
 void add_transforms(Plugin& plugin);

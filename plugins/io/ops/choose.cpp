@@ -2,6 +2,7 @@
 #include "../common/numbers.hpp"
 #include "operations.hpp"
 
+#include <clweave/abi/unloaded.h>
 #include <clweave/sdk/suggest.hpp>
 
 #include <cstring>
@@ -44,14 +45,24 @@ std::vector<std::string> names_of(const std::vector<clw_format>& formats) {
     return names;
 }
 
-clw_format by_name(const std::vector<clw_format>& formats, const std::string& name,
-                   std::string_view verb) {
+/// Lines on the plugins that did not load, one of which may have the format that was asked for.
+std::string unloaded_plugins(const Stage& stage) {
+    std::string lines;
+    for (const char* reason : stage.services<char>(CLW_SERVICE_UNLOADED_PLUGIN)) {
+        lines += cat('\n', reason);
+    }
+    return lines;
+}
+
+clw_format by_name(const Stage& stage, const std::vector<clw_format>& formats,
+                   const std::string& name, std::string_view verb) {
     for (const clw_format& format : formats) {
         if (format.name == name) {
             return format;
         }
     }
-    throw invalid("cannot ", verb, " the format '", name, "'", suggest(name, names_of(formats)))
+    throw invalid("cannot ", verb, " the format '", name, "'", suggest(name, names_of(formats)),
+                  unloaded_plugins(stage))
         .at("format");
 }
 
@@ -65,8 +76,8 @@ std::string_view way_out(const std::string& extension, std::string_view verb) {
                                                       : "";
 }
 
-clw_format by_extension(const std::vector<clw_format>& formats, const std::string& path,
-                        std::string_view verb) {
+clw_format by_extension(const Stage& stage, const std::vector<clw_format>& formats,
+                        const std::string& path, std::string_view verb) {
     const std::string file = lower_case(path.substr(path.rfind('/') + 1));
     for (const clw_format& format : formats) {
         for (const std::string& extension : words(format.extensions)) {
@@ -81,7 +92,8 @@ clw_format by_extension(const std::vector<clw_format>& formats, const std::strin
                       : cat("cannot ", verb, " '", path, "': no format has the extension '",
                             file.substr(dot), "'"),
                   "; ", way_out(file.substr(dot + 1), verb),
-                  "if it has a known format, set 'format' to one of ", join(names_of(formats)))
+                  "if it has a known format, set 'format' to one of ", join(names_of(formats)),
+                  unloaded_plugins(stage))
         .at("path");
 }
 
@@ -124,9 +136,10 @@ std::vector<std::string> output_paths(const clw_format& format, const std::strin
 clw_format choose_format(const Stage& stage, const std::string& path, Direction direction) {
     const auto formats = offered_formats(stage, direction);
     const std::string_view verb = direction == Direction::read ? "read" : "write";
-    const clw_format format = stage.has("format") ? by_name(formats, stage.text("format"), verb)
-                              : path == "-"       ? by_name(formats, "raw", verb)
-                                                  : by_extension(formats, path, verb);
+    const clw_format format = stage.has("format")
+                                  ? by_name(stage, formats, stage.text("format"), verb)
+                              : path == "-" ? by_name(stage, formats, "raw", verb)
+                                            : by_extension(stage, formats, path, verb);
     check_options(stage, format, direction);
     if (is_live(stage) && (format.flags & CLW_FORMAT_LIVE) == 0) {
         auto able = formats;

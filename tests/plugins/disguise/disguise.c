@@ -1,11 +1,21 @@
 /* Preloaded into clweave, this makes the first CPU device pass for a GPU of two compute units,
- * named "Disguised". With DISGUISE_SM=90 it also claims that compute capability of NVIDIA's. */
+ * named "Disguised". With DISGUISE_SM=90 it also claims that compute capability of NVIDIA's.
+ *
+ * DISGUISE_0, DISGUISE_1, ... instead describe each CPU device, and hide the true GPUs. They hold
+ * numbers as in "units=96 vendor=0x8086", and a device without one stays as it is:
+ *   type, units, vendor, mhz   as OpenCL reports them
+ *   float64=0, shared=0        it lacks double precision, or has memory of its own
+ *   language=11                OpenCL C 1.1
+ *   bus, platform              its PCI bus, and a number that stands for its platform
+ * Such a device is named "Disguised K", and has a driver of a version that nobody has seen.
+ */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_ext.h>
 
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,14 +25,23 @@ static cl_int truth(cl_device_id device, cl_device_info name, size_t size, void*
                 dlsym(RTLD_NEXT, "clGetDeviceInfo"))(device, name, size, value, needed);
 }
 
-static int is_disguised(cl_device_id device) {
-    static _Atomic(cl_device_id) chosen;
+/* Among the CPU devices, in the order in which they were first asked about; -1 for any other. */
+static int number_of(cl_device_id device) {
+    static _Atomic(cl_device_id) seen[16];
     cl_device_type type = 0;
     truth(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    if (chosen == NULL && (type & CL_DEVICE_TYPE_CPU) != 0) {
-        chosen = device;
+    for (int k = 0; k < 16 && (type & CL_DEVICE_TYPE_CPU) != 0; ++k) {
+        if (seen[k] == NULL || seen[k] == device) {
+            seen[k] = device;
+            return k;
+        }
     }
-    return device == chosen;
+    return -1;
+}
+
+static long setting(const char* settings, const char* name, long fallback) {
+    const char* found = strstr(settings, name);
+    return found != NULL ? strtol(found + strlen(name) + 1, NULL, 0) : fallback;
 }
 
 static cl_int answer(const void* said, size_t bytes, size_t size, void* value, size_t* needed) {
@@ -37,11 +56,55 @@ static cl_int answer(const void* said, size_t bytes, size_t size, void* value, s
 
 #define SAY(what) answer(&(what), sizeof(what), size, value, needed)
 
+static cl_int as_described(cl_device_id device, cl_device_info name, size_t size, void* value,
+                           size_t* needed) {
+    char text[32] = "";
+    snprintf(text, sizeof text, "DISGUISE_%d", number_of(device));
+    const char* own = getenv(text);
+    if (number_of(device) < 0 && name == CL_DEVICE_AVAILABLE) {
+        return SAY((cl_bool){CL_FALSE});
+    }
+    switch (own != NULL ? name : 0) {
+    case CL_DEVICE_NAME:
+        snprintf(text, sizeof text, "Disguised %d", number_of(device));
+        return SAY(text);
+    case CL_DRIVER_VERSION:
+        return SAY("0.0-unseen");
+    case CL_DEVICE_TYPE:
+        return SAY((cl_device_type){(cl_device_type)setting(own, "type", CL_DEVICE_TYPE_GPU)});
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return SAY((cl_uint){(cl_uint)setting(own, "units", 2)});
+    case CL_DEVICE_VENDOR_ID:
+        return SAY((cl_uint){(cl_uint)setting(own, "vendor", 0)});
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY:
+        return SAY((cl_uint){(cl_uint)setting(own, "mhz", 2000)});
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return SAY((cl_bool){(cl_bool)setting(own, "shared", 1)});
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return SAY((cl_ulong){(cl_ulong)16 << 30});
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return setting(own, "language", 12) == 11 ? SAY("OpenCL C 1.1") : SAY("OpenCL C 1.2");
+    case CL_DEVICE_EXTENSIONS:
+        return setting(own, "float64", 1) != 0 ? SAY("cl_khr_pci_bus_info cl_khr_fp64")
+                                               : SAY("cl_khr_pci_bus_info");
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+        return SAY(((cl_uint[4]){0, (cl_uint)setting(own, "bus", 0)}));
+    case CL_DEVICE_PLATFORM:
+        return SAY((long){setting(own, "platform", 0)});
+    default:
+        return truth(device, name, size, value, needed);
+    }
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
                        size_t* needed) {
+    if (getenv("DISGUISE_0") != NULL) {
+        return as_described(device, name, size, value, needed);
+    }
     const char* sm = getenv("DISGUISE_SM");
     const cl_uint capability = sm != NULL ? (cl_uint)strtol(sm, NULL, 10) : 0;
-    switch (is_disguised(device) ? name : 0) {
+    switch (number_of(device) == 0 ? name : 0) {
     case CL_DEVICE_NAME:
         return SAY("Disguised");
     case CL_DEVICE_TYPE:
