@@ -160,11 +160,21 @@ def write_zeros(path: Path, shape: tuple[int, ...], dtype: str) -> None:
         file.truncate(file.tell() + size)
 
 
-def planned_kernels(build: Path, job: Job, limits: str, folder: Path, to: Path) -> dict[str, str]:
+def write_job(job: Job, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "job.yaml").write_text(job.text)
+    for name, (shape, dtype) in job.inputs.items():
+        write_zeros(folder / name, shape, dtype)
+
+
+def planned_kernels(
+    build: Path, job: Job, limits: str, folder: Path, to: Path, more: dict[str, str] | None = None
+) -> dict[str, str]:
     """The text of each kernel by its file's name. Raises CalledProcessError if `plan` fails."""
     env = os.environ | {
         "CLWEAVE_DEVICE_LIMITS": ",".join(filter(None, [limits, job.limits])),
         "CLWEAVE_CACHE_DIR": str(folder.parent / "cache"),  # Hides the user's tunings.
+        **(more or {}),
     }
     command = [str(build / "bin" / "clweave"), "plan", "job.yaml", "--kernels", str(to), *job.flags]
     subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True, text=True)
@@ -174,10 +184,7 @@ def planned_kernels(build: Path, job: Job, limits: str, folder: Path, to: Path) 
 def compare(job: Job, builds: dict[str, Path], scratch: Path, saved: Path) -> tuple[int, list[str]]:
     """How many kernels the old build has for the job, and a line for each difference."""
     folder = scratch / job.name
-    folder.mkdir()
-    (folder / "job.yaml").write_text(job.text)
-    for name, (shape, dtype) in job.inputs.items():
-        write_zeros(folder / name, shape, dtype)
+    write_job(job, folder)
     count, lines = 0, []
     for device, limits in DEVICE_LIMITS.items():
         place = f"{device}/{job.name}"

@@ -1,54 +1,78 @@
 #!/usr/bin/env bash
-# scripts/drivers.sh [intel|pocl|rusticl]... [-- PYTEST ARGS]: installs other OpenCL drivers under
-# build/drivers, where no other program sees them, and runs tests/drivers on each.
+# scripts/drivers.sh [NAME]... [-- ARGS]: installs other OpenCL drivers under build/drivers, where no
+# other program sees them. It runs the sweep on intel, pocl and rusticl, with ARGS for pytest, and
+# builds the benchmarks' kernels for amd-gpu and intel-gpu, with ARGS for offline_builds.py.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-# Each of these fills the folder $1, and prints the path of the driver's library.
-
-install_intel() {
-    /usr/bin/python3 -m venv "$1"
-    "$1/bin/pip" install --quiet intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1 >&2
-    echo "$1/lib/libintelocl.so"
-}
-
-install_pocl() {
-    if ! command -v micromamba >/dev/null; then
-        echo "The newest PoCL comes from conda-forge, which needs micromamba on the PATH." >&2
-        return 1
-    fi
-    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge pocl-cpu >&2
-    cat "$1/etc/OpenCL/vendors/pocl.icd"
-}
-
-# Installing the package would register the driver for every program, so it is only unpacked.
-install_rusticl() {
+# Installing a driver's package would register it for every program, so it is only unpacked.
+unpack_package() {
     local needs
-    mapfile -t needs < <(LC_ALL=C apt-cache depends mesa-opencl-icd | awk '$1 == "Depends:" && $2 !~ /^</ {print $2}')
+    mapfile -t needs < <(LC_ALL=C apt-cache depends "$2" | awk '$1 == "Depends:" && $2 !~ /^</ {print $2}')
     install_packages "${needs[@]}"
     mkdir -p "$1"
-    (cd "$1" && apt-get download -qq mesa-opencl-icd && dpkg-deb --extract ./*.deb .) >&2
-    echo "$1"/usr/lib/*/libRusticlOpenCL.so.1
+    (cd "$1" && apt-get download -qq "$2" && dpkg-deb --extract ./*.deb .) >&2
 }
 
+from_conda_forge() {
+    if ! command -v micromamba >/dev/null; then
+        echo "conda-forge's ${*:2} needs micromamba on the PATH." >&2
+        return 1
+    fi
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
+# install NAME FOLDER: prints the path of the driver's library, if it is more than a compiler.
+install() {
+    case $1 in
+    intel)
+        /usr/bin/python3 -m venv "$2"
+        "$2/bin/pip" install --quiet intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1 >&2
+        echo "$2/lib/libintelocl.so"
+        ;;
+    pocl)
+        from_conda_forge "$2" pocl-cpu
+        cat "$2/etc/OpenCL/vendors/pocl.icd"
+        ;;
+    rusticl)
+        unpack_package "$2" mesa-opencl-icd
+        echo "$2"/usr/lib/*/libRusticlOpenCL.so.1
+        ;;
+    amd-gpu) from_conda_forge "$2" rocm-device-libs=6.4.3 clang=19 ;;
+    intel-gpu) unpack_package "$2" intel-opencl-icd ;;
+    esac
+}
+
+# check NAME FOLDER [ARGS]...
+check() {
+    if [[ $1 == *-gpu ]]; then
+        /usr/bin/python3 -B scripts/offline_builds.py "${1%-gpu}" "$2" "$tested" "${@:3}"
+    else
+        export OCL_ICD_VENDORS=$2/vendors/
+        "$tested/bin/clweave" devices &&
+            /usr/bin/python3 -B -m pytest -q --tb=short tests/drivers/{barriers,sweep,test_stack}.py "${@:3}"
+    fi
+}
+
+all=(intel pocl rusticl amd-gpu intel-gpu)
 drivers=()
 while [[ $# -gt 0 && $1 != -- ]]; do
-    if [[ ! $1 =~ ^(intel|pocl|rusticl)$ ]]; then
-        echo "Usage: scripts/drivers.sh [intel|pocl|rusticl]... [-- PYTEST ARGS]" >&2
+    if [[ " ${all[*]} " != *" $1 "* ]]; then
+        echo "Usage: scripts/drivers.sh [NAME]... [-- ARGS], where NAME is one of: ${all[*]}" >&2
         exit 2
     fi
     drivers+=("$1")
     shift
 done
 [[ $# -eq 0 ]] || shift
-[[ ${#drivers[@]} -gt 0 ]] || drivers=(intel pocl rusticl)
+[[ ${#drivers[@]} -gt 0 ]] || drivers=("${all[@]}")
 
-install_packages "${python_packages[@]}" python3-pytest python3-venv
+install_packages "${python_packages[@]}" python3-pytest python3-venv catch2 locales
+tested=${CLWEAVE_BUILD_DIR:-$build_dir}
 if [[ -z ${CLWEAVE_BUILD_DIR:-} ]]; then
-    # shellcheck disable=SC2119 # the arguments are this script's, and not CMake's
-    build
+    build -DCLWEAVE_TESTS=ON
 fi
 
 export CLWEAVE_SWEEP_SEEDS=${CLWEAVE_SWEEP_SEEDS:-0:4}
@@ -58,16 +82,14 @@ shopt -s inherit_errexit
 failed=()
 for driver in "${drivers[@]}"; do
     folder=$build_dir/drivers/$driver
-    export OCL_ICD_VENDORS=$folder/vendors/
     if [[ ! -f $folder/vendors/$driver.icd ]]; then
         echo "Installing $driver in $folder" >&2
         rm -rf "$folder"
-        library=$("install_$driver" "$folder")
+        library=$(install "$driver" "$folder")
         mkdir -p "$folder/vendors"
         echo "$library" >"$folder/vendors/$driver.icd"
     fi
-    "${CLWEAVE_BUILD_DIR:-$build_dir}/bin/clweave" devices &&
-        /usr/bin/python3 -B -m pytest -q --tb=short tests/drivers/*.py "$@" || failed+=("$driver")
+    (check "$driver" "$folder" "$@") || failed+=("$driver")
 done
 if [[ ${#failed[@]} -gt 0 ]]; then
     echo "Failed on: ${failed[*]}" >&2
