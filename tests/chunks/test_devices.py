@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from chunks import SPECTRUM, cpu_devices, faults, same_bits, shares, signal, spectrum
+from chunks import SPECTRUM, cpu_devices, faults, needs_pocl, same_bits, shares, signal, spectrum
 from compare import relative_error
 
 LARGE = 2**22
@@ -52,6 +52,7 @@ def test_every_chunk_of_a_branching_graph_arrives_once_and_in_order(clweave):
 
 
 def test_devices_of_every_platform_share_a_job_or_stand_aside(clweave):
+    needs_pocl(clweave)
     x = signal(2**24)
     clweave.env["POCL_DEVICES"] = "pthread basic"
     got = clweave.run(SPECTRUM, flags=["--devices", "all"], x=x)

@@ -2,11 +2,12 @@
 
 import json
 
-import jsonschema
 import pytest
 import yaml
 from outside_plugins import use
 from pipeline_text import RAMP, stages, submit
+
+jsonschema = pytest.importorskip("jsonschema")
 
 LOOP = "times: 2, next: {u: u}"
 

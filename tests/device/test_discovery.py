@@ -37,6 +37,7 @@ def test_an_empty_or_missing_platform_does_not_hide_a_working_one(clweave, vendo
     (vendors / "a.icd").write_text(f"{clweave.build}/lib/libempty_platform.so\n")
     (vendors / "b.icd").write_text("libuninstalled.so\n")
     assert "no OpenCL platform has a usable device" in clweave("devices", status=1).stderr
+    (vendors / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")  # Containers often lack it.
     for driver in Path("/etc/OpenCL/vendors").glob("*.icd"):
         shutil.copy(driver, vendors)
     assert_same(clweave.run([], x=np.arange(3)), np.arange(3))

@@ -16,7 +16,9 @@ namespace {
 class GermanLocale {
   public:
     GermanLocale() {
-        setenv("LOCPATH", CLWEAVE_TEST_LOCALES, 1);
+        // A build that was moved to another machine says where its locales are now.
+        const char* moved = std::getenv("CLWEAVE_TEST_LOCALES");
+        setenv("LOCPATH", moved != nullptr ? moved : CLWEAVE_TEST_LOCALES, 1);
         std::locale::global(std::locale("de_DE"));
     }
     GermanLocale(const GermanLocale&) = delete;

@@ -16,5 +16,5 @@ def first_line(clweave, options, command="check"):
 def peak_bytes(clweave, options, command="check", status=0):
     job = clweave.pipeline([f"op: read, {options}", "op: write, path: /dev/null"])
     flags = ["--memory", "8MiB"] if command == "run" else []
-    done = clweave(command, job, *flags, status=status, prefix=["/usr/bin/time", "-f", "%M"])
+    done = clweave(command, job, *flags, status=status, prefix=["time", "-f", "%M"])
     return 1024 * int(done.stderr.split()[-1])

@@ -174,7 +174,9 @@ def test_extreme_values_give_finite_pictures(clweave, scale):
         for k, limit in enumerate(limits)
     ]
     clweave("run", clweave.pipeline(stages, **inputs))
-    for file in clweave.folder.glob("*.svg"):
+    files = list(clweave.folder.glob("*.svg"))
+    assert len(files) == len(stages)
+    for file in files:
         text = "".join(line for line in file.read_text().splitlines() if "base64" not in line)
         assert "nan" not in text and "inf" not in text.replace("infinite", ""), file.name
         assert text.count("text-anchor='start'" if "heat" in file.name else "anchor='end'") > 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from chunks import long_test, run_cut, run_cut_and_whole
+from chunks import long_test, needs_pocl, run_cut, run_cut_and_whole
 
 PRIME = 2**25 - 39
 
@@ -22,6 +22,7 @@ def by_numpy(n, modulus):
 @pytest.fixture
 def shared_out(clweave):
     """Runs a job on two CPU devices."""
+    needs_pocl(clweave)
 
     def run(stages, outputs=None, **inputs):
         clweave.env["POCL_DEVICES"] = "pthread pthread"
