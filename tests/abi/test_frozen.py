@@ -42,10 +42,14 @@ def definitions(folder):
     found = dict(macros)
     for before, name, after in re.findall(r"typedef ([^;{]*?)(clw_\w+)(\(.*\))?;", code):
         found[name] = before + after
+
+    def number(text):
+        return found[text] if text in found else int(text, 0)
+
     for body in re.findall(r"enum \{(.*?)\}", code, re.DOTALL):
         value = -1
         for name, given in re.findall(r"(CLW_\w+)(?: = ([^,\s]+))?", body):
-            found[name] = value = int(given, 0) if given else value + 1
+            found[name] = value = number(given) if given else value + 1
     return found
 
 

@@ -29,6 +29,7 @@ def test_the_report_counts_what_the_job_did(clweave):
         "bytes_from_device": X.nbytes,
         "chunks": 1,
         "chunks_resumed": 0,
+        "samples_lost": 0,
         "devices": [{"name": name, "rank": 0, "chunks": 1}],
     }
 

@@ -223,7 +223,7 @@ def test_a_runaway_expansion_is_refused_quickly(clweave, levels, step, words):
 
 def test_the_examples_of_the_reference_page_are_valid(clweave):
     page = (clweave.root / "docs" / "pipelines.md").read_text()
-    _, loop, definition = re.findall(r"^```yaml\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    *_, loop, definition = re.findall(r"^```yaml\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     submit(clweave, loop)
     # A tone of 1000 Hz, in bins of 40 Hz.
     assert submit(clweave, definition, command="run").stdout == "25\n"

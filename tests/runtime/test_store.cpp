@@ -65,14 +65,15 @@ TEST_CASE("any box reads the same from pieces in memory, in blocks of a file and
     }
 }
 
-TEST_CASE("a stream's rows cannot be read once they are dropped") {
+TEST_CASE("a stream drops whole pieces, and keeps the rows that are still needed") {
     StoredArray array({Dtype::uint8, {unknown}}, {});
-    std::array<std::byte, 4> data{};
-    array.add({{0}, {4}}, data.data());
-    array.add({{4}, {4}}, data.data());
+    std::array<uint8_t, 4> data{1, 2, 3, 4};
+    auto* bytes = reinterpret_cast<std::byte*>(data.data());
+    array.add({{0}, {4}}, bytes);
+    array.add({{4}, {4}}, bytes);
     array.drop_before(6);
-    CHECK_NOTHROW(array.read({{4}, {4}}, data.data()));
-    CHECK_THROWS_WITH(array.read({{3}, {4}}, data.data()), has_text("row 3 is needed again"));
+    array.read({{3}, {4}}, bytes);
+    CHECK(data == std::array<uint8_t, 4>{0, 1, 2, 3});
 }
 
 TEST_CASE("regions cover an array once, in order, contiguously and within the limit") {

@@ -132,6 +132,7 @@ class RandomStream:
         self.stages, self.last, self.value = [], "x", x.astype(float)
         moves = [self.slice, self.pad, self.cumsum, self.convolve, self.frames, self.spectra]
         moves += [self.select, self.position, self.two_rates, self.lag, self.prefix, self.pairs]
+        moves += [self.recursive, self.resampled, self.differences, self.mirrored]
         for k in self.rng.choice(len(moves), steps, replace=False):
             moves[k]()
 
@@ -172,6 +173,26 @@ class RandomStream:
         mode = self.rng.choice(["full", "same", "valid"])
         self.add(f"convolve, mode: {mode}", self.last, self.constant(taps))
         self.value = scipy.signal.convolve(self.value, taps, mode, method="direct")
+
+    def recursive(self):
+        sos = scipy.signal.butter(self.number(1, 5), 0.3, output="sos")
+        self.add("sosfilt", self.last, self.constant(f"{sos.tolist()}, dtype: float64"))
+        self.value = scipy.signal.sosfilt(sos, self.value)
+
+    def resampled(self):
+        up, down = self.number(1, 5), self.number(1, 5)
+        self.add(f"resample_poly, up: {up}, down: {down}")
+        self.value = scipy.signal.resample_poly(self.value, up, down)
+
+    def differences(self):
+        self.add("diff")
+        self.value = np.diff(self.value)
+
+    def mirrored(self):
+        before, after = self.number(0, 9), self.number(0, 9)
+        mode = self.rng.choice(["edge", "reflect", "symmetric"])
+        self.add(f"pad, before: {before}, after: {after}, mode: {mode}")
+        self.value = np.pad(self.value, (before, after), mode)
 
     def frames(self):
         size, hop, back = self.number(2, 12), self.number(1, 8), self.number(2, 9)

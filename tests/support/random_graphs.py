@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 from graph_model import Graph, Unsuitable
 from graph_stages import ANY_LENGTH, BY_PLUGIN, STAGES, between, pick, source
+from graph_toolbox import BY_PLUGIN as TOOLBOX
 
 LENGTHS = [1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 31, 32, 45, 64, 70, 100, 131]
 LONG_LENGTHS = [256, 1000, 1009, 4096, 20_000, 65_536]
@@ -31,7 +32,8 @@ def attempt(g, step, *arguments):
 def random_graph(seed, plugins):
     """Returns a graph and the arrays to write. Low seeds give the smallest graphs."""
     g = Graph(np.random.default_rng(seed))
-    steps = STAGES + [step for name in BY_PLUGIN if name in plugins for step in BY_PLUGIN[name]]
+    tables = [*BY_PLUGIN.items(), *TOOLBOX.items()]
+    steps = STAGES + [step for name, own in tables if name in plugins for step in own]
     while (first := attempt(g, source, random_shape(g))) is None:
         pass
     latest = first
