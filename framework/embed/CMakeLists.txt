@@ -1,4 +1,5 @@
-add_library(clweave_library SHARED pipeline.cpp request.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clweave_library SHARED ${sources})
 add_library(clweave::clweave ALIAS clweave_library)
 target_link_libraries(clweave_library PUBLIC clweave::sdk PRIVATE clweave_framework)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -11,6 +12,6 @@ set_target_properties(clweave_library PROPERTIES
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # A wheel cannot hold the symbolic link that goes with a version.
 if(NOT SKBUILD)
-  # It stands while clweave.hpp only gains functions, and settings at the end of their struct.
+  # It stands while clweave.hpp and session.hpp only gain functions, and settings at the end of their struct.
   set_target_properties(clweave_library PROPERTIES SOVERSION 1)
 endif()

@@ -1,40 +1,14 @@
+#include "embed/fed_run.hpp"
+#include "embed/lazy_graph.hpp"
 #include "embed/request.hpp"
-
-#include "core/messages.hpp"
-#include "core/system.hpp"
-#include "run/job.hpp"
-#include "yaml/loader.hpp"
-
-#include <clweave/sdk/byte_size.hpp>
 
 #include <list>
 #include <thread>
-
-#include <unistd.h>
 
 namespace clweave {
 namespace {
 
 constexpr size_t most_prepared = 8;
-
-// A job is shared by threads, and asks on the thread that runs it.
-thread_local const Pipeline::Interrupted* current_interrupted = nullptr;
-
-bool is_interrupted() {
-    return current_interrupted != nullptr && *current_interrupted && (*current_interrupted)();
-}
-
-class InterruptScope {
-  public:
-    explicit InterruptScope(const Pipeline::Interrupted& interrupted)
-        : outer_(std::exchange(current_interrupted, &interrupted)) {}
-    InterruptScope(const InterruptScope&) = delete;
-    InterruptScope& operator=(const InterruptScope&) = delete;
-    ~InterruptScope() { current_interrupted = outer_; }
-
-  private:
-    const Pipeline::Interrupted* outer_;
-};
 
 // The caller's memory, lent to a run. A lane that the run abandons may still be copying from it.
 class Loan {
@@ -57,65 +31,32 @@ class Loan {
     std::shared_ptr<int> borrowers_ = std::make_shared<int>();
 };
 
-// A driver's threads do not survive a fork, so a child would wait for them for ever.
-void refuse_after_fork() {
-    static const pid_t first = getpid();
-    if (getpid() != first) {
-        throw failure("this process was forked from one that had used OpenCL, which then does not "
-                      "work; start it afresh (in Python, with the start method 'spawn')");
-    }
-}
-
-void require_memory(const void* data, const ArrayType& type, const char* what,
-                    const std::string& id) {
-    if (data == nullptr && type.count() > 0) {
-        throw invalid("the ", what, " '", id, "' is a null pointer; give memory for ", type);
-    }
-}
-
 void require_fit(const std::string& id, const Pipeline::Output& output, const ArrayType& result) {
     const ArrayType given = type_of(output.layout, "output", id);
-    const auto agree = [](int64_t own, int64_t other) { return own == other || own == unknown; };
-    if (given.dtype != result.dtype || !std::ranges::equal(result.shape, given.shape, agree)) {
+    if (!agrees_with(given, result)) {
         throw invalid("the output '", id, "' is ", result, " and its memory is for ", given,
                       "; `prepare` gives the layout, and `run` needs none");
     }
     require_memory(output.data, given, "output", id);
 }
 
-HostArray unshared(HostArray array) {
-    if (array.data && array.data.use_count() == 1) {
-        return array;
+Request request_for(const Pipeline::ById<Pipeline::Input>& inputs,
+                    const std::vector<std::string>& outputs) {
+    Request request{{}, {outputs.begin(), outputs.end()}};
+    for (const auto& [id, input] : inputs) {
+        request.inputs.emplace(id, type_of(input.layout, "input", id));
     }
-    HostArray copy = HostArray::allocate(array.type);
-    std::copy_n(array.data.get(), array.type.bytes(), copy.data.get());
-    return copy;
+    return request;
 }
 
-PipelineError for_caller(clw_status status, const Place& place, const char* message) {
-    std::string text = format_message(place, "error", message);
-    text.pop_back();
-    return {status, text};
-}
-
-template <class Action> auto translated(Action action) {
-    try {
-        return action();
-    } catch (const Error& error) {
-        throw for_caller(error.status, error.place, error.what());
-    } catch (const std::bad_alloc&) {
-        throw for_caller(CLW_FAILED, {}, "the host is out of memory");
-    } catch (const std::exception& error) {
-        throw for_caller(CLW_FAILED, {}, error.what());
+ArrayType fed_type_of(Layout layout, const std::string& id) {
+    if (std::ranges::count(layout.shape, unknown) != 1) {
+        throw invalid("the input '", id, "' has the shape ", shape_text(layout.shape),
+                      "; a stream has one unknown length, on the axis along which its blocks join");
     }
-}
-
-int64_t memory_cap(const std::string& text) {
-    try {
-        return text.empty() ? 0 : parse_bytes(text);
-    } catch (const Error& error) {
-        throw invalid("memory: ", error.what());
-    }
+    const Shape shape = layout.shape;
+    std::ranges::replace(layout.shape, unknown, 1);
+    return {type_of(layout, "input", id).dtype, shape};
 }
 
 UntypedPipeline untyped_pipeline(const std::string& name, const std::string& text,
@@ -132,7 +73,8 @@ UntypedPipeline untyped_pipeline(const std::string& name, const std::string& tex
 class Pipeline::State {
   public:
     struct Ready {
-        Request request;
+        std::string request;                ///< its key
+        std::shared_ptr<DeviceStore> store; ///< null for a job on the pipeline's own devices
         Graph graph;
         Graph sources;
         std::string stamp;
@@ -145,10 +87,12 @@ class Pipeline::State {
 
     State(UntypedPipeline untyped, PipelineSettings settings)
         : untyped_(std::move(untyped)), settings_(std::move(settings)),
-          memory_cap_(memory_cap(settings_.memory)) {}
+          memory_cap_(memory_cap_of(settings_)) {}
 
-    std::shared_ptr<const Ready> ready_for(const Request& request) {
-        auto ready = recall(request);
+    std::shared_ptr<const Ready> ready_for(const Request& request,
+                                           const std::shared_ptr<DeviceStore>& store = {}) {
+        std::string key = request.key();
+        auto ready = recall(key, store.get());
         if (ready && ready->stamp == source_stamp(ready->sources)) {
             refuse_after_fork();
             return ready;
@@ -159,14 +103,18 @@ class Pipeline::State {
         const std::lock_guard lock(mutex_);
         // Threads that start together share the first one's work.
         for (const auto& other : recent_) {
-            if (other->request == request && other->stamp == stamp) {
+            if (other->request == key && other->store == store && other->stamp == stamp) {
                 return other;
             }
         }
-        auto job = make_job(graph);
+        auto job = std::make_shared<Job>(graph, store ? store->workers() : own_workers(),
+                                         run_options_of(settings_));
+        if (store) {
+            ++store->plans;
+        }
         recent_.remove(ready);
-        recent_.push_front(std::make_shared<Ready>(
-            Ready{request, std::move(graph), std::move(sources), std::move(stamp), job}));
+        recent_.push_front(std::make_shared<Ready>(Ready{
+            std::move(key), store, std::move(graph), std::move(sources), std::move(stamp), job}));
         recent_.resize(std::min(recent_.size(), most_prepared));
         return recent_.front();
     }
@@ -174,11 +122,7 @@ class Pipeline::State {
     /// Checks the results against those of `into` that there are, before anything is committed.
     ById<Result> run(const ById<Input>& inputs, const std::vector<std::string>& outputs,
                      const ById<Output>& into, const Interrupted& interrupted) {
-        Request request{{}, {outputs.begin(), outputs.end()}};
-        for (const auto& [id, input] : inputs) {
-            request.inputs.emplace(id, input.layout);
-        }
-        const auto ready = ready_for(request);
+        const auto ready = ready_for(request_for(inputs, outputs));
         for (const auto& [id, output] : into) {
             require_fit(id, output, ready->type(id));
         }
@@ -200,18 +144,55 @@ class Pipeline::State {
         }
         ById<Result> results;
         for (auto& [id, array] : arrays) {
-            const HostArray own = unshared(std::move(array));
-            results[id] = {own.data, layout_of(own.type)};
+            results[id] = result_of(std::move(array));
         }
-        commit(done);
+        commit_unless_interrupted(done);
         return results;
     }
 
-  private:
-    std::shared_ptr<const Ready> recall(const Request& request) {
+    ById<Array> run_in(LazyGraph& session, const ById<Array>& inputs,
+                       const std::vector<std::string>& outputs) {
+        Request request{{}, {outputs.begin(), outputs.end()}};
+        for (const auto& [id, array] : inputs) {
+            request.inputs.emplace(id, Internals::of(array)->type);
+        }
+        const auto ready = ready_for(request, session.store);
+        Arrays given;
+        for (const auto& [id, array] : inputs) {
+            const auto& state = Internals::of(array);
+            given[ready->graph.ids.at(id)] = state->graph->values_of(state);
+        }
+        const Arrays stored = session.store->run(*ready->job, std::move(given));
+        ById<Array> results;
+        for (const std::string& id : outputs) {
+            const Stored& array = stored.at(ready->graph.ids.at(id));
+            const ArrayType& type = ready->type(id).known() ? ready->type(id) : array->type();
+            results.emplace(id, Internals::array(session.computed(type, array)));
+        }
+        return results;
+    }
+
+    std::unique_ptr<FedRun> stream(const ById<Layout>& fed, const std::vector<std::string>& outputs,
+                                   const ById<Input>& fixed) {
+        Request request = request_for(fixed, outputs);
+        for (const auto& [id, layout] : fed) {
+            if (!request.inputs.emplace(id, fed_type_of(layout, id)).second) {
+                throw invalid("the input '", id, "' is both fed and fixed; remove one of them");
+            }
+        }
+        Graph graph = graph_for(untyped_, request).graph;
+        refuse_after_fork();
         const std::lock_guard lock(mutex_);
-        const auto found = std::ranges::find_if(
-            recent_, [&](const auto& ready) { return ready->request == request; });
+        return std::make_unique<FedRun>(std::move(graph), request, fixed, own_workers(),
+                                        run_options_of(settings_));
+    }
+
+  private:
+    std::shared_ptr<const Ready> recall(const std::string& request, const DeviceStore* store) {
+        const std::lock_guard lock(mutex_);
+        const auto found = std::ranges::find_if(recent_, [&](const auto& ready) {
+            return ready->request == request && ready->store.get() == store;
+        });
         if (found == recent_.end()) {
             return nullptr;
         }
@@ -219,26 +200,12 @@ class Pipeline::State {
         return *found;
     }
 
-    std::shared_ptr<Job> make_job(const Graph& graph) {
+    // The caller holds the mutex.
+    const Workers& own_workers() {
         if (workers_.empty()) {
             workers_ = local_workers(devices_for_jobs(settings_.devices), memory_cap_);
         }
-        RunOptions options{{{settings_.fuse}}};
-        options.checkpoint = settings_.checkpoint;
-        options.is_interrupted = is_interrupted;
-        return std::make_shared<Job>(graph, workers_, options);
-    }
-
-    // A small job gets here without having asked once.
-    static void commit(JobResult& done) {
-        if (is_interrupted()) {
-            throw Error(interrupted_status, "interrupted; no output was written");
-        }
-        const bool may_print = !done.sinks.empty();
-        done.commit();
-        if (may_print) {
-            std::fflush(stdout);
-        }
+        return workers_;
     }
 
     const UntypedPipeline untyped_;
@@ -248,11 +215,6 @@ class Pipeline::State {
     Workers workers_;
     std::list<std::shared_ptr<const Ready>> recent_; ///< the last used comes first
 };
-
-PipelineError::PipelineError(int status, const std::string& message)
-    : runtime_error(message), status_(status) {}
-
-PipelineError::~PipelineError() = default;
 
 Pipeline Pipeline::from_file(const std::string& path, const PipelineSettings& settings) {
     return from_text(translated([&] { return read_pipeline(path); }), settings, path);
@@ -268,7 +230,11 @@ Pipeline Pipeline::from_text(const std::string& text, const PipelineSettings& se
 Pipeline::ById<Layout> Pipeline::prepare(const ById<Layout>& inputs,
                                          const std::vector<std::string>& outputs) const {
     return translated([&] {
-        const auto ready = state_->ready_for({inputs, {outputs.begin(), outputs.end()}});
+        Request request = request_for({}, outputs);
+        for (const auto& [id, layout] : inputs) {
+            request.inputs.emplace(id, type_of(layout, "input", id));
+        }
+        const auto ready = state_->ready_for(request);
         ready->job->build();
         ById<Layout> layouts;
         for (const std::string& id : outputs) {
@@ -296,6 +262,22 @@ void Pipeline::run_into(const ById<Input>& inputs, const ById<Output>& outputs,
                         type_of(result.layout, "output", id).bytes(),
                         static_cast<std::byte*>(outputs.at(id).data));
         }
+    });
+}
+
+Pipeline::ById<Array> Pipeline::run_in(const Session& session, const ById<Array>& inputs,
+                                       const std::vector<std::string>& outputs,
+                                       const Interrupted& interrupted) const {
+    const InterruptScope scope(interrupted);
+    return translated([&] { return state_->run_in(Internals::of(session), inputs, outputs); });
+}
+
+PipelineStream Pipeline::stream(const ById<Layout>& fed, const std::vector<std::string>& outputs,
+                                const ById<Input>& fixed) const {
+    return translated([&] {
+        const auto state = std::make_shared<PipelineStream::State>();
+        state->run = state_->stream(fed, outputs, fixed);
+        return PipelineStream(state);
     });
 }
 

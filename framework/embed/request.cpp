@@ -3,6 +3,7 @@
 #include "checkpoint/identity.hpp"
 #include "fuse/forms.hpp"
 
+#include <clweave/sdk/stream.hpp>
 #include <clweave/sdk/suggest.hpp>
 
 #include <cmath>
@@ -28,15 +29,12 @@ ArrayId array_named(const Graph& graph, const char* what, const std::string& id)
 // A source's options `rate` and `centre` describe its data, wherever that comes from.
 ArrayType with_units(ArrayType type, const Node& replaced) {
     const Value* rate = replaced.options.find("rate");
-    if (!is_source(replaced) || rate == nullptr || !std::isnormal(rate->real)) {
+    const bool has_units = type.rate != 0 || type.axes != std::vector<Axis>(type.rank());
+    if (has_units || !is_source(replaced) || rate == nullptr || !std::isnormal(rate->real)) {
         return type;
     }
-    type.rate = rate->real;
-    if (type.rank() > 0) {
-        const Value* centre = replaced.options.find("centre");
-        type.axes.back() = {"s", 0, 1 / type.rate, 0, centre != nullptr ? centre->real : 0};
-    }
-    return type;
+    const Value* centre = replaced.options.find("centre");
+    return sampled(std::move(type), rate->real, centre != nullptr ? centre->real : 0);
 }
 
 const Node& producer_of(const Graph& graph, ArrayId array) {
@@ -46,7 +44,7 @@ const Node& producer_of(const Graph& graph, ArrayId array) {
 
 std::map<ArrayId, ArrayType> given_types(const Graph& graph, const Request& request) {
     std::map<ArrayId, ArrayType> types;
-    for (const auto& [id, layout] : request.inputs) {
+    for (const auto& [id, type] : request.inputs) {
         const ArrayId array = array_named(graph, "input", id);
         const Node& node = producer_of(graph, array);
         const Origin* stage = node.origin.get();
@@ -58,7 +56,7 @@ std::map<ArrayId, ArrayType> given_types(const Graph& graph, const Request& requ
                 invalid("the input '", id,
                         "' names a sink that only passes this result on; use this stage's id"));
         }
-        if (!types.emplace(array, with_units(type_of(layout, "input", id), node)).second) {
+        if (!types.emplace(array, with_units(type, node)).second) {
             throw stage->locate(
                 invalid("the input '", id, "' is the second for one result; remove one of them"));
         }
@@ -67,6 +65,41 @@ std::map<ArrayId, ArrayType> given_types(const Graph& graph, const Request& requ
 }
 
 } // namespace
+
+void append_type(std::string& key, const ArrayType& type) {
+    const auto add = [&](const auto& plain) {
+        key.append(reinterpret_cast<const char*>(&plain), sizeof plain);
+    };
+    add(type.dtype);
+    add(type.rate);
+    add(type.rank());
+    for (size_t k = 0; k < type.rank(); ++k) {
+        const auto& [unit, start, step, period, centre] = type.axes[k];
+        add(type.shape[k]);
+        add(std::array{start, step, period, centre});
+        key.append(unit.c_str(), unit.size() + 1);
+    }
+}
+
+std::string Request::key() const {
+    std::string text;
+    for (const auto& [id, type] : inputs) {
+        text += cat(id.size(), '<', id);
+        append_type(text, type);
+    }
+    for (const std::string& id : outputs) {
+        text += cat(id.size(), '>', id);
+    }
+    return text;
+}
+
+ArrayType sampled(ArrayType type, double rate, double centre) {
+    type.rate = rate;
+    if (type.rank() > 0) {
+        type.axes[stream_axis(type).value_or(type.rank() - 1)] = {"s", 0, 1 / rate, 0, centre};
+    }
+    return type;
+}
 
 ArrayType type_of(const Layout& layout, const char* what, const std::string& id) {
     if (layout.dtype < 0 || layout.dtype > CLW_FLOAT16) {

@@ -8,11 +8,19 @@
 namespace clweave {
 
 struct Request {
-    Pipeline::ById<Layout> inputs;
+    /// One that has no units gets the `rate` of the source that it replaces.
+    Pipeline::ById<ArrayType> inputs;
     std::set<std::string> outputs;
 
-    bool operator==(const Request&) const = default;
+    /// Equal for equal requests.
+    [[nodiscard]] std::string key() const;
 };
+
+/// Adds to a key all that tells one type from another.
+void append_type(std::string& key, const ArrayType& type);
+
+/// With a stream's axis, or else the last, in seconds.
+ArrayType sampled(ArrayType type, double rate, double centre);
 
 struct RequestGraph {
     /// Typed, with the inputs given, the outputs wanted, and only the stages that then matter.
@@ -28,6 +36,12 @@ std::string source_stamp(const Graph& sources);
 
 /// `what` is "input" or "output", for the message if the layout is not one that clweave has.
 ArrayType type_of(const Layout& layout, const char* what, const std::string& id);
+
+/// Whether `type` is `pattern` with some length in place of an unknown one.
+inline bool agrees_with(const ArrayType& type, const ArrayType& pattern) {
+    const auto agree = [](int64_t own, int64_t other) { return own == other || other == unknown; };
+    return type.dtype == pattern.dtype && std::ranges::equal(type.shape, pattern.shape, agree);
+}
 
 inline Layout layout_of(const ArrayType& type) {
     return {static_cast<clw_dtype>(type.dtype), type.shape};

@@ -58,7 +58,8 @@ ChunkRunner::ChunkRunner(RunState& run, const Scope& scope,
       steps_(scope.steps ? scope.steps->count : 1) {
     Task task{.schedule = schedule_,
               .steps = scope.steps.value_or(LoopSteps()),
-              .execute = run.options.execute};
+              .execute = run.options.execute,
+              .is_timed = scope.steps || !run.was_brief};
     Demand demand;
     for (const size_t number : phases) {
         const Phase& phase = schedule_->phases[number];

@@ -117,8 +117,8 @@ void Executor::run_command(Call& call, size_t number, Buffers& buffers, int64_t 
     };
     const Command& command = plan_.commands[number];
     for (const ArrayId array : command.writes) {
-        buffers[array] = command.kind == Command::alias ? buffers.at(command.reads[0])
-                                                        : acquire(plan_.allocated[array].bytes());
+        buffers[array] =
+            command.kind == Command::alias ? buffers.at(command.reads[0]) : memory_for(call, array);
     }
     if (command.enqueue) {
         CommandQueue queue{context_, lane_,         command,  number,  loaded_->kernels[number],
@@ -193,7 +193,7 @@ void Executor::run_steps(Call& call, Buffers& buffers, Launches& launches,
                 return plan_.graph.wanted.contains(entry.first);
             });
         }
-        launches.is_timing = pass == 0 || pass + 1 == passes;
+        launches.is_timing = call.task.is_timed && (pass == 0 || pass + 1 == passes);
         launches.last_step = launches.timed.size();
         run_pass(call, buffers, steps.first + pass, launches, [&](double done) {
             progress((static_cast<double>(pass) + done) / static_cast<double>(passes));

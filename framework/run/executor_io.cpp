@@ -71,6 +71,17 @@ void Executor::upload(const StoredArray& from, const Region& region, const Memor
     }
 }
 
+Memory Executor::memory_for(const Call& call, ArrayId array) {
+    const int64_t bytes = plan_.allocated[array].bytes();
+    if (call.inputs.directory && !call.task.region && array < call.chunk.arrays.size()) {
+        const ArrayId whole = call.chunk.arrays[array].whole;
+        if (Memory reserved = call.inputs.directory->take_reserved(whole, &context_, bytes)) {
+            return reserved;
+        }
+    }
+    return acquire(bytes);
+}
+
 // A result of unknown length has a buffer for its bound. Where many chunks would each keep one of
 // those, the result moves to a buffer of its own size.
 std::shared_ptr<const DeviceBuffer> Executor::keep(const Call& call, ArrayId array, int64_t bytes) {

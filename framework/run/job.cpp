@@ -64,8 +64,20 @@ void Job::build() {
     }
 }
 
-JobResult Job::run(const std::map<ArrayId, HostArray>& inputs) {
+JobResult Job::run_from(RunState& run, const Scope& given,
+                        const std::function<void(const Arrays&, JobResult&)>& take_results) {
     const double start = now_ms();
+    JobResult result;
+    run_graph(
+        run, graph_, given, [&](const Arrays& arrays) { take_results(arrays, result); }, program());
+    result.sinks = std::move(run.sinks);
+    result.checkpoint = run.checkpoint;
+    result.measurements = run.measurements();
+    result.measurements.wall_ms = now_ms() - start;
+    return result;
+}
+
+JobResult Job::run(const std::map<ArrayId, HostArray>& inputs) {
     RunState run(workers_, options_);
     Scope given{planning_};
     for (const Node& node : graph_.nodes) {
@@ -75,19 +87,26 @@ JobResult Job::run(const std::map<ArrayId, HostArray>& inputs) {
                 run.directory->add(own != inputs.end() ? own->second : node.given);
         }
     }
-    JobResult result;
-    const auto fetch_results = [&](const Arrays& arrays) {
+    return run_from(run, given, [&](const Arrays& arrays, JobResult& result) {
         for (const ArrayId id : graph_.wanted) {
             const StoredArray& array = *arrays.at(id);
             result.arrays[id] = {array.type(), array.view(Region::whole(array.type().shape))};
         }
-    };
-    run_graph(run, graph_, given, fetch_results, program());
-    result.sinks = std::move(run.sinks);
-    result.checkpoint = run.checkpoint;
-    result.measurements = run.measurements();
-    result.measurements.wall_ms = now_ms() - start;
-    return result;
+    });
+}
+
+JobResult Job::run_in(std::shared_ptr<Directory> directory, Arrays inputs) {
+    constexpr double moment_ms = 50;
+    RunState run(workers_, options_, std::move(directory));
+    run.was_brief = was_brief_;
+    JobResult done =
+        run_from(run, {planning_, std::move(inputs)}, [&](const Arrays& arrays, JobResult& result) {
+            for (const ArrayId id : graph_.wanted) {
+                run.directory->hand_over(result.stored[id] = arrays.at(id));
+            }
+        });
+    was_brief_ = done.measurements.wall_ms < moment_ms;
+    return done;
 }
 
 } // namespace clweave

@@ -9,6 +9,7 @@ namespace clweave {
 struct JobResult {
     Measurements measurements;
     std::map<ArrayId, HostArray> arrays; ///< those that the graph wants
+    Arrays stored;                       ///< in their place, from Job::run_in
     std::vector<PendingSink> sinks;
     std::shared_ptr<Checkpoint> checkpoint;
 
@@ -22,6 +23,8 @@ class Job {
   public:
     Job(Graph graph, Workers workers, RunOptions options = {});
 
+    [[nodiscard]] const Graph& graph() const { return graph_; }
+
     /// Does the first run's planning and building, as far as they do not depend on data.
     void build();
 
@@ -29,7 +32,14 @@ class Job {
     /// run, only a result or a copy that is under way still shares an input's memory.
     JobResult run(const std::map<ArrayId, HostArray>& inputs = {});
 
+    /// The same for arrays that outlive the run, wherever they lie. `directory` is a new one, made
+    /// from the lasting directory that has the inputs and gets the results.
+    JobResult run_in(std::shared_ptr<Directory> directory, Arrays inputs);
+
   private:
+    JobResult run_from(RunState& run, const Scope& given,
+                       const std::function<void(const Arrays&, JobResult&)>& take_results);
+
     /// Null with a checkpoint, whose settings decide the program.
     std::shared_ptr<const Program> program();
 
@@ -39,6 +49,7 @@ class Job {
     Planning planning_;
     std::mutex mutex_;
     std::shared_ptr<const Program> program_;
+    std::atomic<bool> was_brief_ = false;
 };
 
 inline JobResult run_job(Graph graph, Workers workers, RunOptions options = {}) {

@@ -49,6 +49,7 @@ GroupTime group_of(const Plan& plan, const Command& command, int64_t passes) {
 Measurements measure_launches(const Plan& plan, const std::vector<Launches>& runs, int64_t passes,
                               double began, const std::string& lane) {
     Measurements measured;
+    measured.kernel_launches = runs.back().count;
     if (runs.back().timed.empty()) {
         return measured;
     }
@@ -79,7 +80,6 @@ Measurements measure_launches(const Plan& plan, const std::vector<Launches>& run
         totals.push_back(std::prev(time)->second - run_start);
     }
     measured.device_ms = median(totals);
-    measured.kernel_launches = runs.back().count;
     for (const auto& [command, times] : by_command) {
         GroupTime group = group_of(plan, plan.commands[command], passes);
         group.launches = counts[command] * passes;

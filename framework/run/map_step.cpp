@@ -43,8 +43,8 @@ void run_map(RunState& run, const Program& program, const Map& map, Scope& scope
     {
         ChunkRunner runner(run, scope, map.schedule, {map.number}, destinations);
         // A loop keeps its tasks short, and looks for Ctrl-C between them.
-        const bool is_short =
-            phase.chunks() == 1 && (phase.effort <= most_inline_effort || scope.steps);
+        const bool is_short = phase.chunks() == 1 &&
+                              (phase.effort <= most_inline_effort || scope.steps || run.was_brief);
         if (!is_short || !saved.empty() || !runner.run_here({map.number, 0})) {
             int64_t first = 0;
             for (const auto& [chunk, pieces] : saved) {

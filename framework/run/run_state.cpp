@@ -15,8 +15,9 @@ int64_t programs_built(const Workers& workers) {
 
 } // namespace
 
-RunState::RunState(const Workers& all, const RunOptions& given)
-    : workers(all), options(given), built_before_(programs_built(all)) {
+RunState::RunState(const Workers& all, const RunOptions& given, std::shared_ptr<Directory> arrays)
+    : workers(all), options(given), directory(std::move(arrays)),
+      built_before_(programs_built(all)), read_before_(directory->bytes_from_devices()) {
     for (const auto& worker : workers) {
         measured_.devices.push_back({worker->info.name, worker->info.rank});
         worker->reset_peak();

@@ -25,7 +25,8 @@ struct RunOptions {
 class RunState {
   public:
     /// The workers and the options must outlive this.
-    RunState(const Workers& all, const RunOptions& given);
+    RunState(const Workers& all, const RunOptions& given,
+             std::shared_ptr<Directory> arrays = std::make_shared<Directory>());
     RunState(const RunState&) = delete;
     RunState& operator=(const RunState&) = delete;
 
@@ -65,8 +66,11 @@ class RunState {
 
     const Workers& workers;
     const RunOptions& options;
-    const std::shared_ptr<Directory> directory = std::make_shared<Directory>();
+    const std::shared_ptr<Directory> directory;
     const std::shared_ptr<Replanner> replanner = std::make_shared<Replanner>(workers, directory);
+    /// Whether the job's last run took only a moment. If so, a phase of one chunk runs on the
+    /// caller's thread, and kernels are not timed.
+    bool was_brief = false;
     std::set<size_t> dropped;       ///< workers that failed
     std::vector<PendingSink> sinks; ///< finished
     std::shared_ptr<Checkpoint> checkpoint;

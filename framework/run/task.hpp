@@ -46,6 +46,7 @@ struct Task {
     ExecuteOptions execute;
     Concessions concessions;
     bool builds_only = false;
+    bool is_timed = true; ///< false saves a few microseconds for each launch
 
     int64_t room = 0;           ///< bytes of the device that stored pieces may hold in all
     std::set<ArrayId> may_stay; ///< targets that stay on the device while there is room

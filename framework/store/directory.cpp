@@ -2,12 +2,33 @@
 
 namespace clweave {
 
+void Directory::enter(const std::shared_ptr<StoredArray>& array) {
+    const std::lock_guard lock(mutex_);
+    if (arrays_.size() >= 2 * live_at_last_sweep_) {
+        std::erase_if(arrays_, [](const auto& known) { return known.expired(); });
+        live_at_last_sweep_ = arrays_.size();
+    }
+    arrays_.push_back(array);
+}
+
 std::shared_ptr<StoredArray> Directory::add(ArrayType type, StoredLayout layout) {
     auto array = std::make_shared<StoredArray>(std::move(type), std::move(layout));
-    const std::lock_guard lock(mutex_);
-    std::erase_if(arrays_, [](const auto& known) { return known.expired(); });
-    arrays_.push_back(array);
+    enter(array);
     return array;
+}
+
+void Directory::hand_over(const std::shared_ptr<StoredArray>& array) {
+    const std::lock_guard lock(mutex_);
+    if (std::erase_if(arrays_, [&](const auto& known) { return known.lock() == array; }) > 0) {
+        array->keep_in_memory();
+        lasting_->enter(array);
+    }
+}
+
+Memory Directory::take_reserved(ArrayId array, const Context* device, int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = reserved_.extract({array, device, bytes});
+    return entry ? entry.mapped() : nullptr;
 }
 
 std::shared_ptr<StoredArray> Directory::add(const HostArray& array) {
@@ -53,7 +74,7 @@ std::vector<std::shared_ptr<StoredArray>> Directory::live_arrays() {
 }
 
 bool Directory::evict(const Context* device) {
-    bool moved = false;
+    bool moved = lasting_ && lasting_->evict(device);
     for (const auto& array : live_arrays()) {
         moved = array->evict([&](const Context* own) { return own == device; }) || moved;
     }

@@ -87,6 +87,12 @@ class StoredArray {
     /// For an array whose length was unknown, or only a bound. No lane may be using it.
     void set_shape(Shape shape) { type_.shape = std::move(shape); }
 
+    /// From now on, pieces that leave a device go to the host's memory and never to a file.
+    void keep_in_memory() {
+        const std::lock_guard lock(mutex_);
+        layout_.most_in_memory = INT64_MAX;
+    }
+
     /// Drops the pieces that end by this place on the layout's axis.
     void drop_before(int64_t row);
 

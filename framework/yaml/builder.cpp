@@ -18,6 +18,13 @@ bool Typing::covers(const std::vector<ArrayId>& outputs) const {
 GraphBuilder::GraphBuilder(std::shared_ptr<const Registry> registry, Typing typing)
     : graph_{std::move(registry)}, typing_(std::move(typing)) {}
 
+void GraphBuilder::give(IdScope& pipeline, const std::string& id, ArrayType type) {
+    const ArrayId array = graph_.new_array(std::move(type));
+    graph_.nodes.push_back(Node::giving(array, std::make_shared<Origin>(Origin{0, "input"})));
+    typed_.insert(array);
+    pipeline.provide(id, array, "an input");
+}
+
 Graph GraphBuilder::build(IdScope& pipeline) {
     add_stages(pipeline);
     graph_.ids = pipeline.ids();

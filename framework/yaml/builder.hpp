@@ -32,6 +32,9 @@ class GraphBuilder {
   public:
     GraphBuilder(std::shared_ptr<const Registry> registry, Typing typing);
 
+    /// Before `build`: adds an array that no stage computes, under an id of the scope.
+    void give(IdScope& pipeline, const std::string& id, ArrayType type);
+
     Graph build(IdScope& pipeline);
 
     TypeSources type_sources; ///< of the graph that was built

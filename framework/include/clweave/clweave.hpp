@@ -48,6 +48,10 @@ struct PipelineSettings {
     std::vector<std::string> plugin_paths = {};     ///< --plugin-path
 };
 
+class Array; // in clweave/session.hpp
+class Session;
+class PipelineStream;
+
 /// A loaded pipeline, which keeps its devices, plans and kernels from one run to the next.
 /// Copies share all of that, and any number of threads may call one at once.
 class Pipeline {
@@ -94,10 +98,46 @@ class Pipeline {
     void run_into(const ById<Input>& inputs, const ById<Output>& outputs,
                   const Interrupted& interrupted = {}) const;
 
+    /// As `run`, but on the session's device and within its memory, where the results stay. An
+    /// input keeps its units, if it has any.
+    ById<Array> run_in(const Session& session, const ById<Array>& inputs,
+                       const std::vector<std::string>& outputs,
+                       const Interrupted& interrupted = {}) const;
+
+    /// Starts a run whose `fed` inputs come in blocks. Each of their layouts has one length of
+    /// CLW_UNKNOWN, on the axis along which the blocks join. `fixed` inputs are copied now.
+    [[nodiscard]] PipelineStream stream(const ById<Layout>& fed,
+                                        const std::vector<std::string>& outputs,
+                                        const ById<Input>& fixed = {}) const;
+
   private:
     class State;
 
     explicit Pipeline(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<State> state_;
+};
+
+/// A run that keeps its state from one block to the next. Joined, its results are those of one run
+/// on all the blocks. Dropping it before `flush` discards the sinks' files. Threads take turns.
+class PipelineStream {
+  public:
+    /// Takes the next block, of any length, of some or all of the fed inputs. Returns what can now
+    /// be computed of each output that grows with them, which may be nothing yet. A block that is
+    /// refused changes nothing; after any other error the stream has ended.
+    Pipeline::ById<Pipeline::Result> feed(const Pipeline::ById<Pipeline::Input>& blocks,
+                                          const Pipeline::Interrupted& interrupted = {}) const;
+
+    /// Ends the inputs and commits the sinks. Returns the rest of the outputs that grow, and all of
+    /// the others, such as a mean over the whole stream.
+    Pipeline::ById<Pipeline::Result> flush(const Pipeline::Interrupted& interrupted = {}) const;
+
+    struct State;
+
+  private:
+    friend class Pipeline;
+
+    explicit PipelineStream(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
     std::shared_ptr<State> state_;
 };
