@@ -13,7 +13,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # nanobind's own files are not held to this project's warnings, nor made to compile as one.
 set(CMAKE_UNITY_BUILD OFF)
-nanobind_add_module(clweave_python NB_SUPPRESS_WARNINGS module.cpp)
+nanobind_add_module(clweave_python NB_SUPPRESS_WARNINGS module.cpp dlpack.cpp pipelines.cpp sessions.cpp)
+set_target_properties(clweave_python PROPERTIES UNITY_BUILD ON)
 target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(clweave_python PRIVATE clweave::clweave)
 target_compile_definitions(clweave_python PRIVATE CLWEAVE_VERSION="${PROJECT_VERSION}")
@@ -22,8 +23,21 @@ target_compile_definitions(clweave_python PRIVATE CLWEAVE_VERSION="${PROJECT_VER
 set(package ${PROJECT_BINARY_DIR}/python/clweave)
 set_target_properties(clweave_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+
+# The stubs of clweave.ops describe the same operations as the schema, and no one else's.
+add_custom_command(
+  OUTPUT ${package}/ops.pyi
+  COMMAND ${CMAKE_COMMAND} -E env --unset=CLWEAVE_PLUGIN_PATH --unset=XDG_DATA_HOME --unset=HOME
+          $<TARGET_FILE:clweave> ops --json > operations.json
+  COMMAND ${Python_EXECUTABLE} -I ${CMAKE_CURRENT_SOURCE_DIR}/clweave/stubs.py
+          < operations.json > ${package}/ops.pyi
+  DEPENDS clweave/stubs.py clweave_schema ${PROJECT_BINARY_DIR}/share/clweave/pipeline.schema.json
+  VERBATIM)
+add_custom_target(clweave_stubs ALL DEPENDS ${package}/ops.pyi)
+
 if(SKBUILD)
   install(TARGETS clweave_python LIBRARY DESTINATION . COMPONENT runtime)
+  install(FILES ${package}/ops.pyi DESTINATION . COMPONENT runtime)
 else()
   file(MAKE_DIRECTORY ${package})
   file(GLOB files CONFIGURE_DEPENDS clweave/*.py* clweave/py.typed)

@@ -32,3 +32,11 @@ def script(clweave, package):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def cw(package):
+    """The same, for arrays. Settings that a test configures end with it."""
+    session = package._session.current()
+    yield package
+    package._session._current = session

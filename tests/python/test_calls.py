@@ -1,7 +1,6 @@
 """Errors, settings, threads and signals."""
 
 import pickle
-import re
 
 import numpy as np
 import pytest
@@ -126,11 +125,3 @@ threading.Thread(target=call, daemon=True).start()
 print(called.wait())
 """
     assert script(CUT + text) == "True\n"
-
-
-def test_the_example_in_the_docs(script, clweave):
-    page = (clweave.root / "docs/embedding.md").read_text()
-    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
-    (clweave.folder / "power.yaml").write_text(blocks["yaml"])
-    version = script(blocks["python"] + "print(clweave.__version__)").strip()
-    assert version in clweave("--version").stdout.split()

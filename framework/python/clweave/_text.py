@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
-def _scalar(value: object) -> str:
+
+def _scalar(value: Any) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value).replace("$", "$$")
     if isinstance(value, bool):
@@ -17,7 +19,10 @@ def _scalar(value: object) -> str:
         return repr(value)
     if isinstance(value, str):
         return value
-    if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
+    is_scalar_type = isinstance(value, type) and issubclass(
+        value, np.generic | int | float | complex
+    )
+    if isinstance(value, np.dtype) or is_scalar_type:
         return np.dtype(value).name
     raise TypeError(
         f"{value!r} cannot be a value here; use a number, text, a path, a dtype or a list"
@@ -28,18 +33,29 @@ def _plain(value: Any) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def flow_text(value: object) -> str:
-    """One line. clweave types a scalar by its option, so quotes change no meaning."""
+def _word_or_quoted(text: str) -> str:
+    return text if text.isidentifier() and text.lower() != "null" else _quoted(text)
+
+
+def flow_text(value: object, literal: bool = False) -> str:
+    """One line. clweave types a scalar by its option, so quotes change no meaning.
+
+    If `literal`, a dollar sign in text is no parameter.
+    """
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, str):
+        return _word_or_quoted(value.replace("$", "$$") if literal else value)
     value = _plain(value)
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{flow_text(k)}: {flow_text(v)}" for k, v in value.items()) + "}"
+        entries = (f"{flow_text(k)}: {flow_text(v, literal)}" for k, v in value.items())
+        return "{" + ", ".join(entries) + "}"
     if isinstance(value, list | tuple | range):
-        return "[" + ", ".join(map(flow_text, value)) + "]"
+        return "[" + ", ".join(flow_text(item, literal) for item in value) + "]"
     if value is None:
         return "null"
     text = _scalar(value)
-    is_bare = isinstance(value, int | float) or (text.isidentifier() and text.lower() != "null")
-    return text if is_bare else json.dumps(text, ensure_ascii=False)
+    return text if isinstance(value, int | float) else _word_or_quoted(text)
 
 
 def parameter_text(value: object) -> str:
