@@ -67,6 +67,10 @@ class ChunkWalker {
                                  : 0);
         found_.samples.add(first.body + lead, std::max<int64_t>(bytes - lead, 0));
         found_.outgrows_header = std::cmp_greater(bytes, first.bytes);
+        if (container_.magic == "caff" && found_.is_unstated) { // libsndfile refuses CAF's -1.
+            const std::string length = encode_unsigned(bytes, 8);
+            found_.patches[first.body - 8].assign(length.rbegin(), length.rend());
+        }
         found_.unread = size_ - follow(first.body + bytes, [&](const Chunk& chunk) {
                             if (chunk.name == "data") {
                                 require_whole(chunk);
@@ -141,6 +145,12 @@ class ChunkWalker {
                 throw bad_file(file_.name(), "changes its encoding at byte ", chunk.body);
             }
             found_.format = found_.format.empty() ? body() : found_.format;
+            // In W64, libsndfile takes any extensible format for integers. Its real tag is here.
+            constexpr size_t tag_at = 24;
+            if (container_.magic == "riff" && found_.samples.stretches.empty() &&
+                found_.format.starts_with("\xfe\xff") && found_.format.size() > tag_at) {
+                found_.patches = {{chunk.body, found_.format.substr(tag_at, 2)}};
+            }
         }
     }
 

@@ -14,7 +14,8 @@ struct AudioChunks {
     bool is_unstated = false;     ///< no header gives their end, so it is the file's
     int64_t unread = 0;           ///< bytes at the end that are neither samples, chunks nor tags
     std::string format;           ///< a little-endian WAV's `fmt ` chunk
-    double centre = 0;            ///< a radio's frequency, from an `auxi` chunk
+    std::map<int64_t, std::string> patches; ///< for a header that libsndfile misreads
+    double centre = 0;                      ///< a radio's frequency, from an `auxi` chunk
 };
 
 /// Nothing for another container. Refuses a file that is cut off, or is several.

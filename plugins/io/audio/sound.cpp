@@ -71,7 +71,15 @@ int64_t Sound::read(std::byte* data, int64_t bytes) {
             std::ranges::upper_bound(view_.stretches, at, {}, &SoundView::Stretch::at);
         count =
             next == view_.stretches.end() ? bytes - done : std::min(bytes - done, next->at - at);
-        file_.read(next[-1].offset + at - next[-1].at, data + done, count);
+        const int64_t offset = next[-1].offset + at - next[-1].at;
+        file_.read(offset, data + done, count);
+        for (const auto& [start, patch] : view_.patches) {
+            const int64_t first = std::max(start, offset);
+            if (const int64_t end = std::min(start + std::ssize(patch), offset + count);
+                first < end) {
+                std::memcpy(data + done + first - offset, &patch[first - start], end - first);
+            }
+        }
     }
     for (int64_t k = 0; view_.shift != 0 && k + 4 <= bytes; k += 4) {
         uint32_t word = 0;

@@ -4,6 +4,7 @@
 #include "../common/file.hpp"
 
 #include <cstdio>
+#include <map>
 #include <memory>
 
 #include <sndfile.h>
@@ -18,6 +19,7 @@ struct SoundView {
     };
 
     std::vector<Stretch> stretches;
+    std::map<int64_t, std::string> patches; ///< bytes shown in place of the file's, by its offsets
     int64_t length = 0;
     SF_INFO info{};         ///< for bare samples, or for writing; else the header tells
     int shift = 0;          ///< how far to move each 32-bit word to the left

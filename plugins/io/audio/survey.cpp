@@ -28,6 +28,9 @@ class AudioSurveyor {
 
     AudioSurvey run() {
         std::optional<AudioChunks> chunks = read_chunks(file_, origin_);
+        if (chunks) {
+            survey_.view.patches = chunks->patches;
+        }
         if (chunks && (chunks->outgrows_header || file_.peek(origin_, 4) == "riff")) {
             // libsndfile would take samples for chunks, and in W64 chunks for samples.
             const auto& stretches = chunks->samples.stretches;

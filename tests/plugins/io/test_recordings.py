@@ -129,6 +129,28 @@ def test_a_chunk_after_the_samples_of_a_w64_is_not_samples(clweave):
     assert_same(clweave.run(["op: read, path: a.w64"]), SCALED)
 
 
+@pytest.mark.parametrize("subtype", ["FLOAT", "DOUBLE", "ULAW", "PCM_24"])
+def test_a_w64_with_the_extensible_header_that_ffmpeg_writes(clweave, subtype):
+    path = clweave.folder / "a.w64"
+    soundfile.write(path, TONE[:600], 8000, subtype)
+    want = soundfile.read(path)[0].T
+    content = path.read_bytes()
+    tag, fields, data = content[64:66], content[66:80], content[content.index(b"data") :]
+    guid = tag + bytes.fromhex("000000001000800000aa00389b71")
+    form = b"\xfe\xff" + fields + struct.pack("<H2sI", 22, fields[-2:], 3) + guid
+    path.write_bytes(content[:56] + struct.pack("<Q", 24 + len(form)) + form + data)
+    assert_same(clweave.run(["op: read, path: a.w64, dtype: float64"]), want)
+
+
+def test_a_caf_that_went_through_a_pipe_is_read_to_its_end(clweave):
+    path = clweave.folder / "a.caf"
+    soundfile.write(path, PCM, 8000)
+    head, rest = path.read_bytes().split(b"data", 1)
+    path.write_bytes(head + b"data" + struct.pack(">q", -1) + rest[8:])
+    assert_same(clweave.run(["op: read, path: a.caf"]), SCALED)
+    assert "read to its end" in clweave.stderr
+
+
 def test_an_mp3_without_a_count_of_its_frames_is_read_to_its_end(clweave):
     path = clweave.folder / "a.mp3"
     soundfile.write(path, TONE, 48000)
