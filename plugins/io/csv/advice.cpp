@@ -33,16 +33,26 @@ struct UsualRows {
         return column < first->kinds.size() ? first->kinds[column] : CellKind::missing;
     }
 
-    /// Has numbers wherever the body has.
+    /// Has numbers, perhaps misspelled, wherever the body has.
     [[nodiscard]] bool is_within(const SampleRow& row) const {
         return row.is_comment || std::ranges::all_of(numeric, [&](size_t k) {
-                   return k < row.kinds.size() && row.kinds[k] == CellKind::number;
+                   return k < row.kinds.size() &&
+                          (row.kinds[k] == CellKind::number || row.kinds[k] == CellKind::other);
                });
     }
 
     /// Leaving out the rows before the body would lose samples.
     [[nodiscard]] bool starts_at(const SampleRow& row) const {
         return std::all_of(&row, first, [&](const SampleRow& other) { return is_within(other); });
+    }
+
+    /// The first row of samples, which may have settings beside it. `top` is the first of all.
+    [[nodiscard]] const SampleRow* first_sample(const SampleRow* top) const {
+        const SampleRow* start = first;
+        for (const SampleRow* row = first; row > top && is_within(row[-1]);) {
+            start = has_setting(*--row) ? row : start;
+        }
+        return start;
     }
 
     /// It is a few notes or statistics below a table.
@@ -111,11 +121,12 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
         return cat("; the rows of numbers go on at line ", body.first->line);
     }
     // Directly under the header, a lone row with some of the numbers is a sample that went wrong.
-    if (!above.names.empty() && body.first == rows.data() + 1 && rows[0].has(CellKind::number) &&
-        rows[0].kinds.size() == body.first->kinds.size()) {
+    if (!above.names.empty() && !above.has_settings && body.first == rows.data() + 1 &&
+        rows[0].has(CellKind::number) && rows[0].kinds.size() == body.first->kinds.size()) {
         return "; 'skip' would lose this row and the header";
     }
-    const SampleRow& last = body.first[-1];
+    const SampleRow* start = body.first_sample(rows.data() + 1);
+    const SampleRow& last = start[-1];
     const bool is_named =
         last.extent() == body.first->extent() && !last.has(CellKind::number) && last.extent() > 1;
     const bool needs_columns =
@@ -124,9 +135,8 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
             : !is_named && std::ranges::any_of(options.columns, [](const std::string& name) {
                   return kind_of(name) == CellKind::name;
               });
-    return cat("; if the samples start on line ", body.first->line, ", set 'skip' to ",
-               (is_named ? last.line : body.first->line) - 1,
-               needs_columns ? " and " + columns : "");
+    return cat("; if the samples start on line ", start->line, ", set 'skip' to ",
+               (is_named ? last.line : start->line) - 1, needs_columns ? " and " + columns : "");
 }
 
 } // namespace clweave::io

@@ -12,6 +12,7 @@ struct RowsAbove {
     int64_t count = 0;
     std::vector<CellKind> kinds;    ///< of the first of them
     std::vector<std::string> names; ///< of the header
+    bool has_settings = false;      ///< rows such as "Rate,1000" stand above the header
 };
 
 /// Whether the first of the rows has settings in some columns and samples in others, as

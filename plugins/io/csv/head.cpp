@@ -15,8 +15,7 @@ bool is_digits(std::string_view text) {
 class HeadFinder : public TableHead {
   public:
     HeadFinder(const CsvSample& sample, const CsvOptions& options, const std::string& file)
-        : sample_(sample), rows_(sample.rows), options_(options), file_(file),
-          first_(sample.first_data()) {
+        : sample_(sample), rows_(sample.rows), options_(options), file_(file), first_(first_row()) {
         if (options.header != false &&
             (find_named_header() || find_plain_header() || find_numbered_header())) {
             pass_units();
@@ -30,6 +29,33 @@ class HeadFinder : public TableHead {
     }
 
   private:
+    /// The first row of data. Between names and numbers, one such as "ann,n/a" holds no units.
+    [[nodiscard]] size_t first_row() const {
+        const size_t first = sample_.first_data();
+        size_t k = first;
+        while (k > 0 && lacks_only_numbers(rows_[k - 1])) {
+            --k;
+        }
+        return k > 0 && sample_.is_names(rows_[k - 1]) && sample_.strays(rows_[k - 1]) > 0 ? k
+                                                                                           : first;
+    }
+
+    /// Has a date where the table has dates, or gaps wherever the table has numbers.
+    [[nodiscard]] bool lacks_only_numbers(const SampleRow& row) const {
+        if (row.is_comment || !sample_.fits(row) || sample_.strays(row) > 0) {
+            return false;
+        }
+        bool has_gaps = row.extent() > 1 || options_.missing; // A lone word may be a subtitle.
+        for (size_t k = 0; k < sample_.columns.size(); ++k) {
+            const CellKind usual = sample_.columns[k];
+            if (usual == CellKind::other && row.kinds[k] == usual) {
+                return true;
+            }
+            has_gaps = has_gaps && (usual != CellKind::number || row.kinds[k] == CellKind::missing);
+        }
+        return has_gaps;
+    }
+
     /// The row with the most of the asked names; of equals, the nearest above the data.
     bool find_named_header() {
         std::vector<std::string> asked = options_.columns;
@@ -117,7 +143,7 @@ class HeadFinder : public TableHead {
     /// Below a header, a row with one word in place of a number may be data that went wrong.
     void note_doubt(const SampleRow& row) {
         const bool is_doubtful = header != nullptr && !options_.header && sample_.is_names(row) &&
-                                 sample_.strays(row) == 1;
+                                 sample_.strays(row) <= 1;
         warning = is_doubtful ? bad_line(file_, row.line, 0,
                                          "it is taken for names or units, not for data; if that is "
                                          "right, set 'header' to true")
@@ -215,10 +241,13 @@ class HeadFinder : public TableHead {
                       (row.kinds[k] == CellKind::number && !is_digits(unquoted(row.cells[k])));
         }
         if (!is_data || sample_.strays(row) > 0) {
-            throw bad_line(file_, row.line, name + 1, in_quotes(row.cells[name]),
-                           " is not a number but ", in_quotes(row.cells[number]),
-                           " is, so the line may be names or data; set 'header' to true or false",
-                           way_to_table(rows_.subspan(start), {}, options_));
+            // After `skip`, `header: true` would take the first sample for names.
+            const std::string way = way_to_table(rows_.subspan(start), {}, options_);
+            throw bad_line(
+                file_, row.line, name + 1, in_quotes(row.cells[name]), " is not a number but ",
+                in_quotes(row.cells[number]), " is, so the line may be names or data",
+                way.find("'skip'") != way.npos ? way + "; if not, say which with 'header'"
+                                               : "; set 'header' to true or false" + way);
         }
     }
 

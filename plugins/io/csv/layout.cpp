@@ -85,6 +85,9 @@ CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options, bool is_sl
     }
     if (table.header != nullptr) {
         layout.above.names.assign(table.header->cells.begin(), table.header->cells.end());
+        layout.above.has_settings =
+            std::any_of(sample.rows.data(), table.header,
+                        [](const SampleRow& row) { return row.weight() > 0; });
     }
     const auto data = std::span(sample.rows).subspan(table.start);
     if (const auto first = std::ranges::find(data, false, &SampleRow::is_comment);

@@ -3,6 +3,8 @@
 #include "../common/formats.hpp"
 #include "cells.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace clweave::io {
 namespace {
 
@@ -38,11 +40,8 @@ std::string escaped(const std::string& name, bool is_quoting) {
     const size_t first = name.find_first_not_of(" \t\r\n");
     const bool is_formula = first != name.npos && name.find_first_of("=+-@") == first &&
                             !parses_as(name, Dtype::float64);
-    std::string text = is_formula ? "'" : "";
-    for (const char c : name) {
-        text.append(c == '"' ? 2 : 1, c);
-    }
-    return is_quoting ? cat('"', text, '"') : text;
+    const std::string text = cat(is_formula ? "'" : "", name);
+    return is_quoting ? cat('"', boost::replace_all_copy(text, "\"", "\"\""), '"') : text;
 }
 
 class CsvWriter : public Sink {

@@ -86,6 +86,17 @@ ADVISED = {
     "settings beside": (beside("Length,24", "Step,1e-3", ",", "Source,CH1"), {}, X[:, 1:]),
     "a word first beside": (beside("Source,CH1", "Length,24", "Step,0.5"), {}, X[:, 1:]),
     "the settings' column": (beside("Length,24", "Step,0.5", "Unit,V"), {"columns": 1}, X[:, 1:]),
+    "names beside settings": (
+        "Length,24,,Source,CH1,\nStep,0.5,,s,V,\n" + beside("Point,12", ",", "Unit,V"),
+        {},
+        X[:, 1:],
+    ),
+    "a count last": (
+        "Type,FSV,\nSpan,100,Hz\nUnit,Hz,\nValues,24,\n" + rows("{1},{2},"),
+        {},
+        X[:, 1:],
+    ),
+    "no names under settings": ("Revision,0\nPoints,24\n" + rows("{1},{2}"), {}, X[:, 1:]),
     "settings as wide": (BLOCKS + rows(",{1},{2}"), {}, X[:, 1:]),
     "chosen under settings": (BLOCKS + rows(",{1},{2}"), {"columns": [1, 2]}, X[:, 1:]),
     "settings above one column": (
@@ -106,8 +117,24 @@ def test_following_the_advice_gives_the_samples_and_nothing_else(clweave, name):
     (clweave.folder / "a.csv").write_text(text)
     read = {"op": "read", "path": "a.csv"} | options
     message = clweave("check", clweave.pipeline([read, "op: print"]), status=(0, 2)).stderr
-    hints = re.findall(r"'(skip|rows|columns)' to (\d+|\[.*?\])", message)
+    hints = re.findall(r"'(\w+)' to (true|\d+|\[.*?\])", message)
     assert_same(clweave.run([read | {key: yaml.safe_load(value) for key, value in hints}]), want)
+
+
+@pytest.mark.parametrize("first", ["ann,n/a", "ann,", "2024-01-31,NA"])
+@pytest.mark.parametrize("column", ["level", 1])
+def test_a_gap_in_the_first_row_is_not_taken_for_units(clweave, first, column):
+    label = first.split(",")[0]
+    text = f"who,level,note\n{first},{'' if first == 'ann,' else 'ok'}\n" + rows(label + ",{0},ok")
+    (clweave.folder / "a.csv").write_text(text)
+    read = f"op: read, path: a.csv, columns: {column}"
+    assert "line 2" in clweave("check", clweave.pipeline([read]), status=(0, 2)).stderr
+    assert_same(clweave.run([read + ", missing: nan"]), np.r_[np.nan, X[:, 0]])
+
+
+def test_no_advice_drops_a_first_sample_that_is_misspelled(clweave):
+    (clweave.folder / "a.csv").write_text("1.5.,2,3\n" + TABLE)
+    assert "'skip'" not in first_line(clweave, "path: a.csv")
 
 
 @pytest.mark.parametrize("fault", ["oops,1,2\n", "1,2\n", "Trigger,lost,here\n"])
