@@ -116,7 +116,9 @@ def test_outputs_are_on_the_disk_before_the_checkpoint_is_removed(clweave):
     assert order == ["link", "rename", "sync", "remove"]
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.csv", "a.h5", "a.wav, rate: 8", "a.sigmf"])
+@pytest.mark.parametrize(
+    "name", ["a.npy", "a.csv", "a.h5", "a.wav, rate: 8", "a.flac, rate: 8", "a.sigmf"]
+)
 def test_an_output_far_larger_than_its_disk_is_refused_at_once(clweave, name):
     count = 4 * shutil.disk_usage(clweave.folder).total
     stages = [f"op: generate, shape: {count}, expr: 0.5", f"op: write, path: {name}"]

@@ -46,8 +46,9 @@ def test_each_may_replace_the_file_in_hand(clweave):
         assert np.array_equal(np.load(clweave.folder / f"{name}.npy"), 2 * X)
 
 
-def test_a_stream_that_fails_leaves_the_file_of_an_earlier_stage(clweave):
-    stages = ["op: write, path: out.npy", "op: write, in: x, path: '-', format: raw"]
+@pytest.mark.parametrize("last", ["write, path: '-', format: raw", "print"])
+def test_a_stream_that_fails_leaves_the_file_of_an_earlier_stage(clweave, last):
+    stages = ["op: write, path: out.npy", f"op: {last}, in: x"]
     job = clweave.pipeline(stages, x=X[:8])
     (clweave.folder / "out.npy").write_text("earlier")
     before = contents(clweave.folder)

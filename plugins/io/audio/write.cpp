@@ -115,8 +115,10 @@ class FlacWriter : public SampleWriter {
     }
 
     explicit FlacWriter(const FormatFile& file)
-        : SampleWriter(file.stage, Body(file.name), flac_encoding(file.stage),
-                       channels_of(file.stage.input())),
+        : SampleWriter(
+              file.stage,
+              Body::temporary(file, encoded_bytes(file.stage.input(), flac_encoding(file.stage))),
+              flac_encoding(file.stage), channels_of(file.stage.input())),
           file_(File::for_writing(file.path, file.name)),
           info_{0, whole_rate(file), static_cast<int>(channels_of(file.stage.input())),
                 flac_encoding(file.stage).bytes == 2 ? SF_FORMAT_PCM_16 : SF_FORMAT_PCM_24} {}

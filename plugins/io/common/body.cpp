@@ -18,6 +18,15 @@ Body::Body(const FormatFile& file, int64_t bytes, Header header, int64_t alignme
     }
 }
 
+Body Body::temporary(FormatFile file, int64_t bytes) {
+    const File samples = File::temporary(file.name);
+    file.path = samples.path();
+    Body body(file, 0);
+    file.name = cat("$TMPDIR/", file.name.substr(file.name.rfind('/') + 1));
+    file.require_room(bytes);
+    return body;
+}
+
 void Body::write(int64_t offset, const void* data, int64_t bytes) {
     if (!is_live_) {
         file_.write(start_ + offset, data, bytes);

@@ -17,8 +17,8 @@ class Body {
 
     /// Writes the header. `bytes` is `unknown` for a stream; without a header, it may be too few.
     Body(const FormatFile& file, int64_t bytes, Header header = {}, int64_t alignment = 1);
-    /// One in a temporary file, with no header.
-    explicit Body(const std::string& name) : file_(File::temporary(name)) {}
+    /// One in a temporary file, with no header, from which `file` is made at the end.
+    static Body temporary(FormatFile file, int64_t bytes);
 
     [[nodiscard]] const File& file() const { return file_; }
     [[nodiscard]] int64_t start() const { return start_; }

@@ -1,9 +1,9 @@
 #include "output.hpp"
 
 #include <atomic>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -38,13 +38,12 @@ std::string follow_links(const std::string& given) {
     constexpr int most_links = 40;
     std::string path = given;
     for (int links = 0; links < most_links; ++links) {
-        std::string next(PATH_MAX, '\0');
-        const ssize_t length = readlink(path.c_str(), next.data(), next.size());
-        if (length < 0 || inherited_descriptor(path) >= 0) {
+        std::error_code is_no_link;
+        const auto next = std::filesystem::read_symlink(path, is_no_link);
+        if (is_no_link || inherited_descriptor(path) >= 0) {
             return path;
         }
-        next.resize(length);
-        path = next.starts_with('/') ? next : folder_of(path) + next;
+        path = folder_of(path) / next;
     }
     throw bad_file(given, "is a loop of symbolic links; remove it");
 }

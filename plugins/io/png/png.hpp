@@ -40,6 +40,7 @@ class Png {
     }
 
     static constexpr uint32_t widest = 1 << 24;
+    static constexpr int64_t best_ratio = 1032; ///< deflate spends at least two bits on 258 bytes
 
     png_structp png = nullptr;
     png_infop info = nullptr;

@@ -62,10 +62,9 @@ class PngReader {
 
   private:
     void require_enough_pixels(const Png& state) const {
-        constexpr int64_t best_ratio = 1032; // deflate spends at least two bits on 258 bytes
         const int64_t rows = png_get_image_height(state.png, state.info);
         if (rows * static_cast<int64_t>(png_get_rowbytes(state.png, state.info)) >
-            best_ratio * pixel_bytes_) {
+            Png::best_ratio * pixel_bytes_) {
             throw bad_file(file_.name(), "is cut off: its ", pixel_bytes_,
                            " bytes cannot hold the ", rows, " rows of ",
                            png_get_image_width(state.png, state.info),

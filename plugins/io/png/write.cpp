@@ -26,6 +26,7 @@ class PngWriter : public Sink {
     explicit PngWriter(const FormatFile& file)
         : file_(File::for_writing(file.path, file.name)), png_(file_, Png::writing),
           type_(file.stage.input()) {
+        file.require_room(type_.bytes() / Png::best_ratio);
         constexpr std::array colours{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                      PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
         const int colour = colours.at(element_count(type_.shape, 2) - 1);

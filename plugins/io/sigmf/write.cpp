@@ -58,9 +58,11 @@ class SigmfWriter : public Sink {
         const ArrayType& x = file.stage.input();
         const Encoding encoding = sigmf_encoding(file.stage);
         if (!is("sigmf-meta")) {
-            file.require_room(encoded_bytes(x, encoding));
+            const int64_t bytes = encoded_bytes(x, encoding);
+            file.require_room(bytes);
             // An archive's samples wait in a temporary file.
-            samples_.emplace(file.stage, is("sigmf-data") ? Body(file, 0) : Body(file.name),
+            samples_.emplace(file.stage,
+                             is("sigmf-data") ? Body(file, 0) : Body::temporary(file, bytes),
                              encoding, channels_of(x));
         }
     }

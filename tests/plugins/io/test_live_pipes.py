@@ -123,7 +123,11 @@ def test_a_loggers_line_is_printed_before_the_next_comes(clweave):
     stages += ["op: print, live: true, label: v"]
     with Running(clweave, stages, "--latency", "1ms") as job:
         job.feed(b"time,level\n")
-        for text, line in [(b"0,1.5\n", "0 s  1.5"), (b"1,-2\n2,", "0.5 s  -2"), (b"7\n", "1 s  7")]:
+        for text, line in [
+            (b"0,1.5\n", "0 s  1.5"),
+            (b"1,-2\n2,", "0.5 s  -2"),
+            (b"7\n", "1 s  7"),
+        ]:
             job.feed(text)
             assert bytes(job.receive(len(line) + 4, "u1")).decode() == f"v: {line}\n"
         job.process.stdout.close()
