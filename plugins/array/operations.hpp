@@ -22,6 +22,7 @@ void add_window(Plugin& plugin);
 void add_reduce(Plugin& plugin);
 void add_scans(Plugin& plugin);
 void add_check(Plugin& plugin);
+void add_order(Plugin& plugin);
 
 /// No array is longer, and a sum of a few such lengths cannot overflow.
 inline constexpr int64_t longest = int64_t{1} << 58;

@@ -19,4 +19,5 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_reduce(plugin);
     add_scans(plugin);
     add_check(plugin);
+    add_order(plugin);
 }

@@ -111,7 +111,7 @@ Enqueue plan_scan(const Stage& stage, Builder& builder, const Scan& scan, const 
                         cat(combiner.definitions(), job_definitions(pass, tile.columns), emit,
                             cpu ? render(kernels::scan_cpu, holes) : gpu_scan_text(tile, holes)),
                         {cpu ? tile.batch : tile.batch * tile.lanes * tile.columns},
-                        {store_hook(0, layout.view())}};
+                        {store_hook(0, scan.stored.value_or(layout.view()))}};
     for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
         kernel.hooks.push_back(load_hook(port, layout.view()));
     }

@@ -11,6 +11,7 @@ struct Scan {
     Layout whole; ///< of the whole stage, where `layout` is a chunk's; it decides the rounding
     Dtype total;  ///< of the sums
     int32_t port = 0;
+    std::optional<Shape> stored = {}; ///< the view of the output, if not that of the layout
 };
 
 /// How often the kernels load each element.
