@@ -16,6 +16,9 @@ void run_host_call(RunState& run, const Program& program, NodeId id, Scope& scop
     const double start = now_ms();
     run.hide_progress();
     PendingSink& sink = scope.sinks.try_emplace(id, program.graph, node).first->second;
+    if (run.ends_input_on_interrupt) {
+        sink.allow_closing(); // It may share its pipe with a live sink.
+    }
     sink.replay(scope.arrays, [&] { run.pause(); });
     sink.finish();
     run.sinks.push_back(std::move(scope.sinks.extract(id).mapped()));

@@ -35,7 +35,8 @@ bool ProgressBar::is_due() {
 
 void ProgressBar::show(const std::string& status) {
     if (is_due()) {
-        fmt::print(stderr, "\r{}\033[K", status);
+        // The cursor goes back, so that a warning starts at the margin and covers the status.
+        fmt::print(stderr, "\r{}\033[K\r", status);
     }
 }
 

@@ -9,7 +9,7 @@ PendingSink::PendingSink(const Graph& graph, const Node& node)
     : call_(std::make_shared<StageCall>(graph, node)),
       sink_(complete(node.extension<clw_sink>(CLW_EXTENSION_SINK))),
       state_(open_stage(call_, sink_, access_)), origin_(node.origin), inputs_(node.inputs),
-      file_(replaced_file(node)), is_live_(is_live(graph, node)) {
+      file_(replaced_file(node)), may_close_(is_live(graph, node)) {
     for (const ArrayId input : inputs_) {
         types_.push_back(graph.arrays[input]);
         access_ = types_.back().shape == types_[0].shape ? access_ : CLW_ACCESS_WHOLE;
@@ -18,7 +18,7 @@ PendingSink::PendingSink(const Graph& graph, const Node& node)
 
 void PendingSink::call(const std::function<clw_status()>& callback) {
     const clw_status status = is_closed_ ? CLW_CLOSED : callback();
-    is_closed_ = is_live_ && status == CLW_CLOSED;
+    is_closed_ = may_close_ && status == CLW_CLOSED;
     call_->check(is_closed_ ? CLW_OK : status);
 }
 

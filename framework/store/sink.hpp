@@ -19,7 +19,10 @@ class PendingSink {
     /// A region for each input.
     void write_each(const std::vector<Region>& regions, const std::vector<const void*>& data);
 
-    /// Whether a live sink's reader has gone.
+    /// From now on it is no failure if the reader goes away, as it never is for a live sink.
+    void allow_closing() { may_close_ = true; }
+
+    /// Whether its reader has gone.
     [[nodiscard]] bool is_closed() const { return is_closed_; }
 
     /// Writes all of each input, in order, unless `write` has had them. `pause` is called between
@@ -35,7 +38,7 @@ class PendingSink {
     [[nodiscard]] const std::vector<ArrayId>& inputs() const { return inputs_; }
 
   private:
-    /// Calls the plugin, unless the reader of a live sink has gone.
+    /// Calls the plugin, unless the reader has gone.
     void call(const std::function<clw_status()>& callback);
 
     std::shared_ptr<StageCall> call_;
@@ -46,7 +49,7 @@ class PendingSink {
     std::vector<ArrayId> inputs_;
     std::optional<std::string> file_;
     std::vector<ArrayType> types_;
-    bool is_live_;
+    bool may_close_;
     bool was_written_ = false;
     bool is_closed_ = false;
     std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();

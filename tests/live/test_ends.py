@@ -46,6 +46,22 @@ def test_a_signal_keeps_the_whole_rows_of_a_reshape(clweave):
     assert np.load(clweave.folder / "total.npy") == X[:98].sum()
 
 
+@pytest.mark.parametrize(
+    "stages",
+    [
+        [pipe_of(shape=[-1, 7]), "op: map, expr: x, id: y"],
+        [pipe_of(), "op: reshape, shape: [-1, 7], id: y"],
+    ],
+)
+def test_a_signal_may_also_stop_the_writer_inside_a_row(clweave, stages):
+    with Running(clweave, [*stages, LIVE, *TOTAL]) as job:
+        job.feed(X)
+        job.receive(98)
+        job.process.send_signal(signal.SIGINT)
+        job.end()
+    assert np.load(clweave.folder / "total.npy") == X[:98].sum()
+
+
 def test_a_second_signal_aborts(clweave):
     # Nobody reads the results, so the job cannot finish.
     with Running(clweave, [*TWICE, LIVE, *TOTAL]) as job:
@@ -68,7 +84,7 @@ def test_a_signal_still_aborts_a_job_that_is_not_live(clweave):
 
 
 def test_the_job_finishes_when_its_reader_goes_away(clweave):
-    with Running(clweave, [*TWICE, LIVE, *TOTAL]) as job:
+    with Running(clweave, [*TWICE, LIVE, *TOTAL, "op: print, in: y"]) as job:
         job.feed(X)
         job.receive(100)
         job.process.stdout.close()

@@ -25,6 +25,7 @@ class Follower {
                       : plan.is_eager                 ? 0
                                                       : short_stream_bytes) {
         run.ends_input_on_interrupt = plan.flow.is_live;
+        run.status = "waiting for samples";
         if (held_bytes_ == 0) {
             stages_.advance(false);
         }
@@ -37,11 +38,6 @@ class Follower {
             if (open.empty() && bytes_ < held_bytes_) {
                 break;
             }
-            if (open.empty() || stages_.has_lost_a_reader() ||
-                (plan_.flow.is_live && run_.is_interrupted())) {
-                stages_.is_cut_off = true;
-                readers.end_soon();
-            }
             // Rows wait for the latency only if others were computed less than that before them.
             const double due = flushed_ + run_.options.latency_ms - now_ms();
             const bool is_waiting = !plan_.is_eager || due > 0;
@@ -49,8 +45,14 @@ class Follower {
                 readers.wait(open, is_waiting ? least_bytes : 1,
                              std::min(due > 0 ? due : longest_wait_ms, longest_wait_ms));
             }
+            // This follows the wait, since Ctrl-C also stops a pipe's writer, and so ends the pipe.
+            if (open.empty() || stages_.has_lost_a_reader() ||
+                (plan_.flow.is_live && run_.is_interrupted())) {
+                stages_.is_cut_off = true;
+                readers.end_soon();
+            }
             for (const ArrayId stream : open.empty() ? plan_.flow.inputs : open) {
-                take(stream, open.empty() ? Arrived{.has_ended = true} : readers.take(stream));
+                take(stream, open.empty() ? Arrived{.has_ended = true} : arrivals(readers, stream));
             }
             advance();
             report(readers);
@@ -71,6 +73,20 @@ class Follower {
             }
         }
         return open;
+    }
+
+    // A writer that was stopped along with the job may have left a part of a row.
+    Arrived arrivals(StreamReaders& readers, ArrayId stream) const {
+        try {
+            return readers.take(stream);
+        } catch (const Error& error) {
+            if (!stages_.is_cut_off) {
+                throw;
+            }
+            warn(cat("the input was ended early, and its last bytes are dropped: ", error.what()),
+                 error.place);
+            return {.has_ended = true};
+        }
     }
 
     void take(ArrayId stream, Arrived arrived) {

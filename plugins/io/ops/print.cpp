@@ -128,7 +128,9 @@ class PrintSink : public Sink {
         const char between = values.find('\n') == std::string::npos ? ' ' : '\n';
         const std::string text = cat(label_.empty() ? "" : cat(label_, ':', between), values, '\n');
         if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
-            throw failure("cannot write to standard output: ", system_message());
+            const clw_status status = errno == EPIPE ? CLW_CLOSED : CLW_FAILED;
+            std::clearerr(stdout);
+            throw Error(status, cat("cannot write to standard output: ", system_message()));
         }
     }
 
