@@ -68,23 +68,33 @@ Term part(TermWriter& w, const std::string& name, const Terms& in) {
     return w.emit(real_type(in[0]), cat(x, name == "real" ? ".x" : ".y"), 0);
 }
 
+Term arctangent(TermWriter& w, const Term& type, const std::string& y_and_x) {
+    return w.emit(type,
+                  is_double(type.dtype) ? cat("atan2(", y_and_x, ')')
+                                        : w.math("atan2", type.dtype, y_and_x),
+                  transcendental_cost);
+}
+
 Term angle(TermWriter& w, const std::string& /*name*/, const Terms& in) {
     Term type = w.floated(in[0]);
     type.dtype = complex_of(type.dtype);
     const auto z = variable(w, in[0], type);
-    return w.emit(real_type(type), cat("atan2(", z, ".y, ", z, ".x)"), transcendental_cost);
+    return arctangent(w, real_type(type), cat(z, ".y, ", z, ".x"));
 }
 
 Term of_two_reals(TermWriter& w, const std::string& name, const Terms& in) {
     Term type = w.common(w.floated(in[0]), w.floated(in[1]));
     refuse_complex(name, type);
     const auto both =
-        cat('(', TermWriter::as(in[0], type.dtype), ", ", TermWriter::as(in[1], type.dtype), ')');
+        cat(TermWriter::as(in[0], type.dtype), ", ", TermWriter::as(in[1], type.dtype));
+    if (name == "atan2") {
+        return arctangent(w, type, both);
+    }
     if (name != "complex") {
-        return w.emit(type, name + both, transcendental_cost);
+        return w.emit(type, cat(name, '(', both, ')'), transcendental_cost);
     }
     type.dtype = complex_of(type.dtype);
-    return w.emit(type, cat('(', opencl_type(type.dtype), ')', both), 0);
+    return w.emit(type, cat('(', opencl_type(type.dtype), ")(", both, ')'), 0);
 }
 
 Term is_nan(TermWriter& w, const std::string& /*name*/, const Terms& in) {

@@ -52,7 +52,8 @@ std::string library(Dtype dtype) {
     }
     const Hole pi("pi", literal(real, std::numbers::pi));
     if (is_real(dtype)) {
-        return fill_template(kernels::real_math, {{"T", real}, pi});
+        return fill_template(kernels::real_math,
+                             {{"T", real}, pi, {"is_float", is_double(real) ? 0 : 1}});
     }
     return fill_template(kernels::complex_math, {{"T", real},
                                                  pi,

@@ -95,6 +95,18 @@ def test_real_functions_are_as_accurate_as_opencl_promises(clweave, dtype):
     assert_close(clweave, expressions, 16, x=x, y=y)
 
 
+def test_atan2_is_right_in_every_octant_and_at_zeros_and_infinities(clweave):
+    sizes = [0.0, 1e-30, 1, 3e38, np.inf]
+    edges = all_pairs([*sizes, *(-size for size in sizes), np.nan], "float32")
+    turn = np.linspace(-np.pi, np.pi, 100_000)
+    x, y = np.float32([np.append(edges["x"], np.cos(turn)), np.append(edges["y"], np.sin(turn))])
+    want = np.arctan2(y, x, dtype=float).astype("float32")
+    is_number = ~np.isnan(want)
+    for got in evaluate(clweave, ["atan2(y, x)", "angle(complex(x, y))"], x=x, y=y).values():
+        np.testing.assert_allclose(got, want, 2 * np.finfo("float32").eps, 1e-38)
+        assert np.array_equal(np.signbit(got[is_number]), np.signbit(want[is_number]))
+
+
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_complex_functions_take_numpys_branches(clweave, dtype):
     cuts = np.array([complex(-4, 0.0), complex(-4, -0.0), 2j, -2j], dtype)
