@@ -73,7 +73,14 @@ INLINE void read_lines(local const strip_t* first, const int lanes, const int co
 }
 
 INLINE void multiply(local const strip_t* tile_a, local const strip_t* tile_b, T* sums) {
+    // Given the whole loop, AMD's compiler loads so far ahead that it runs out of registers.
+#if defined(__AMDGCN__) && PARTS == 2
+#pragma unroll 1
+#elif defined(__AMDGCN__)
+#pragma unroll 2
+#else
 #pragma unroll
+#endif
     for (int d = 0; d < DEPTH; ++d) {
         T a[ITEM_M], b[ITEM_N];
         read_lines(tile_a + d * PITCH(A), LANES_M, ITEM_M, a);
@@ -93,11 +100,6 @@ INLINE void carry(T* sums, T* totals) {
     }
 }
 
-// These chips give a wave up to 512 registers, and above 256 a SIMD holds no second wave to hide its
-// waits. Their compiler would take the rest to load far ahead.
-#if defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
-__attribute__((amdgpu_waves_per_eu(2)))
-#endif
 CLW_KERNEL void matmul_tiled(STORE_PARAMS, long first_job) {
     local strip_t tiles_a[2][DEPTH * PITCH(A)], tiles_b[2][DEPTH * PITCH(B)];
     const clw_index job = first_job + get_group_id(0);
