@@ -73,11 +73,18 @@ std::vector<JournalRecord> Checkpoint::adopt(const std::string& path) {
             throw refusal(cat("is from another job, with a different ", what));
         }
     }
-    for (const auto& [name, code] : contents.header->plugins) {
-        if (header_.plugins[name] != code) {
+    const auto require_same = [&](const std::string& plugin, bool is_same) {
+        if (!is_same) {
             throw refusal(
-                cat("is from another job, with a different build of the plugin '", name, "'"));
+                cat("is from another job, with a different build of the plugin '", plugin, "'"));
         }
+    };
+    for (const auto& [name, code] : contents.header->plugins) {
+        require_same(name, header_.plugins[name] == code);
+    }
+    // A job that loads without a service has no need of it.
+    for (const auto& [name, code] : header_.services) {
+        require_same(name, contents.header->services.emplace(name, code).first->second == code);
     }
     header_.settings = contents.header->settings;
     for (JournalRecord& record : contents.records) {

@@ -165,6 +165,14 @@ std::map<std::string, std::string> plugin_identities(const Graph& graph) {
     return digests;
 }
 
+std::map<std::string, std::string> service_identities(const Registry& registry) {
+    std::map<std::string, std::string> digests;
+    for (const std::string& name : registry.service_plugins()) {
+        digests[name] = digest(read_file(registry.plugins().at(name)).value_or(""));
+    }
+    return digests;
+}
+
 std::string pipeline_identity(const Graph& graph) {
     std::string text;
     Names names;

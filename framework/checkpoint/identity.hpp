@@ -11,6 +11,9 @@ std::string named_files(const Node& node);
 /// The digest of the file of each plugin that gives a stage and is not clweave's own, by its name.
 std::map<std::string, std::string> plugin_identities(const Graph& graph);
 
+/// The same for each plugin that offers a service. Only the stages know which services they use.
+std::map<std::string, std::string> service_identities(const Registry& registry);
+
 /// The digest of the stages, their links, their options that are not the default, and the results.
 std::string pipeline_identity(const Graph& graph);
 

@@ -96,6 +96,7 @@ class JournalReader {
             json.at("identity").get_to(header.identity);
             json.at("settings").get_to(header.settings);
             header.plugins = json.value("plugins", header.plugins);
+            header.services = json.value("services", header.services);
             contents.header = std::move(header);
         }
     }
@@ -144,7 +145,8 @@ JournalWriter::JournalWriter(const std::string& path, const JournalHeader& heade
     : file_(std::make_shared<DataFile>(path, O_RDWR | O_CREAT | O_EXCL)) {
     write_line(cat(journal_magic, journal_version, ' '), compact({{"identity", header.identity},
                                                                   {"settings", header.settings},
-                                                                  {"plugins", header.plugins}}));
+                                                                  {"plugins", header.plugins},
+                                                                  {"services", header.services}}));
 }
 
 void JournalWriter::write_line(const std::string& start, const std::string& json) {

@@ -20,6 +20,7 @@ struct JournalHeader {
     std::map<std::string, std::string> identity;
     std::map<std::string, int64_t> settings;
     std::map<std::string, std::string> plugins; ///< the first release recorded none
+    std::map<std::string, std::string> services;
 };
 
 struct SavedPiece {

@@ -51,7 +51,8 @@ std::shared_ptr<Checkpoint> open_checkpoint(const std::string& folder, const Gra
                                {"lanes", planning.cut.lanes},
                                {"chunks", planning.cut.forced},
                                {"rule", static_cast<int64_t>(planning.cut.rule)}},
-                              plugin_identities(graph)});
+                              plugin_identities(graph),
+                              service_identities(*graph.registry)});
     planning.cut.lanes = checkpoint->setting("lanes");
     planning.cut.forced = checkpoint->setting("chunks");
     constexpr auto first_rule = static_cast<int64_t>(CutRule::by_work);

@@ -113,13 +113,16 @@ void attach_identities(Offer& offer) {
     }
 }
 
+// Users install plugins beside these, so the folder does not tell.
+bool is_of_first_release(const std::string& plugin) {
+    constexpr std::array names{"array", "fft", "hdf5", "io", "matmul", "opencl", "plot", "wprime"};
+    return std::ranges::count(names, plugin) != 0;
+}
+
 } // namespace
 
 bool LoadedOperation::is_built_in() const {
-    // Users install plugins beside these, so the folder does not tell.
-    constexpr std::array first_release{"array",  "fft",    "hdf5", "io",
-                                       "matmul", "opencl", "plot", "wprime"};
-    return is_later_built_in() || (!definition && std::ranges::count(first_release, plugin) != 0);
+    return is_later_built_in() || (!definition && is_of_first_release(plugin));
 }
 
 Registry::Registry() { operations_ = with({loop_description()}); }
@@ -253,6 +256,9 @@ void Registry::add(const clw_plugin* plugin, const std::string& file) {
                       "; rename it, or remove one of them");
     }
     operations_ = std::move(merged);
+    if (!offer.services.empty() && !is_later && !is_of_first_release(name)) {
+        serving_.insert(name);
+    }
     services_.insert(services_.end(), offer.services.begin(), offer.services.end());
 }
 

@@ -76,6 +76,9 @@ class Registry {
     /// The file of each compiled plugin, by name. A later built-in's name has a prefix.
     [[nodiscard]] const std::map<std::string, std::string>& plugins() const { return plugins_; }
 
+    /// Those of plugins() that are not clweave's own, and offer a service such as a file format.
+    [[nodiscard]] const std::set<std::string>& service_plugins() const { return serving_; }
+
     /// A sentence on each plugin that lacks a library. It is for a job that may have needed one.
     [[nodiscard]] const std::vector<std::string>& unloaded_plugins() const { return unloaded_; }
 
@@ -95,6 +98,7 @@ class Registry {
     std::vector<std::shared_ptr<const DefinitionFile>> definition_files_;
     std::vector<std::pair<std::string, const void*>> services_;
     std::map<std::string, std::string> plugins_; ///< the file of each name
+    std::set<std::string> serving_;
     std::set<std::string> files_;
     std::vector<std::string> unloaded_;
     Hints hints_;

@@ -246,6 +246,22 @@ def test_another_build_of_a_plugin_is_refused(clweave):
     assert "a different build of the plugin 'softclip'" in run()
 
 
+def test_another_build_of_a_file_format_is_refused_until_it_is_removed(clweave):
+    source = clweave.root / "tests/plugins/io/rival_format.c"
+    plugin, include = clweave.folder / "rival.so", clweave.root / "framework/include"
+    subprocess.run(["cc", "-shared", "-fPIC", "-I", include, source, "-o", plugin], check=True)
+    job = clweave.pipeline(["op: map, expr: -x", UNWRITABLE], x=signal())
+
+    def run():
+        return clweave("run", job, "--plugin-path", ".", *FLAGS, status=(1, 2)).stderr
+
+    assert "cannot write" in run() and "cannot write" in run()
+    plugin.write_bytes(plugin.read_bytes() + b"\0")
+    assert "a different build of the plugin 'rival'" in run()
+    plugin.unlink()
+    assert "cannot write" in run()
+
+
 def test_another_device_model_is_refused(job):
     job.kill_after(6, *cpu_devices(job.clweave, 1))
     job.clweave.env["POCL_DEVICES"] = "basic"
