@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -152,6 +154,27 @@ Draft::Draft(Target target)
 Draft::~Draft() {
     if (!hidden_name_.empty()) {
         unlink(hidden_name_.c_str());
+    }
+}
+
+// They are not deleted, since nothing here tells whether a run on another host still lives.
+void Draft::warn_of_abandoned(const Stage& stage) const {
+    namespace fs = std::filesystem;
+    static std::mutex mutex;
+    static std::set<std::string> searched;
+    const std::lock_guard lock(mutex);
+    if (hidden_name_.empty() || !searched.insert(folder_).second) {
+        return;
+    }
+    const auto yesterday = fs::file_time_type::clock::now() - std::chrono::days(1);
+    std::error_code error;
+    for (const auto& entry : fs::directory_iterator(folder_, error)) {
+        if (entry.path().filename().string().starts_with(".clweave-") &&
+            entry.path().extension() == ".tmp" && entry.last_write_time(error) < yesterday &&
+            !error) {
+            stage.warn("the draft '", entry.path().string(),
+                       "' has not changed for a day; delete it unless its run is still going");
+        }
     }
 }
 

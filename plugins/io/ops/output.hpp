@@ -3,6 +3,8 @@
 
 #include "../common/file.hpp"
 
+#include <clweave/sdk/stage.hpp>
+
 namespace clweave::io {
 
 /// Where an output goes, once symbolic links are followed.
@@ -35,6 +37,9 @@ class Draft {
     ~Draft();
 
     [[nodiscard]] const std::string& path() const { return path_; }
+    /// Warns of drafts that killed runs left in the folder. Only a file system that gives every
+    /// file a name, such as NFS, collects those.
+    void warn_of_abandoned(const Stage& stage) const;
     void finish();
     /// With `may_undo`, the old file is kept until the draft is destroyed.
     void commit(bool may_undo);

@@ -30,6 +30,7 @@ class FileWriter {
             file.descriptor = in_place_.descriptor();
         } else {
             file.path = draft_.emplace(target).path().c_str();
+            draft_->warn_of_abandoned(stage);
         }
         void* state = nullptr;
         detail::check(format_.open_writer(&file, &state, &access_));
