@@ -12,16 +12,22 @@
 // No section's state depends on a later section's.
 #define TERMS(row) (((row) / ORDER + 1) * ORDER)
 
+// Unrolled, the compensated sums stay in registers, but take a CPU's compiler long.
+#if {{unrolled}}
+#define EACH_TERM _Pragma("unroll")
+#else
+#define EACH_TERM _Pragma("unroll 1")
+#endif
+
 #if {{compensated}}
 // Where poles lie close together, M's entries are large and its products cancel. This sum keeps the
 // error of each product and each addition, so it is as good as one in twice the precision.
 CLW_INLINE void advance(double* state, global const double* restrict matrix, const double* total) {
     double next[STATES];
-#pragma unroll 1
-    for (int row = 0; row < STATES; ++row) {
+    EACH_TERM for (int row = 0; row < STATES; ++row) {
         double sum = total[row], error = 0;
-#pragma unroll 2
-        for (int k = 0; k < TERMS(row); ++k) {
+        EACH_TERM for (int k = 0; k < STATES; ++k) {
+            if (k == TERMS(row)) break;
             const double entry = matrix[row * STATES + k];
             const double product = entry * state[k];
             const double rounded = sum + product, taken = rounded - sum;

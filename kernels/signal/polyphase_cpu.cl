@@ -29,7 +29,7 @@ CLW_INLINE vector_t sum_group(const real_t* x, global const vector_t* band, vect
     vector_t own[PARTS * ABREAST];
 #pragma unroll
     for (int s = 0; s < PARTS * ABREAST; ++s) own[s] = 0;
-#pragma unroll 2
+#pragma unroll 1
     for (int w = 0; w < WINDOW; ++w) {
 #pragma unroll
         for (int s = 0; s < PARTS * ABREAST; ++s) {

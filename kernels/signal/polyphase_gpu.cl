@@ -20,10 +20,19 @@ CLW_INLINE uint spread(uint index, uint period) {
 
 CLW_INLINE void sum_slot(local const value_t* x, uint start, global const vector_t* restrict band,
                          sums_u (*sums)[PARTS]) {
+    // A window within one period's length passes at most one gap, which saves a division each step.
+    const bool is_short = PERIOD_IN % 2 == 0 && WINDOW <= PERIOD_IN;
+    const uint gap = PERIOD_IN - start % PERIOD_IN;
+    local const value_t* first = x + spread(start, PERIOD_IN);
+#if WINDOW <= 48
+#pragma unroll
+#else
 #pragma unroll 8
+#endif
     for (int w = 0; w < WINDOW; ++w) {
         const vector_t taps = band[w];
-        local const value_t* column = x + spread(start + w, PERIOD_IN);
+        local const value_t* column =
+            is_short ? (w < gap ? first : first + 1) + w : x + spread(start + w, PERIOD_IN);
 #pragma unroll
         for (int b = 0; b < ABREAST; ++b) {
             const value_t sample = column[b * LANES * (PERIOD_IN | 1)];

@@ -43,19 +43,13 @@ CLW_KERNEL void recurrence(CLW_PARAMS, RUN_PARAMS) {
 
     const clw_index longest = min(run_length, length);
     sample_t samples[TILE];
-#if {{prefetch}}
     if (longest > 0) fetch(CLW_ARGS, RUN_ARGS, stretches, 0, samples);
-#endif
     for (clw_index done = 0; done < longest; done += TILE) {
-#if !{{prefetch}}
-        fetch(CLW_ARGS, RUN_ARGS, stretches, done, samples);
-#endif
 #pragma unroll
         for (int k = 0; k < TILE; ++k) tile[MOVED_JOB(k)][MOVED_STEP(k)] = samples[k];
         barrier(CLK_LOCAL_MEM_FENCE);
-#if {{prefetch}}
+        // The next tile arrives while this one is filtered.
         if (done + TILE < longest) fetch(CLW_ARGS, RUN_ARGS, stretches, done + TILE, samples);
-#endif
         const int steps = clamp(job.count - done, (clw_index)0, (clw_index)TILE);
 #pragma unroll {{unroll}}
         for (int t = 0; t < steps; ++t) {

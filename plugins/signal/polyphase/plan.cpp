@@ -103,19 +103,29 @@ struct GpuTile {
     }
 };
 
-/// The tile with the most lanes that fits the local memory and the registers.
-std::optional<GpuTile> largest_tile(const Workload& work, const Device& device, int64_t width,
-                                    int64_t abreast) {
+/// A step loads `width` taps and `abreast` samples for their product's count of terms, and the
+/// loads bound the speed. With fewer than 32 lanes, a warp's samples may share banks.
+struct SlotShape {
+    int64_t width;
+    int64_t abreast;
+    int64_t least_lanes;
+};
+
+/// The tile with the most lanes that fits so much local memory, and the registers.
+std::optional<GpuTile> largest_tile(const Workload& work, const Device& device, SlotShape shape,
+                                    int64_t local_bytes) {
+    const int64_t width = shape.width;
+    const int64_t abreast = shape.abreast;
     constexpr int64_t accumulator_bytes = 192;
     const int64_t bytes = size_of(work.dtype);
     GpuTile tile{BandShape(work.filter, width), abreast, 256,
-                 std::min<int64_t>(device.max_group_size, 384)};
+                 std::min<int64_t>(device.max_group_size, 640)};
     if (work.result.rows() > 1) {
         const int64_t needed = ceil_div(work.result.length, tile.band.period_out * abreast);
         tile.lanes = std::min<int64_t>(tile.lanes, std::bit_ceil<uint64_t>(needed));
     }
     for (; tile.lanes > 0 && work.allows(tile.band, device); tile.lanes /= 2) {
-        if (tile.size() * bytes <= device.local_bytes - 64 &&
+        if (tile.size() * bytes <= local_bytes - 64 &&
             tile.rounds() * abreast * width * bytes <= accumulator_bytes &&
             (tile.lanes <= 32 || tile.rounds() == 1)) {
             return tile;
@@ -124,16 +134,22 @@ std::optional<GpuTile> largest_tile(const Workload& work, const Device& device, 
     return std::nullopt;
 }
 
-/// Wide groups read the fewest samples, and narrow ones give more work-items a slot.
+/// The first shape whose tile gives enough work-items a slot, or else the one that gives the most.
+/// Small tiles come first, since several work-groups on a unit hide one another's loads.
 std::optional<GpuTile> gpu_tile(const Workload& work, const Device& device) {
+    constexpr std::array<SlotShape, 7> shapes{
+        {{4, 4, 32}, {4, 2, 32}, {4, 4, 1}, {4, 2, 1}, {2, 2, 1}, {2, 1, 1}, {1, 1, 1}}};
     std::optional<GpuTile> best;
-    for (const auto& [width, abreast] : {std::pair(8, 2), {8, 1}, {4, 1}, {2, 1}, {1, 1}}) {
-        const auto tile = largest_tile(work, device, width, abreast);
-        if (tile && tile->slots() >= 128 && (tile->lanes >= 32 || abreast == 1)) {
-            return tile;
-        }
-        if (tile && tile->slots() >= 16 && (!best || tile->slots() > best->slots())) {
-            best = tile;
+    for (const int64_t room :
+         {std::min<int64_t>(device.local_bytes, 48 << 10), device.local_bytes}) {
+        for (const SlotShape& shape : shapes) {
+            const auto tile = largest_tile(work, device, shape, room);
+            if (tile && tile->slots() >= 128 && tile->lanes >= shape.least_lanes) {
+                return tile;
+            }
+            if (tile && tile->slots() >= 16 && (!best || tile->slots() > best->slots())) {
+                best = tile;
+            }
         }
     }
     return best;

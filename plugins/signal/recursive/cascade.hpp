@@ -6,7 +6,7 @@
 namespace clweave::filters {
 
 /// A row is cut into runs, which are the nodes of level 0 of a tree.
-inline constexpr int64_t run_length = 256;
+inline constexpr int64_t run_length = 512;
 inline constexpr int64_t node_children = 16;
 inline constexpr int64_t tree_levels = 8;
 

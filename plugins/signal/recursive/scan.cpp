@@ -17,24 +17,28 @@ struct RunKernel {
     int64_t jobs;
 };
 
-/// A short cascade has too few sums in flight for one vector register, so it takes two.
-RunKernel cpu_run_kernel(const Cascade& cascade, Dtype sample, const Device& device) {
-    const int64_t lanes = std::clamp<int64_t>(
-        device.vector_bytes / 8 * (cascade.states() <= int64_t{4} ? 2 : 1), 4, 16);
+RunKernel cpu_run_kernel(Dtype sample, const Device& device) {
+    const int64_t lanes = std::clamp<int64_t>(device.vector_bytes / 8, 4, 16);
     const int64_t jobs = lanes / (is_complex(sample) ? 2 : 1);
-    return {render(kernels::recurrence_cpu, {{"jobs", jobs}}), cat("double", lanes), 1, jobs};
+    const std::string wide = cat("double", lanes);
+    return {
+        render(kernels::recurrence_cpu, {{"jobs", jobs},
+                                         {"lanes", wide},
+                                         {"samples", cat(opencl_type(real_of(sample)), lanes)}}),
+        wide, 1, jobs};
 }
 
+/// A short cascade is bound by memory, and has the registers to fetch longer lines.
 RunKernel gpu_run_kernel(const Cascade& cascade, Dtype sample, const Device& device) {
-    constexpr int64_t line_bytes = 128;
+    const bool is_short = cascade.states() <= 8;
+    const int64_t line_bytes = is_short ? 256 : 128;
     const int64_t fitting = device.local_bytes / (line_bytes + 32);
     const auto items = static_cast<int64_t>(std::bit_floor<uint64_t>(
         std::max<int64_t>(std::min({int64_t{64}, device.max_group_size, fitting}), 1)));
     return {
         render(kernels::recurrence_gpu, {{"items", items},
                                          {"tile", std::min(line_bytes / size_of(sample), items)},
-                                         {"prefetch", int64_t{1}},
-                                         {"unroll", cascade.states() <= 8 ? int64_t{8} : 2}}),
+                                         {"unroll", is_short ? 8 : 2}}),
         opencl_type(wide_dtype(sample)), items, items};
 }
 
@@ -79,10 +83,12 @@ Scan::RunGrid Scan::grid_of(int64_t length) {
 std::string Scan::carry_text() const {
     // Sections leave a float32 result digits to spare; a longer polynomial does not.
     const bool compensated = cascade_.order > 2 || is_double(stage_.dtype("dtype"));
+    const bool is_gpu = builder_.device().kind != CLW_DEVICE_CPU;
     return render(kernels::carry, {{"sections", cascade_.sections},
                                    {"order", cascade_.order},
                                    {"has_one_column", columns() == 1},
-                                   {"compensated", compensated}});
+                                   {"compensated", compensated},
+                                   {"unrolled", is_gpu && cascade_.states() <= 12}});
 }
 
 void Scan::build_recurrence(bool has_output) {
@@ -91,7 +97,7 @@ void Scan::build_recurrence(bool has_output) {
     const Dtype sample = promote(floating(input), output);
     const Dtype wide = wide_dtype(sample);
     const Device& device = builder_.device();
-    const RunKernel own = device.kind == CLW_DEVICE_CPU ? cpu_run_kernel(cascade_, sample, device)
+    const RunKernel own = device.kind == CLW_DEVICE_CPU ? cpu_run_kernel(sample, device)
                                                         : gpu_run_kernel(cascade_, sample, device);
     const std::string head =
         render(kernels::recurrence, {{"sections", cascade_.sections},

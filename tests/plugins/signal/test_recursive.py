@@ -30,7 +30,7 @@ def run_each(clweave, stage, signals, **coefficients):
 
 
 def test_poles_near_one_keep_float32s_accuracy_at_every_length(each_shape):
-    shapes = [(1,), (2,), (255,), (256,), (257,), (4097,), (300_001,), (0,)]
+    shapes = [(1,), (2,), (511,), (512,), (513,), (8193,), (300_001,), (0,)]
     signals = [random_array(shape) for shape in shapes]
     for x, got in zip(signals, run_each(each_shape, SOSFILT, signals, sos=NARROW), strict=True):
         assert got.dtype == np.float32
