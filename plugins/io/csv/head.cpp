@@ -40,18 +40,20 @@ class HeadFinder : public TableHead {
                                                                                            : first;
     }
 
-    /// Has a date where the table has dates, or gaps wherever the table has numbers.
+    /// Has a date where the table has dates, or the gaps that `missing` expects wherever the table
+    /// has numbers. A dash is as likely to stand for no unit.
     [[nodiscard]] bool lacks_only_numbers(const SampleRow& row) const {
         if (row.is_comment || !sample_.fits(row) || sample_.strays(row) > 0) {
             return false;
         }
-        bool has_gaps = row.extent() > 1 || options_.missing; // A lone word may be a subtitle.
+        bool has_gaps = options_.missing.has_value();
         for (size_t k = 0; k < sample_.columns.size(); ++k) {
             const CellKind usual = sample_.columns[k];
             if (usual == CellKind::other && row.kinds[k] == usual) {
                 return true;
             }
-            has_gaps = has_gaps && (usual != CellKind::number || row.kinds[k] == CellKind::missing);
+            has_gaps = has_gaps && (usual != CellKind::number ||
+                                    (row.kinds[k] == CellKind::missing && row.cells[k] != "-"));
         }
         return has_gaps;
     }

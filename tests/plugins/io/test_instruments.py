@@ -132,6 +132,12 @@ def test_a_gap_in_the_first_row_is_not_taken_for_units(clweave, first, column):
     assert_same(clweave.run([read + ", missing: nan"]), np.r_[np.nan, X[:, 0]])
 
 
+def test_a_dash_under_a_name_may_stand_for_no_unit(clweave):
+    (clweave.folder / "a.csv").write_text("who,level\ntext,-\n" + rows("ann,{0}"))
+    assert_same(clweave.run(["op: read, path: a.csv, columns: level, missing: nan"]), X[:, 0])
+    assert "line 2: it is taken for names or units" in clweave.stderr
+
+
 def test_no_advice_drops_a_first_sample_that_is_misspelled(clweave):
     (clweave.folder / "a.csv").write_text("1.5.,2,3\n" + TABLE)
     assert "'skip'" not in first_line(clweave, "path: a.csv")
