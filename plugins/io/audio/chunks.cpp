@@ -27,14 +27,11 @@ const Container* find_container(std::string_view head) {
     return found == containers.end() ? nullptr : found;
 }
 
-/// What ffmpeg, SoX and arecord put for a length when they write to a pipe.
+/// Programs that write to a pipe state the largest length that they can, or a little less.
 bool is_placeholder(uint64_t bytes) {
-    constexpr uint64_t sox_wav = 0x7ffff000;
     constexpr uint64_t sox_aiff = 0x7f000008;
-    constexpr uint64_t largest_frame = 0x1000; // SoX rounds down to whole frames
-    return bytes == 0xffffffff || bytes > INT64_MAX / 2 ||
-           (bytes > sox_wav - largest_frame && bytes <= 0x80000000) ||
-           (bytes > sox_aiff - largest_frame && bytes <= sox_aiff);
+    const auto is_near = [&](uint64_t most) { return bytes <= most && most - bytes <= 1 << 16; };
+    return is_near(0x80000000) || is_near(0xffffffff) || is_near(sox_aiff) || bytes > INT64_MAX / 2;
 }
 
 /// Most programs put the frequency after two Windows dates. SDR Console writes XML in UTF-16.

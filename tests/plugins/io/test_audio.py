@@ -92,9 +92,10 @@ def set_data_length(path, length):
     path.write_bytes(content[:at] + length.to_bytes(4, "little") + content[at + 4 :])
 
 
-def test_a_wav_that_went_through_a_pipe_is_read_to_its_end(clweave):
+@pytest.mark.parametrize("length", [0xFFFFFFFF, 0xFFFFFFFF - 36, 0x7FFF0000])
+def test_a_wav_that_went_through_a_pipe_is_read_to_its_end(clweave, length):
     wavfile.write(clweave.folder / "a.wav", 8000, PCM)
-    set_data_length(clweave.folder / "a.wav", 0xFFFFFFFF)
+    set_data_length(clweave.folder / "a.wav", length)
     assert_same(clweave.run(READ), scaled(PCM))
     assert "does not state its length" in clweave.stderr
 
