@@ -178,3 +178,14 @@ def test_random_filters_whole_and_cut(clweave, name, seed):
     if x.nbytes > 2**17:
         cut = clweave.run(stages, flags=["--memory", max(x.nbytes // 2, 2**19)], x=x, sos=sos)
         assert relative_error(cut, got) < tolerance(got.dtype)
+
+
+@pytest.mark.parametrize("shape", [(0, 100), (100, 0, 3)])
+def test_an_array_with_no_rows_keeps_its_shape(clweave, shape):
+    x, axis = np.zeros(shape, np.int16), shape.index(100)
+    filters = ["sosfilt, in: [x, sos]", "sosfiltfilt, in: [x, sos]", "lfilter, in: [x, a, a]"]
+    filters += ["decimate, in: x, factor: 1", "upfirdn, in: [x, one]"]
+    stages = [f"op: {stage}, axis: {axis}, id: y{k}" for k, stage in enumerate(filters)]
+    inputs = {"x": x, "sos": WIDE, "a": np.ones(3), "one": np.ones(1)}
+    for got in clweave.run(stages, [f"y{k}" for k in range(len(stages))], **inputs):
+        assert (got.shape, got.dtype) == (shape, np.float32)
