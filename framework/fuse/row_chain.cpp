@@ -40,10 +40,25 @@ int32_t preferred_lanes(const FormedGraph& graph, const std::vector<NodeId>& sta
                       : static_cast<int32_t>(std::min(fitting, graph.device.max_group_size));
 }
 
+bool gives_one_value(const FormedGraph& graph, NodeId stage) {
+    return graph.type(graph.node(stage).outputs[0]).count() == row_count(graph, stage);
+}
+
+// A reduction takes any layout. With that of the stage after it, the two share their loads.
+int32_t first_run(int32_t lanes, const FormedGraph& graph, const std::vector<NodeId>& stages) {
+    for (const NodeId stage : stages) {
+        const auto row = graph.row(stage, lanes, 1);
+        if (!row || !gives_one_value(graph, stage)) {
+            return row ? row->input_run : 1;
+        }
+    }
+    return 1;
+}
+
 RowChain chain_on(int32_t lanes, const FormedGraph& graph, const std::vector<NodeId>& stages,
                   int64_t held_bytes) {
     RowChain chain{lanes};
-    int32_t run = 1;
+    int32_t run = first_run(lanes, graph, stages);
     for (const NodeId stage : stages) {
         const auto row = graph.row(stage, chain.lanes, run);
         if (!row) {
@@ -52,7 +67,7 @@ RowChain chain_on(int32_t lanes, const FormedGraph& graph, const std::vector<Nod
             return chain;
         }
         chain.rows[stage] = row;
-        run = row->output_run;
+        run = gives_one_value(graph, stage) ? run : row->output_run;
     }
     chain.refusal = check_resources(graph, chain, held_bytes);
     return chain;

@@ -9,39 +9,11 @@
 namespace clweave {
 namespace {
 
-// Statements that move the private array wK to or from memory, 16 bytes at a time.
-std::string vector_copy(const FusedGroup& group, int k, const std::string& flat, int32_t width,
-                        bool store) {
-    const Dtype dtype = group[k].type.dtype;
-    const int64_t parts = is_complex(dtype) ? 2 : 1;
-    const int64_t together = std::min<int64_t>(width, 16 / size_of(dtype));
-    const auto vector = cat(opencl_type(real_of(dtype)), together * parts);
-    std::string text;
-    for (int64_t first = 0; first < width; first += together) {
-        const auto memory = cat("*(global ", store ? "" : "const ", vector, "*)(clw_m", k, " + ",
-                                flat, " + ", first, ')');
-        std::vector<std::string> elements;
-        std::string unpack;
-        for (int64_t j = 0; j < together; ++j) {
-            elements.push_back(cat('w', k, '[', first + j, ']'));
-            unpack += cat(' ', elements.back(), " = v.s",
-                          std::string_view("0123456789abcdef").substr(j * parts, parts), ';');
-        }
-        text += store ? cat(memory, " = (", vector, ")(", join(elements), ");\n")
-                      : cat("{ const ", vector, " v = ", memory, ';', unpack, " }\n");
-    }
-    return text;
-}
-
 Position view_position(const Shape& view, const std::string& offset = "") {
     auto coordinates = coordinate_names(view.size(), "c");
     coordinates.back() =
         offset.empty() ? coordinates.back() : cat('(', coordinates.back(), " + ", offset, ')');
     return Position::at(view, coordinates);
-}
-
-std::string wide_declaration(const FusedGroup& group, int k, int32_t width) {
-    return cat(opencl_type(group[k].type.dtype), " w", k, '[', width, "];\n");
 }
 
 std::string wide_loop(int32_t width, const std::string& body) {
@@ -110,6 +82,33 @@ std::string hook_text(const FusedGroup& group, const Hook& hook) {
 }
 
 } // namespace
+
+std::string wide_declaration(const FusedGroup& group, int k, int32_t width) {
+    return cat(opencl_type(group[k].type.dtype), " w", k, '[', width, "];\n");
+}
+
+std::string vector_copy(const FusedGroup& group, int k, const std::string& flat, int32_t width,
+                        bool store) {
+    const Dtype dtype = group[k].type.dtype;
+    const int64_t parts = is_complex(dtype) ? 2 : 1;
+    const int64_t together = std::min<int64_t>(width, 16 / size_of(dtype));
+    const auto vector = cat(opencl_type(real_of(dtype)), together * parts);
+    std::string text;
+    for (int64_t first = 0; first < width; first += together) {
+        const auto memory = cat("*(global ", store ? "" : "const ", vector, "*)(clw_m", k, " + ",
+                                flat, " + ", first, ')');
+        std::vector<std::string> elements;
+        std::string unpack;
+        for (int64_t j = 0; j < together; ++j) {
+            elements.push_back(cat('w', k, '[', first + j, ']'));
+            unpack += cat(' ', elements.back(), " = v.s",
+                          std::string_view("0123456789abcdef").substr(j * parts, parts), ';');
+        }
+        text += store ? cat(memory, " = (", vector, ")(", join(elements), ");\n")
+                      : cat("{ const ", vector, " v = ", memory, ';', unpack, " }\n");
+    }
+    return text;
+}
 
 std::string wide_load_function(const FusedGroup& group, int array, const std::string& name,
                                const Shape& view, int32_t width) {

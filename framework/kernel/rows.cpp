@@ -41,6 +41,11 @@ class ChainWriter {
                    unrolled_ ? "" : " __attribute__((aligned(64)))", ";\n");
     }
 
+    // Whether a lane's neighbouring elements go to or from memory as one vector.
+    [[nodiscard]] bool moves_whole_runs(int k, int32_t run) const {
+        return unrolled_ && (run == 2 || run == 4) && length(k) % run == 0;
+    }
+
     [[nodiscard]] std::string barrier() const {
         return lanes_ > 1 ? "barrier(CLK_LOCAL_MEM_FENCE);\n" : "";
     }
@@ -122,8 +127,7 @@ class ChainWriter {
         const int32_t run = stage.input_run;
         const auto in = cat("in", k);
         std::string fill;
-        if (group_[input].frame != frame_ && unrolled_ && (run == 2 || run == 4) &&
-            length(input) % run == 0) {
+        if (group_[input].frame != frame_ && moves_whole_runs(input, run)) {
             loaders +=
                 wide_load_function(group_, input, cat("load_", in), {rows, length(input)}, run);
             fill = loop(input, run, cat("load_", in, "(CLW_ARGS, row, k, ", in, " + j);\n"), run);
@@ -149,14 +153,23 @@ class ChainWriter {
         if (!needed) {
             return;
         }
-        ElementWriter element = writer(k, natural_run(k));
-        if (group_[k].stored) {
+        const int32_t run = natural_run(k);
+        ElementWriter element = writer(k, run);
+        std::string whole_run;
+        if (group_[k].stored && moves_whole_runs(k, run)) {
+            const auto value = element.value(k);
+            const auto first = cat("row * ", length(k), " + k - ", run - 1);
+            whole_run = wide_declaration(group_, k, run);
+            element.statements +=
+                cat('w', k, "[j % ", run, "] = ", value, ";\nif ((j + 1) % ", run, " == 0) {\n",
+                    vector_copy(group_, k, first, run, true), "}\n");
+        } else if (group_[k].stored) {
             const auto value = element.value(k);
             element.statements += cat("clw_m", k, "[row * ", length(k), " + k] = ", value, ";\n");
         }
         element.scatter(k);
-        chain += cat(length(k) == 1 ? "if (live && lane == 0) {\n" : "if (live) {\n",
-                     loop(k, natural_run(k), element.statements), "}\n");
+        chain += cat(length(k) == 1 ? "if (live && lane == 0) {\n" : "if (live) {\n", whole_run,
+                     loop(k, run, element.statements), "}\n");
     }
 
     void fold(int k) {

@@ -45,6 +45,13 @@ std::string frame_statements(const FusedGroup& group, int frame, const Position&
 /// Every stage's functions: clw_getK reads array K, and clw_putK finishes frame K.
 std::string stage_functions(const FusedGroup& group);
 
+/// Declares the private array wK, for `width` neighbours of array K.
+std::string wide_declaration(const FusedGroup& group, int k, int32_t width);
+
+/// Statements that move wK to or from memory, 16 bytes at a time.
+std::string vector_copy(const FusedGroup& group, int k, const std::string& flat, int32_t width,
+                        bool store);
+
 /// A function `name`(CLW_PARAMS, c0, ..., p) that fills p with `width` neighbours of an array.
 std::string wide_load_function(const FusedGroup& group, int array, const std::string& name,
                                const Shape& view, int32_t width);

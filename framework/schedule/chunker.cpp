@@ -67,10 +67,9 @@ Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOption
                 written_.insert(entry.first);
             }
         }
-        int32_t run = 1;
         for (const auto& [id, row] : group.chain.rows) {
             wholes[id].lanes = group.chain.lanes;
-            wholes[id].run = std::exchange(run, row->output_run);
+            wholes[id].run = row->input_run;
         }
     }
     for (WholeNode& whole : wholes) {

@@ -96,16 +96,17 @@ Point overlap_add_point(const Stage& stage, const Device& /*device*/) {
     from.insert(from.end(), {"frame", "offset"});
     // Integers add as unsigned, which wraps.
     const Dtype total = is_floating(x.dtype) ? x.dtype : Dtype::uint64;
+    const int64_t turns = std::min(ceil_div(size, hop), frames);
     Point point = Point::gather(
         render(kernels::overlap_add, {{"position", cat('i', axis)},
                                       {"frames", frames},
                                       {"size", size},
                                       {"hop", hop},
+                                      {"turns", turns},
                                       {"total", total},
                                       {"element", element(from)},
                                       {"result", converted("total", total, x.dtype)}}));
-    const int64_t terms = std::min({ceil_div(size, hop), frames, int64_t{1} << 20});
-    point.cost = static_cast<int32_t>(10 + 4 * terms);
+    point.cost = static_cast<int32_t>(10 + 4 * std::min<int64_t>(turns, 1 << 20));
     return point;
 }
 
