@@ -1,6 +1,7 @@
 #include "kernel/group_command.hpp"
 
 #include "kernel/fused_group.hpp"
+#include "kernel/lengths.hpp"
 #include "kernel/plugin_builder.hpp"
 #include "kernel/stepping.hpp"
 #include "kernel/tiled_points.hpp"
@@ -225,6 +226,7 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     for (KernelSource& program : command.programs) {
         program.source = assemble(code, program);
     }
+    command.lengths = settle_lengths(command.programs);
     return std::move(command);
 }
 

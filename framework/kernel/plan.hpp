@@ -40,7 +40,8 @@ struct Command {
     std::vector<KernelSource> programs; ///< complete, hooks and all; none if the results are empty
     std::vector<KernelBuffer> buffers;
     size_t parameter_count = 0;        ///< the first buffers, which every kernel gets as CLW_PARAMS
-    std::vector<KernelOffset> offsets; ///< the rest of CLW_PARAMS
+    std::vector<KernelOffset> offsets; ///< they follow in CLW_PARAMS
+    std::vector<int64_t> lengths;      ///< the last of CLW_PARAMS; see kernel/lengths.hpp
     bool takes_steps = false;          ///< see FusedGroup
     bool runs_steps = false;           ///< its kernel loops over them
     std::vector<std::string> failures; ///< by code, from 1

@@ -1,9 +1,16 @@
 #include "kernel/position.hpp"
 
-#include <clweave/sdk/code.hpp>
+#include "kernel/lengths.hpp"
 
 namespace clweave {
 namespace {
+
+// The lengths of axes from `first` to before `last`, multiplied. A short last axis, such as one of
+// channels, stays a plain number.
+std::string length_of(const Shape& shape, size_t first, size_t last) {
+    const int64_t length = element_count(shape, first, last);
+    return first + 1 == shape.size() && length <= 16 ? cat(length) : host_length(length);
+}
 
 std::string flatten(const Shape& shape, const std::vector<std::string>& coordinates, size_t first,
                     size_t last) {
@@ -11,7 +18,8 @@ std::string flatten(const Shape& shape, const std::vector<std::string>& coordina
     for (size_t axis = first; axis < last; ++axis) {
         if (shape[axis] != 1) {
             flat = flat.empty() ? coordinates[axis]
-                                : cat('(', flat, " * ", shape[axis], " + ", coordinates[axis], ')');
+                                : cat('(', flat, " * ", length_of(shape, axis, axis + 1), " + ",
+                                      coordinates[axis], ')');
         }
     }
     return flat.empty() ? "0" : flat;
@@ -25,8 +33,8 @@ void unflatten(const std::string& flat, const Shape& shape, size_t first, size_t
     }
     for (size_t axis = first; axis < last; ++axis) {
         const int64_t stride = element_count(shape, axis + 1, last);
-        const auto steps =
-            cat(stride > 1 ? cat(" / ", stride) : "", axis > first ? cat(" % ", shape[axis]) : "");
+        const auto steps = cat(stride > 1 ? cat(" / ", length_of(shape, axis + 1, last)) : "",
+                               axis > first ? cat(" % ", length_of(shape, axis, axis + 1)) : "");
         if (shape[axis] != 1) {
             coordinates[axis] =
                 steps.empty() ? flat : cat("(clw_index)((clw_uindex)", flat, steps, ')');

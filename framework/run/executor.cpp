@@ -131,6 +131,7 @@ void Executor::run_command(Call& call, size_t number, Buffers& buffers, int64_t 
         if (command.takes_steps) {
             queue.offsets.insert(queue.offsets.end(), {step, call.task.steps.count});
         }
+        std::ranges::copy(command.lengths, std::back_inserter(queue.offsets));
         enqueue(call, queue, buffers);
     }
 }

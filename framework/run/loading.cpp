@@ -61,7 +61,7 @@ std::vector<Problem> build_kernels(LoadedPlan& loaded, Context& context, Device&
         const KernelSource& source = loaded.plan.commands[command].programs[k];
         try {
             const Command& own = loaded.plan.commands[command];
-            if (own.parameter_count + own.offsets.size() > most_parameters) {
+            if (own.parameter_count + own.offsets.size() + own.lengths.size() > most_parameters) {
                 throw failure("the kernel would take more than ", most_parameters, " buffers");
             }
             loaded.kernels[command][k] =

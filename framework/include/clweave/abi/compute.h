@@ -10,6 +10,7 @@
  *   load0_wide(c0, ..., p), store0_wide(c0, ..., p)
  *                         `width` neighbours on the last axis, to or from the private array p
  *   clw_fail(code)        fails the run with the message that add_failure registered
+ *   clw_length(1234)      that number, made an argument so that any builds alike; in points too
  *   clw_set_length(n)     gives the length of the outputs' unknown axis, which must be the first
  * Unfused, hooks are plain memory accesses. Fused, they hold the neighbouring stages.
  */

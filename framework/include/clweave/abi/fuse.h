@@ -31,8 +31,8 @@ typedef struct clw_point {
     int32_t cost; /* arithmetic instructions, roughly: a sum is 1, a sine 20, an index map 0 */
     const char* declarations;
     const char* body;
-    /* Optional inverse of a gather that copies each element of its one input at most once. It sees
-     * the input's `i`, `i0`, ... and calls put(c0, c1, ...) if that element is kept. */
+    /* Optional inverse of a gather that only copies elements of its one input. It sees the input's
+     * `i`, `i0`, ... and calls put(c0, c1, ...) for each place that has a copy of that element. */
     const char* scatter;
     const char* failure; /* if not null, the body may call clw_fail() to fail with this message */
     size_t table_count;
