@@ -1,15 +1,17 @@
-# The built-in definitions: plugins/library/*.yaml, copied to where the program looks for them.
-file(GLOB library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/plugins/library/*.yaml)
+# The built-in definitions: plugins/library/*.yaml and the files that they import, copied to where
+# the program looks for them.
+set(library_folder ${PROJECT_SOURCE_DIR}/plugins/library)
+file(GLOB_RECURSE library_names CONFIGURE_DEPENDS RELATIVE ${library_folder} ${library_folder}/*.yaml)
 set(library_copies)
-foreach(source IN LISTS library_sources)
-  cmake_path(GET source FILENAME name)
+foreach(name IN LISTS library_names)
   list(APPEND library_copies ${CLWEAVE_PLUGIN_DIR}/library/${name})
-  configure_file(${source} ${CLWEAVE_PLUGIN_DIR}/library/${name} COPYONLY)
+  configure_file(${library_folder}/${name} ${CLWEAVE_PLUGIN_DIR}/library/${name} COPYONLY)
 endforeach()
-install(FILES ${library_sources} DESTINATION lib/clweave/library COMPONENT runtime)
+install(DIRECTORY ${library_folder} DESTINATION lib/clweave COMPONENT runtime
+        FILES_MATCHING PATTERN *.yaml)
 
 # The copy of a renamed file would clash with the new one.
-file(GLOB stale ${CLWEAVE_PLUGIN_DIR}/library/*.yaml)
+file(GLOB_RECURSE stale ${CLWEAVE_PLUGIN_DIR}/library/*.yaml)
 list(REMOVE_ITEM stale "" ${library_copies})
 if(stale)
   file(REMOVE ${stale})

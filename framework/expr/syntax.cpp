@@ -219,6 +219,8 @@ Number evaluate(const Syntax& node) {
             throw node.locate(invalid("division by zero"));
         }
         result = fold_constants(node.text, evaluate(node.operands[0]), divisor);
+    } else if (node.operands.size() == 3 && node.text == "where") {
+        result = evaluate(node.operands[evaluate(node.operands[0]).value != 0.0 ? 1 : 2]);
     }
     if (!result) {
         throw node.locate(

@@ -6,7 +6,7 @@ namespace clweave {
 namespace {
 
 bool is_measure(const std::string& name) {
-    return name == "rate" || name == "n" ||
+    return name == "rate" || name == "n" || name == "most_n" ||
            (name.size() == 2 && name[0] == 'n' && name[1] >= '0' && name[1] < '0' + CLW_MAX_RANK);
 }
 
@@ -53,12 +53,15 @@ std::string measure_literal(const std::string& name, const ArrayType* input) {
     if (name == "rate") {
         return rate_literal(*input);
     }
-    const size_t axis = name == "n" ? input->rank() - 1 : name[1] - '0';
+    const size_t axis = name.ends_with('n') ? input->rank() - 1 : name[1] - '0';
     if (axis >= input->rank()) {
         throw invalid("'", name, "' is a length of the first input, and ", *input, " has ",
                       input->rank() == 0 ? "none" : cat("none past n", input->rank() - 1));
     }
     if (input->shape[axis] == unknown) {
+        if (name == "most_n") {
+            return cat(int64_t{1} << 58);
+        }
         throw invalid("'", name, "' is a length of ", *input,
                       " that is unknown until the run; write a number, or cut the input into "
                       "frames first");

@@ -1,4 +1,4 @@
-// The names by which arithmetic measures a stage's first input: `rate`, `n`, and `n0`, `n1`, ...
+// The names by which arithmetic measures a stage's first input, such as `rate`, `n` and `n0`.
 #pragma once
 
 #include <clweave/sdk/array.hpp>

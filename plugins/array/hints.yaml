@@ -13,7 +13,7 @@ operations:
   flip fliplr flipud: "write {op: slice, step: -1} with an `axis`"
   ravel flatten: "write {op: reshape, shape: -1}"
   squeeze expand_dims: use reshape
-  swapaxes moveaxis rollaxis: use transpose with `axes`
+  swapaxes rollaxis: use moveaxis, or transpose with `axes`
   arange linspace logspace zeros ones full eye identity: use generate, with an `expr` of the index `i`
   rand randn: "use random, with `dist: uniform` or `normal`"
   nonzero flatnonzero: use argwhere

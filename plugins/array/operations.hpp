@@ -11,6 +11,7 @@ void add_elementwise(Plugin& plugin);
 void add_layout(Plugin& plugin);
 void add_pad(Plugin& plugin);
 void add_units(Plugin& plugin);
+void add_helpers(Plugin& plugin);
 void add_joins(Plugin& plugin);
 void add_take(Plugin& plugin);
 void add_take_along_axis(Plugin& plugin);

@@ -8,6 +8,7 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_layout(plugin);
     add_pad(plugin);
     add_units(plugin);
+    add_helpers(plugin);
     add_joins(plugin);
     add_take(plugin);
     add_take_along_axis(plugin);

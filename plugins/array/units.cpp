@@ -4,8 +4,10 @@
 namespace clweave::arrays {
 namespace {
 
+bool sets_rate(const Stage& stage) { return stage.has("rate") && stage.real("rate") != 0; }
+
 void check_units_options(const Stage& stage) {
-    if (stage.has("rate") && (stage.has("unit") || stage.has("step"))) {
+    if (sets_rate(stage) && (stage.has("unit") || stage.has("step"))) {
         throw invalid(
             "'rate' sets the unit to s and the step to 1 / rate; remove 'unit' and 'step'")
             .at("rate");
@@ -34,7 +36,7 @@ ArrayType infer_units(const Stage& stage) {
     const bool held_samples = holds_samples(x, index);
     const Axis old = x.axes[index];
     Axis& axis = x.axes[index];
-    if (stage.has("rate")) {
+    if (sets_rate(stage)) {
         axis.unit = "s";
         axis.step = 1 / stage.real("rate");
     }
@@ -54,10 +56,10 @@ ArrayType infer_units(const Stage& stage) {
         axis.centre = 0;
     }
     // Another axis, such as one of pulses, does not take the rate from the samples.
-    const bool resamples = index + 1 == x.rank() && (stage.has("rate") || stage.has("step"));
+    const bool resamples = index + 1 == x.rank() && (sets_rate(stage) || stage.has("step"));
     if (axis.unit == "s" && (held_samples || resamples || x.rate == 0)) {
         const double rate = held_samples ? x.rate / std::abs(scale) : 1 / std::abs(axis.step);
-        x.rate = stage.has("rate") ? stage.real("rate") : rate;
+        x.rate = sets_rate(stage) ? stage.real("rate") : rate;
     }
     return x;
 }
@@ -73,8 +75,10 @@ void add_units(Plugin& plugin) {
         .option<int64_t>("axis", -1, "Axis to describe")
         .optional<std::string>("unit", "Such as s, Hz, m or deg")
         .optional<double>("step", "Distance between elements. It scales every position")
-        .optional<double>("rate", "Elements a second: short for the unit s and a step of 1 / rate",
-                          positive)
+        .optional<double>(
+            "rate",
+            "Elements a second: short for the unit s and a step of 1 / rate. 0 counts as absent",
+            not_negative)
         .optional<double>("start", "Position of the first element, from which the rest then count")
         .optional<double>("origin", "In place of `start`: the index that lies at position 0")
         .flags(CLW_OP_FLOAT16)

@@ -28,17 +28,56 @@ WindowShape window_shape(const Stage& stage, int64_t length) {
             stage.real("alpha")};
 }
 
+/// A density is for each unit of the frequency that a transform of the axis would give.
+double samples_per_unit(const Stage& stage) {
+    const ArrayType& x = stage.input();
+    const Axis& axis = x.axes[window_axis(stage)];
+    if (!axis.unit.empty()) {
+        return 1 / std::abs(axis.step);
+    }
+    return x.rate > 0 ? x.rate : 1;
+}
+
+/// What the options `scaling` and `inverse` multiply the window by.
+double window_gain(const Stage& stage, const WindowShape& shape) {
+    constexpr int64_t block = 1 << 16;
+    const auto& scaling = stage.text("scaling");
+    if (scaling == "none") {
+        return 1;
+    }
+    long double sum = 0;
+    for (int64_t first = 0; first < shape.length; first += block) {
+        for (const double w : shape.coefficients(first, std::min(block, shape.length - first))) {
+            sum += scaling == "spectrum" ? w : w * w * samples_per_unit(stage);
+        }
+    }
+    const auto divisor = static_cast<double>(scaling == "spectrum" ? sum : std::sqrt(sum));
+    return stage.flag("inverse") ? divisor : 1 / divisor;
+}
+
+Table scaled_table(Dtype real, std::vector<double> values, double gain) {
+    for (double& value : values) {
+        value *= gain;
+    }
+    return Table::rounded(real, values);
+}
+
+bool is_all_ones(const Stage& stage) {
+    return stage.text("kind") == "boxcar" && stage.text("scaling") == "none";
+}
+
 Point window_point(const Stage& stage, const Device& /*device*/) {
     const ArrayType& x = stage.input();
     const Dtype dtype = stage.output().dtype;
     const auto value = converted("in0", x.dtype, dtype);
-    if (stage.text("kind") == "boxcar" || x.count() == 0) {
+    if (is_all_ones(stage) || x.count() == 0) {
         return Point::value(cat("return ", value, ';'));
     }
     const size_t axis = window_axis(stage);
     Point point = Point::value(cat("return ", value, " * table0[i", axis, "];"), 2);
-    point.tables.push_back(Table::rounded(
-        real_of(dtype), window_shape(stage, x.shape[axis]).coefficients(0, x.shape[axis])));
+    const WindowShape shape = window_shape(stage, x.shape[axis]);
+    point.tables.push_back(scaled_table(real_of(dtype), shape.coefficients(0, shape.length),
+                                        window_gain(stage, shape)));
     return point;
 }
 
@@ -47,8 +86,7 @@ void expand_window(const Stage& stage, Subgraph& graph) {
     const Dtype real = real_of(stage.output().dtype);
     const int64_t length = stage.output().shape[window_axis(stage)];
     const int64_t most = std::min<int64_t>(graph.device().memory_bytes / 8, 256 << 20);
-    if (stage.text("kind") == "boxcar" || stage.output().count() == 0 ||
-        length * size_of(real) <= most) {
+    if (is_all_ones(stage) || stage.output().count() == 0 || length * size_of(real) <= most) {
         return;
     }
     const Value settings = options({{"kind", stage.value("kind")},
@@ -56,6 +94,7 @@ void expand_window(const Stage& stage, Subgraph& graph) {
                                     {"alpha", stage.value("alpha")},
                                     {"symmetric", stage.value("symmetric")},
                                     {"length", length},
+                                    {"gain", window_gain(stage, window_shape(stage, length))},
                                     {"dtype", real}});
     Array values = graph.add("window_values", {}, settings);
     Shape column(stage.output().rank() - window_axis(stage), 1);
@@ -69,11 +108,12 @@ void expand_window(const Stage& stage, Subgraph& graph) {
 class WindowValues final : public Source {
   public:
     explicit WindowValues(const Stage& stage)
-        : shape_(window_shape(stage, stage.integer("length"))), dtype_(stage.dtype("dtype")) {}
+        : shape_(window_shape(stage, stage.integer("length"))), dtype_(stage.dtype("dtype")),
+          gain_(stage.real("gain")) {}
 
     std::optional<int64_t> read(const Region& region, std::byte* data) override {
         const Table values =
-            Table::rounded(dtype_, shape_.coefficients(region.start[0], region.shape[0]));
+            scaled_table(dtype_, shape_.coefficients(region.start[0], region.shape[0]), gain_);
         std::memcpy(data, values.data.data(), values.data.size());
         return std::nullopt;
     }
@@ -81,6 +121,7 @@ class WindowValues final : public Source {
   private:
     WindowShape shape_;
     Dtype dtype_;
+    double gain_;
 };
 
 void add_long_window(Plugin& plugin) {
@@ -91,6 +132,7 @@ void add_long_window(Plugin& plugin) {
         .required<double>("alpha", "As for window")
         .required<bool>("symmetric", "As for window")
         .required<int64_t>("length", "Of the window", positive_length)
+        .required<double>("gain", "Multiplies the coefficients")
         .required<Dtype>("dtype", "Of the coefficients")
         .infer([](const Stage& stage) {
             return ArrayType(stage.dtype("dtype"), {stage.integer("length")});
@@ -122,6 +164,10 @@ void add_window(Plugin& plugin) {
                         Range{0, largest_beta})
         .option<double>("alpha", default_alpha,
                         "For tukey: the share that tapers; 0 gives boxcar, and 1 hann", Range{0, 1})
+        .choice("scaling", {"none", "spectrum", "density", "psd"},
+                "Divides the window by its sum, so that a transform shows amplitudes; or for "
+                "density and psd by the root of the rate times its sum of squares")
+        .option<bool>("inverse", false, "Multiplies by that divisor, to undo the scaling")
         .option<bool>("symmetric", false,
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
         .option<int64_t>("axis", -1, "Axis that the window runs along")
