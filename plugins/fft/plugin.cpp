@@ -7,5 +7,7 @@ CLWEAVE_PLUGIN("fft", "1.0.0", plugin) {
     fft::add_chirp(plugin);
     fft::add_transforms(plugin);
     fft::add_shifts(plugin);
+    fft::add_cosine_transforms(plugin);
     fft::add_convolve(plugin);
+    fft::add_mel_bands(plugin);
 }

@@ -114,7 +114,7 @@ def test_convolve_is_one_kernel_for_the_taps_and_one_for_the_signal(
 )
 def test_convolve_gives_scipys_values(clweave, mode, shape, dtype, taps):
     x, h = random_array(shape, dtype), random_array(taps, seed=1)
-    got = clweave.run([f"op: convolve, in: [x, h], mode: {mode}"], x=x, h=h)
+    got = clweave.run([f"op: convolve, in: [x, h], mode: {mode}, method: fft"], x=x, h=h)
     want = np.apply_along_axis(signal.convolve, -1, x, np.float64(h), mode)
     assert relative_error(got, want) < 1e-6
     assert clweave.report["kernel_launches"] == 2

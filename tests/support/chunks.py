@@ -21,6 +21,15 @@ SPECTRUM = [
 ]
 
 
+def cases(quick, slow):
+    """Parameters of which the slow ones run only among the long tests."""
+    return [*quick, *(pytest.param(*case, marks=long_test) for case in slow)]
+
+
+def seeds(quick, count):
+    return cases(range(quick), [[seed] for seed in range(quick, count)])
+
+
 def signal(count=2**20 + 77):
     return np.random.default_rng(count).standard_normal(count, np.float32)
 

@@ -210,8 +210,6 @@ void split_rearranged(const Stage& stage, Piece& piece) {
 } // namespace
 
 Transform transform_of(const Stage& stage) {
-    // However long a stream turns out to be, it is planned as a large batch.
-    constexpr int64_t streamed_slabs = 1 << 20;
     const Shape& shape = stage.input().shape;
     const Shape whole = stage.whole().input().shape;
     return {
@@ -223,7 +221,7 @@ Transform transform_of(const Stage& stage) {
         stage.dtype("dtype"),
         stage.flag("inverse"),
         stage.real("scale"),
-        stage.streamed() ? streamed_slabs : element_count(whole, 0, axis_of(stage)),
+        element_count(whole, 0, axis_of(stage)),
         element_count(whole, axis_of(stage) + 1)};
 }
 

@@ -14,7 +14,9 @@ void add_twiddle(Plugin& plugin);
 void add_chirp(Plugin& plugin);
 void add_transforms(Plugin& plugin);
 void add_shifts(Plugin& plugin);
+void add_cosine_transforms(Plugin& plugin);
 void add_convolve(Plugin& plugin);
+void add_mel_bands(Plugin& plugin);
 
 /// The tune extension of `fft_axis`.
 void list_candidates(const Stage& stage, const Device& device, Search& search);
@@ -22,6 +24,15 @@ std::string usual_sizes(const Device& device);
 
 /// The option `axes`, counted from the front; an error if it is empty or out of range.
 std::vector<size_t> chosen_axes(const Stage& stage);
+
+/// The same, and an error if it names an axis twice.
+std::vector<size_t> distinct_axes(const Stage& stage);
+
+/// Seconds become hertz, plain samples cycles per sample and any other unit U 1/U, and back.
+Axis reciprocal(const Axis& axis, const Signal& signal, bool inverse);
+
+/// What the option `norm` multiplies a transform of this length by.
+double norm_scale(const std::string& norm, bool inverse, int64_t length);
 
 /// An operation that needs all of its `axes` streams along any other.
 Streaming stream_across_axes(const Stage& stage);

@@ -26,15 +26,18 @@ struct Variant {
     Kind kind;
     bool inverse;
 
+    // `fft` of real data with `onesided` is `rfft`.
+    [[nodiscard]] Variant for_stage(const Stage& stage) const {
+        const bool halves =
+            stage.has("onesided") && stage.flag("onesided") && !is_complex(stage.input().dtype);
+        return {halves ? Kind::from_real : kind, inverse};
+    }
+
     // In the order in which they run. The real transform is along the last of `axes`.
     [[nodiscard]] std::vector<AxisStep> steps(const Stage& stage) const {
         const ArrayType& input = stage.input();
-        const auto axes = chosen_axes(stage);
         std::vector<AxisStep> list;
-        for (const size_t axis : axes) {
-            if (std::ranges::count(axes, axis) > 1) {
-                throw invalid("axis ", axis, " is named twice; give each axis once").at("axes");
-            }
+        for (const size_t axis : distinct_axes(stage)) {
             list.push_back({axis, {Kind::complex, input.needed_length(axis)}});
         }
         Signal& last = list.back().signal;
@@ -67,26 +70,10 @@ struct Variant {
             // A real signal, such as a demodulated one, is no longer about the radio's tuning.
             const bool is_tuned = is_complex(dtype) && signal.kind == Kind::complex;
             const double centre = is_tuned ? result.axes[axis].centre : 0;
-            result.axes[axis] = reciprocal(result.axes[axis], signal);
+            result.axes[axis] = reciprocal(result.axes[axis], signal, inverse);
             result.axes[axis].centre = centre;
         }
         return result;
-    }
-
-    // Seconds become hertz, plain samples cycles per sample and any other unit U 1/U, and back.
-    [[nodiscard]] Axis reciprocal(const Axis& axis, const Signal& signal) const {
-        const std::string& unit = axis.unit;
-        const double step = 1 / (static_cast<double>(signal.length) * axis.step);
-        if (unit == "Hz" || unit == "cycles/sample" || unit.starts_with("1/")) {
-            return {unit == "Hz" ? "s" : unit.starts_with("1/") ? unit.substr(2) : "", 0, step};
-        }
-        if (inverse && unit.empty()) {
-            return {};
-        }
-        return {unit == "s"    ? "Hz"
-                : unit.empty() ? "cycles/sample"
-                               : "1/" + unit,
-                0, step, signal.kind == Kind::complex ? std::abs(1 / axis.step) : 0};
     }
 
     // Each step would be a pass over memory, so a GPU takes the last two axes at once if it can.
@@ -107,10 +94,7 @@ struct Variant {
     void expand(const Stage& stage, Subgraph& graph) const {
         const auto& norm = stage.text("norm");
         const auto add = [&](Array x, size_t axis, const Signal& signal) {
-            const auto n = static_cast<double>(signal.length);
-            const double scale = norm == "ortho"                   ? 1 / std::sqrt(n)
-                                 : (norm == "backward") == inverse ? 1 / n
-                                                                   : 1;
+            const double scale = norm_scale(norm, inverse, signal.length);
             return graph.add(
                 "fft_axis", {x},
                 axis_options(axis, signal, inverse, scale, real_of(stage.output().dtype)));
@@ -147,8 +131,10 @@ Operation& add_transform(Plugin& plugin, const char* name, Variant variant, cons
             Range{1, 0x1p40})
         .choice("norm", {"backward", "ortho", "forward"},
                 "Which direction divides by the length; ortho divides both by its root")
-        .infer([variant](const Stage& stage) { return variant.infer(stage); })
-        .expand([variant](const Stage& stage, Subgraph& graph) { variant.expand(stage, graph); });
+        .infer([variant](const Stage& stage) { return variant.for_stage(stage).infer(stage); })
+        .expand([variant](const Stage& stage, Subgraph& graph) {
+            variant.for_stage(stage).expand(stage, graph);
+        });
 }
 
 } // namespace
@@ -162,6 +148,39 @@ std::vector<size_t> chosen_axes(const Stage& stage) {
         throw invalid("'axes' is empty; name at least one axis").at("axes");
     }
     return axes;
+}
+
+std::vector<size_t> distinct_axes(const Stage& stage) {
+    auto axes = chosen_axes(stage);
+    for (const size_t axis : axes) {
+        if (std::ranges::count(axes, axis) > 1) {
+            throw invalid("axis ", axis, " is named twice; give each axis once").at("axes");
+        }
+    }
+    return axes;
+}
+
+Axis reciprocal(const Axis& axis, const Signal& signal, bool inverse) {
+    const std::string& unit = axis.unit;
+    const double step = 1 / (static_cast<double>(signal.length) * axis.step);
+    if (unit == "Hz" || unit == "cycles/sample" || unit.starts_with("1/")) {
+        return {unit == "Hz" ? "s" : unit.starts_with("1/") ? unit.substr(2) : "", 0, step};
+    }
+    if (inverse && unit.empty()) {
+        return {};
+    }
+    return {unit == "s"    ? "Hz"
+            : unit.empty() ? "cycles/sample"
+                           : "1/" + unit,
+            0, step, signal.kind == Kind::complex ? std::abs(1 / axis.step) : 0};
+}
+
+double norm_scale(const std::string& norm, bool inverse, int64_t length) {
+    const auto n = static_cast<double>(length);
+    if (norm == "ortho") {
+        return 1 / std::sqrt(n);
+    }
+    return (norm == "backward") == inverse ? 1 / n : 1;
 }
 
 Streaming stream_across_axes(const Stage& stage) {
@@ -178,12 +197,15 @@ Array resized(Subgraph& graph, Array x, size_t axis, int64_t length) {
 }
 
 Array reshaped(Subgraph& graph, Array x, const Shape& shape) {
-    return graph.add("reshape", {x}, options({{"shape", shape}}));
+    return graph.type(x).shape == shape ? x
+                                        : graph.add("reshape", {x}, options({{"shape", shape}}));
 }
 
 void add_transforms(Plugin& plugin) {
     add_transform(plugin, "fft", {Kind::complex, false},
                   "The discrete Fourier transform, as numpy.fft.fftn.")
+        .option<bool>("onesided", false,
+                      "Real data gives half a spectrum, as with rfft; complex data gives all of it")
         .workload(usual_sizes);
     add_transform(plugin, "ifft", {Kind::complex, true},
                   "The inverse transform, as numpy.fft.ifftn.");

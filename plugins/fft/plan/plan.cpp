@@ -61,7 +61,7 @@ class Planner {
         for (const int64_t length : lengths) {
             const bool last = plan.passes.size() + 1 == lengths.size();
             const Signal signal = plan.passes.empty() ? first : Signal{Kind::complex, length};
-            const bool in_ring = length < t_.signal.points() && wants_ring();
+            const bool in_ring = length < t_.signal.points() && suits_ring();
             auto made = plan_tile({signal, t_.real, !last || t_.whole_inner > 1, true,
                                    in_ring ? t_.signal.length : 0},
                                   device_, settings_);
@@ -77,7 +77,7 @@ class Planner {
         plan.scratch_slabs =
             cpu_ ? std::clamp<int64_t>(device_.compute_units * (2 << 20) / slab_bytes_, 1, t_.outer)
                  : t_.outer;
-        if (count == 2 && wants_ring()) {
+        if (count == 2 && suits_ring()) {
             balance(plan.passes[0], plan.passes[1]);
             if (settings_.launches == Launches::automatic &&
                 std::max(plan.passes[0].items(), plan.passes[1].items()) > ring_items) {
@@ -85,16 +85,24 @@ class Planner {
                 apart.launches = Launches::one_for_each_pass;
                 return Planner(t_, device_, apart).passes(count);
             }
-            plan.ring = ring(plan.passes[0], plan.passes[1]);
-            plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
+            if (outgrows_cache() || settings_.launches == Launches::one_for_both) {
+                plan.ring = ring(plan.passes[0], plan.passes[1]);
+                plan.scratch_slabs = std::min(plan.ring->blocks * plan.ring->block_slabs, t_.outer);
+            }
         }
         return plan;
     }
 
+    [[nodiscard]] bool outgrows_cache() const {
+        return t_.signal.length * t_.whole_inner * column_bytes(t_.signal, t_.real) *
+                   t_.whole_outer >=
+               128 << 20;
+    }
+
     // The ring pays where a few slabs fit in a second-level cache of tens of MiB, and the array
     // does not. Its waits need forward progress and release order, which only NVIDIA's PTX
-    // promises.
-    [[nodiscard]] bool wants_ring() const {
+    // promises. A smaller batch gets the same tiles, so that every block of a stream rounds alike.
+    [[nodiscard]] bool suits_ring() const {
         if (cpu_ || settings_.launches == Launches::one_for_each_pass) {
             return false;
         }
@@ -102,9 +110,7 @@ class Planner {
                                  (device_.nvidia_capability >= 89 && device_.compute_units >= 60);
         const int64_t slab = t_.signal.length * t_.whole_inner;
         return settings_.launches == Launches::one_for_both ||
-               (large_cache && slab * value_bytes_ <= 8 << 20 &&
-                slab * column_bytes(t_.signal, t_.real) * t_.whole_outer >= 128 << 20 &&
-                has_ring_ptx(device_, t_.real));
+               (large_cache && slab * value_bytes_ <= 8 << 20 && has_ring_ptx(device_, t_.real));
     }
 
     // The passes share a work-group, of which the smaller tile should not leave half idle.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.signal
-from chunks import cpu_devices, cut_into, long_test, run_cut, run_cut_and_whole, shares
+from chunks import cases, cpu_devices, cut_into, long_test, run_cut, run_cut_and_whole, shares
 from compare import assert_same, random_array, relative_error
 from disguise import disguise
 from fftw import reference, tolerance
@@ -11,10 +11,6 @@ from tunings import store_tuning
 
 F32, F64 = "float32", "float64"
 KIB = 1024
-
-
-def cases(quick, slow):
-    return [*quick, *(pytest.param(*case, marks=long_test) for case in slow)]
 
 
 def check_transform(clweave, run, op, precision, n, outer, inner, **cut):
@@ -134,7 +130,7 @@ def check_convolution(clweave, run, mode, shape, taps, **cut):
     ("mode", "shape"), cases([("same", (1, 5000))], [("full", (3, 7001)), ("valid", (2, 9000))])
 )
 def test_convolution_across_the_borders_of_chunks(clweave, mode, shape):
-    check_convolution(clweave, run_cut_and_whole, mode, shape, 9, chunks=4 * shape[0])
+    check_convolution(clweave, run_cut_and_whole, mode, shape, 41, chunks=4 * shape[0])
 
 
 @long_test

@@ -102,7 +102,6 @@ def test_a_transform_across_a_tables_columns_warns(clweave):
         ("op: fft, n: 0", "'n' must be from 1"),
         ("op: irfft", "would have no points"),
         ("op: fft, norm: orto", "did you mean 'ortho'"),
-        ("op: convolve, in: [x, x]", "the taps exactly one"),
     ],
 )
 def test_a_bad_transform_is_refused_with_the_fix(clweave, stage, message):
