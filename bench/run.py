@@ -18,6 +18,7 @@ SUITES = (
     "fusion",
     "everyday",
     "filters",
+    "spectra",
     "loops",
     "chunks",
     "live",

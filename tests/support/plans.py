@@ -38,7 +38,8 @@ def parse_plan(text):
     groups = []
     for line in text.splitlines():
         if head := re.fullmatch(r" *\d+  (\d+) kernels? +(.*) \(stages? (.*)\)", line):
-            groups.append(Group(int(head[1]), head[2], [int(n) for n in head[3].split(",")], []))
+            stages = [int(number.split(".")[0]) for number in head[3].split(",")]
+            groups.append(Group(int(head[1]), head[2], stages, []))
         elif written := re.fullmatch(r" +writes (.*?): (.*)", line):
             groups[-1].writes.append(written.groups())
     return Plan(text, groups)

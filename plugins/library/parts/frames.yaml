@@ -1,0 +1,105 @@
+description: >
+  What the library's definitions share. Pipelines do not see these. Several are definitions of their
+  own because a default measures their input, and so can give `generate` a length.
+define:
+  remove_trend:
+    description: Takes a trend from the last axis.
+    params: {type: {choices: [constant, linear, false]}, length: n}
+    stages:
+      # `type` picks a stage by its id, and the others are not run.
+      - {op: require, that: $length > 0, message: the signal is empty, id: false}
+      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: mean}
+      - {op: map, in: [false, mean], expr: x - y, id: constant}
+      # The distance from the middle, in two parts that float32 holds exactly at any length.
+      - {op: generate, shape: $length, expr: (i - n0 // 2 + 2048) // 4096 * 4096, id: far}
+      - {op: generate, shape: $length, expr: (i - n0 // 2 + 2048) % 4096 - 2048 + (1 - n0 % 2) / 2, id: near}
+      - {op: map, in: [constant, far, near], expr: "(x * y + x * z) * (12 / max($length ** 2 - 1, 1))"}
+      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: slope}
+      - op: map
+        in: {x: constant, slope: slope, far: far, near: near}
+        expr: x - (slope * far + slope * near)
+        id: linear
+    outputs: {out: $type}
+
+  signal_along:
+    description: Moves `axis` to the end, gives it the rate unless that is 0, and warns if it is short.
+    params: {axis: {}, rate: {}, size: {}}
+    stages:
+      - {op: moveaxis, source: $axis, destination: -1}
+      - {op: units, rate: $rate}
+      - {op: require, that: most_n > 0, message: the signal is empty}
+      - op: require
+        that: most_n >= $size
+        warn: true
+        message: the signal is shorter than a frame of $size, so the frames shrink to its length
+
+  padded_like:
+    description: Lengthens x with zeros to the length of `other`, where both are known.
+    inputs: [other, x]
+    params: {length: most_n}
+    stages:
+      - {op: pad, in: x, after: "where(max($length, most_n) < 2 ** 58, max($length - most_n, 0), 0)"}
+
+  spectra_of_frames:
+    description: The scaled spectrum of each whole frame; half of it for real data.
+    params: {size: {}, hop: {}, window: {}, beta: {}, alpha: {}, scaling: {}, detrend: {}}
+    stages:
+      - {op: frame, size: $size, hop: $hop}
+      - {op: remove_trend, type: $detrend}
+      - {op: window, kind: $window, beta: $beta, alpha: $alpha, scaling: $scaling}
+      - {op: fft, onesided: true}
+
+  pad_to_frames:
+    description: Adds zeros so that the first frame centres on the first sample, and the last is whole.
+    params: {size: {}, hop: {}}
+    stages:
+      - {op: pad, before: $size // 2, after: "$size // 2 + min($hop, $size) - 1"}
+
+  count_mirrors:
+    description: >
+      In half a spectrum, each bin but the first, and the last of an even size, also stands for its
+      mirror image.
+    params: {size: {}, bins: n}
+    stages:
+      - op: generate
+        shape: $bins
+        expr: where(($bins == $size) | (i == 0) | (2 * i == $size), 1, 2)
+        id: sides
+      - {op: map, in: [x, sides], expr: x * y}
+
+  mean_power:
+    params: &estimate {size: {}, hop: {}, window: {}, beta: {}, alpha: {}, scaling: {}, detrend: {}}
+    stages:
+      - &spectra
+        {op: spectra_of_frames, size: $size, hop: $hop, window: $window, beta: $beta, alpha: $alpha,
+         scaling: $scaling, detrend: $detrend}
+      - {op: map, expr: abs2(x)}
+      - {op: reduce, fn: mean, axis: -2}
+      - {op: count_mirrors, size: $size}
+
+  mean_cross_power:
+    inputs: [x, y]
+    params: *estimate
+    stages:
+      - {<<: *spectra, in: x, id: first}
+      - {<<: *spectra, in: y, id: second}
+      - {op: map, in: [first, second], expr: conj(x) * y}
+      - {op: reduce, fn: mean, axis: -2}
+      - {op: count_mirrors, size: $size}
+
+  centred_spectra:
+    params: *estimate
+    stages:
+      - {op: pad_to_frames, size: $size, hop: $hop}
+      - *spectra
+      - {op: units, axis: -2, start: 0}
+
+  quarter_turn:
+    description: Delays each frequency of x along `axis` by a quarter of its period.
+    inputs: [measured, x]
+    params: {axis: {}, length: n}
+    stages:
+      - {op: rfft, in: x, axes: $axis}
+      # irfft ignores the imaginary parts of the end bins, and so drops those bins.
+      - {op: map, expr: "complex(imag(x), -real(x))"}
+      - {op: irfft, axes: $axis, n: $length}
