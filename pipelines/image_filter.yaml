@@ -9,8 +9,6 @@ stages:
 
   # A Gaussian is separable: one pass along the rows, and one along the columns.
   - {op: read, path: $input, id: image}
-  - {op: convolve, in: [image, taps], mode: same}
-  - {op: transpose, axes: [1, 0], id: columns}
-  - {op: convolve, in: [columns, taps], mode: same}
-  - {op: transpose, axes: [1, 0]}
+  - {op: convolve, in: [image, taps], mode: same, id: rows}
+  - {op: convolve, in: [rows, taps], mode: same, axes: 0}
   - {op: write, path: $output}

@@ -11,16 +11,15 @@ params:
   picture: ${output.dir}/${output.stem}.png
 stages:
   - op: generate
+    id: chirp
     shape: $length
     dtype: complex64
     expr: exp(2j * pi * ($from * i + ($to - $from) * i * i / (2 * $length)))
-  - {op: slice, step: -1}
-  - {op: map, expr: conj(x), id: taps}
 
   - {op: read, path: $input, id: signal}
-  - {op: convolve, in: [signal, taps], mode: valid}
+  - {op: correlate, in: [signal, chirp], mode: valid}
   - {op: write, path: $output}
-  - {op: plot, path: $picture, title: "Match of ${input.name}", xlabel: End of the chirp}
+  - {op: plot, path: $picture, title: "Match of ${input.name}", xlabel: Start of the chirp}
 
   - {op: map, expr: abs2(x)}
   - {op: reduce, fn: argmax, axis: -1}

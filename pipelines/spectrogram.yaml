@@ -11,27 +11,19 @@ params:
   output: spectrogram.npy
   picture: ${output.dir}/${output.stem}.png
 stages:
-  - {op: generate, shape: $size, expr: 1}
-  - {op: window, kind: $window}
-  - {op: map, expr: x * x}
-  - {op: reduce, fn: sum, id: energy}
-
   - {op: read, path: $input}
-  - {op: frame, size: $size, hop: $hop, id: frames}
-  - {op: reduce, fn: mean, axis: -1, keepdims: true, id: means}
-  - {op: map, in: [frames, means], expr: x - y}
-  - {op: window, kind: $window}
-  - {op: rfft, id: spectra}
+  - {op: units, rate: $rate}
+  - {op: frame, size: $size, hop: $hop}
+  - {op: detrend, type: constant}
+  - {op: window, kind: $window, scaling: density}
+  - {op: rfft}
   # Every bin but 0 and the Nyquist frequency also stands for its negative twin.
-  - op: map
-    in: [spectra, energy]
-    expr: abs2(x) * where(2 * i1 % $size == 0, 1, 2) / (y * where($rate > 0, $rate, rate))
+  - {op: map, expr: "abs2(x) * where(2 * i1 % $size == 0, 1, 2)"}
   - {op: transpose, axes: [1, 0]}
   - {op: write, path: $output}
   - op: plot
     path: $picture
     kind: heatmap
     scale: db
-    rate: $rate
     title: Spectrogram of ${input.name}
     zlabel: Power density

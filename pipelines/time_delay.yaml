@@ -8,12 +8,10 @@ params:
   picture: ${output.dir}/${output.stem}.png
 stages:
   - {op: read, path: $input, id: both}
-  - {op: slice, axis: 0, index: 0}
-  - {op: slice, step: -1, id: reversed}
-
+  - {op: slice, axis: 0, index: 0, id: first}
   - {op: slice, in: both, axis: 0, index: 1}
   - {op: pad, before: $most, after: $most, id: padded}
-  - {op: convolve, in: [padded, reversed], mode: valid}
+  - {op: correlate, in: [padded, first], mode: valid}
   - {op: units, origin: $most, id: correlation}
   - {op: write, path: $output}
   - {op: plot, path: $picture, title: "Correlation of ${input.name}", xlabel: Lag}
