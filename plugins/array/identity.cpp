@@ -36,7 +36,7 @@ class HostTotal {
         } else if (fn == "argmin" || fn == "argmax") {
             is_right = got == static_cast<double>(index);
         } else {
-            return Verdict::unknown;
+            return Verdict::undecided;
         }
         return is_right ? Verdict::right : Verdict::wrong;
     }
@@ -106,7 +106,7 @@ Verdict test_runs(const Stage& stage, const Trial& trial) {
 Verdict test_totals(const Stage& stage, const Trial& trial) {
     const Shape& shape = stage.input().shape;
     return element_count(shape, 3) > 1
-               ? Verdict::unknown
+               ? Verdict::undecided
                : HostReduction{shape[0], shape[1], shape[2], shape[1], stage.integer("divisor")}
                      .judge(stage, trial);
 }

@@ -10,7 +10,7 @@
 
 namespace clweave {
 
-enum class Verdict : int32_t { unknown = CLW_VERDICT_UNKNOWN, right, wrong };
+enum class Verdict : int32_t { undecided = CLW_VERDICT_UNKNOWN, right, wrong };
 
 /// A dense array on the host, whose elements read as complex doubles. float16 reads as its bits.
 class HostValues {
