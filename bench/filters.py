@@ -78,7 +78,7 @@ def cases(count: int) -> list[Case]:
         sections((count,), 4),
         sections((512, count // 512), 4),
         sections((500, count // 500), 4),
-        sections((count,), 1),
+        sections((count,), 2),
         sections((count,), 6),
         sections((count // 2,), 4, "complex64"),
         sections((count // 2,), 4, "float64"),
