@@ -1,6 +1,7 @@
 """The jobs in pipelines/ that are built on the filters, against independent answers."""
 
 import numpy as np
+from chunks import long_test
 from compare import relative_error
 from scipy import signal
 
@@ -43,6 +44,7 @@ def test_heartbeats_are_found_under_drift_hum_and_noise(clweave):
     np.testing.assert_allclose(heartbeats(clweave, "ecg.npy"), beats, atol=0.01, rtol=0)
 
 
+@long_test
 def test_heartbeats_of_a_recording_are_those_that_scipy_finds(clweave, shared):
     path = shared / "data" / "ecg_mitbih208_360Hz.npy"
     band = signal.butter(2, [5, 15], "bandpass", fs=360, output="sos")

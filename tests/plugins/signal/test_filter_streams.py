@@ -29,6 +29,9 @@ def widened(x):
 
 
 @pytest.mark.parametrize(
+    "each_shape", ["native", pytest.param("gpu_shaped", marks=long_test)], indirect=True
+)
+@pytest.mark.parametrize(
     ("shape", "dtype"),
     [
         ((70_001,), "float32"),
@@ -54,7 +57,7 @@ def test_each_sample_comes_out_at_once_and_a_later_nan_spares_it(clweave):
         job.end()
 
 
-@pytest.mark.parametrize("length", [1, 20, 30_011])
+@pytest.mark.parametrize("length", [pytest.param(1, marks=long_test), 20, 30_011])
 def test_resampling_has_the_bits_of_a_file(clweave, length):
     x, stages = random_array(length), ["op: resample_poly, in: x, up: 147, down: 160, id: y"]
     got = streamed(clweave, stages, x)
