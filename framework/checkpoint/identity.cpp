@@ -19,36 +19,6 @@ std::string file_stamp(const std::string& path) {
                : "";
 }
 
-std::string sampled_data(const Graph& graph, const Node& node, const Arrays& given) {
-    constexpr int64_t block_bytes = 1 << 20;
-    constexpr int64_t most_blocks = 32;
-    const ArrayType& type = graph.arrays[node.outputs[0]];
-    const auto source = is_source(node) ? std::make_unique<OpenSource>(graph, node) : nullptr;
-    if (source && source->access == CLW_ACCESS_WHOLE) {
-        const HostArray all = HostArray::allocate(type);
-        source->read(Region::whole(type.shape), all.data.get());
-        return digest(
-            {reinterpret_cast<const char*>(all.data.get()), static_cast<size_t>(type.bytes())});
-    }
-    const Grid regions = contiguous_regions(type.shape, block_bytes / size_of(type.dtype));
-    // What came through a pipe has no file's time to vouch for the rest.
-    const int64_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
-    const bool spreads = count > 1 && (!source || source->access == CLW_ACCESS_ANY);
-    std::string digests;
-    for (int64_t k = 0; k < count; ++k) {
-        const Region region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
-        std::string block(region.count() * size_of(type.dtype), 0);
-        auto* data = reinterpret_cast<std::byte*>(block.data());
-        if (source) {
-            source->read(region, data);
-        } else {
-            given.at(node.outputs[0])->read(region, data);
-        }
-        digests += digest(block);
-    }
-    return digests;
-}
-
 // Unlike to_string, it keeps a map's keys.
 std::string spelled(const Value& value) {
     std::vector<std::string> items;
@@ -142,6 +112,36 @@ std::string rate_and_axes(const ArrayType& type) {
 }
 
 } // namespace
+
+std::string sampled_data(const Graph& graph, const Node& node, const Arrays& given) {
+    constexpr int64_t block_bytes = 1 << 20;
+    constexpr int64_t most_blocks = 32;
+    const ArrayType& type = graph.arrays[node.outputs[0]];
+    const auto source = is_source(node) ? std::make_unique<OpenSource>(graph, node) : nullptr;
+    if (source && source->access == CLW_ACCESS_WHOLE) {
+        const HostArray all = HostArray::allocate(type);
+        source->read(Region::whole(type.shape), all.data.get());
+        return digest(
+            {reinterpret_cast<const char*>(all.data.get()), static_cast<size_t>(type.bytes())});
+    }
+    const Grid regions = contiguous_regions(type.shape, block_bytes / size_of(type.dtype));
+    // What came through a pipe has no file's time to vouch for the rest.
+    const int64_t count = source ? std::min(regions.size(), most_blocks) : regions.size();
+    const bool spreads = count > 1 && (!source || source->access == CLW_ACCESS_ANY);
+    std::string digests;
+    for (int64_t k = 0; k < count; ++k) {
+        const Region region = regions[spreads ? k * (regions.size() - 1) / (count - 1) : k];
+        std::string block(region.count() * size_of(type.dtype), 0);
+        auto* data = reinterpret_cast<std::byte*>(block.data());
+        if (source) {
+            source->read(region, data);
+        } else {
+            given.at(node.outputs[0])->read(region, data);
+        }
+        digests += digest(block);
+    }
+    return digests;
+}
 
 std::string named_files(const Node& node) {
     std::string text;

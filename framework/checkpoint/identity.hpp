@@ -5,6 +5,9 @@
 
 namespace clweave {
 
+/// The digests of a source's data, up to 32 MiB from all over it, or of all of a given array.
+std::string sampled_data(const Graph& graph, const Node& node, const Arrays& given);
+
 /// The path, size and time of each file that one of the node's options names.
 std::string named_files(const Node& node);
 

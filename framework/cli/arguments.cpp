@@ -31,7 +31,7 @@ constexpr std::array commands{
                 "Validate a pipeline's options, shapes and dtypes, without a device",
                 "set plugin-path quiet"},
     CommandHelp{"plan", "FILE", "Show a pipeline's shapes, fused groups, chunks and memory",
-                "set devices memory no-fuse kernels dot plugin-path"},
+                "set devices memory ranks no-fuse kernels dot plugin-path"},
     CommandHelp{"tune", "[FILE]", "Find the fastest kernels for a pipeline, or for the usual sizes",
                 "set devices memory plugin-path quiet"},
     CommandHelp{"devices", "", "List the OpenCL devices", "json"},
@@ -67,6 +67,7 @@ constexpr std::array flags{
     Flag{"checkpoint", "DIR", "keep finished chunks here, so that the same command resumes"},
     Flag{"latency", "TIME",
          "the longest that a live job's samples wait for a block (default: 100ms)"},
+    Flag{"ranks", "N", "plan for N ranks that each have the devices, and show their traffic"},
     Flag{"kernels", "DIR", "save the generated OpenCL source"},
     Flag{"dot", "", "print the plan for Graphviz"},
     Flag{"json", "", "print a JSON list"},
@@ -113,12 +114,11 @@ Setting parse_setting(const char* flag, const std::string& text) {
     return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-int parse_repeat(const std::string& text) {
-    constexpr int most = 100'000;
+int parse_count(const char* flag, const std::string& text, int most) {
     int count = 0;
     const char* end = text.data() + text.size();
     if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most) {
-        throw invalid("--repeat takes a count from 1 to ", most, ", not '", text, "'");
+        throw invalid(flag, " takes a count from 1 to ", most, ", not '", text, "'");
     }
     return count;
 }
@@ -221,7 +221,8 @@ Arguments read_command(const CommandHelp& command, const Parsed& parsed) {
     a.plugin_paths = parsed.all("plugin-path");
     a.devices = parsed.one("devices");
     a.memory = parsed.has("memory") ? parse_memory(parsed.one("memory")) : 0;
-    a.repeat = parsed.has("repeat") ? parse_repeat(parsed.one("repeat")) : 1;
+    a.repeat = parsed.has("repeat") ? parse_count("--repeat", parsed.one("repeat"), 100'000) : 1;
+    a.ranks = parsed.has("ranks") ? parse_count("--ranks", parsed.one("ranks"), 1024) : 1;
     if (parsed.has("latency")) {
         a.latency_ms = parse_latency(parsed.one("latency"));
     }

@@ -15,6 +15,7 @@ struct Arguments {
     std::string devices;
     int64_t memory = 0;
     int repeat = 1;
+    int ranks = 1;
     std::optional<double> latency_ms;
     std::string report;
     std::string trace;

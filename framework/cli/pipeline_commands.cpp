@@ -6,6 +6,7 @@
 #include "graph/loop.hpp"
 #include "program/display.hpp"
 #include "program/stream_display.hpp"
+#include "program/traffic.hpp"
 #include "run/local_worker.hpp"
 
 #include <cerrno>
@@ -55,8 +56,11 @@ int plan_command(const Arguments& arguments) {
     const Graph graph = load_job(arguments);
     const auto devices = devices_for_jobs(arguments.devices);
     Workers workers = workers_for(graph, local_workers(devices, arguments.memory));
-    const Planning planning =
-        planning_for(workers, {{!arguments.no_fuse}, devices[0].wide_indices});
+    Planning planning = planning_for(workers, {{!arguments.no_fuse}, devices[0].wide_indices});
+    planning.ranks = arguments.ranks;
+    for (Device& model : planning.models) {
+        model.workers *= arguments.ranks;
+    }
     Graph live = graph;
     live.prune();
     const Program program = lower(live, planning);
@@ -75,7 +79,8 @@ int plan_command(const Arguments& arguments) {
         dropped > 0) {
         print(cat("Stages dropped because they feed no sink: ", dropped, '\n'));
     }
-    print(display.summary(workers.size()));
+    print(cat(arguments.ranks > 1 ? traffic_text(program, planning) : "",
+              display.summary(workers.size() * arguments.ranks)));
     return CLW_OK;
 }
 

@@ -62,6 +62,9 @@ class RunCommand {
             auto& first = dynamic_cast<LocalWorker&>(*team_.workers()[0]);
             print(profile_text(total_, first.context().measure_bandwidth()), stderr);
         }
+        if (!arguments_.report.empty() || !arguments_.trace.empty()) {
+            team_.add_traffic(total_);
+        }
         if (!arguments_.report.empty()) {
             save(arguments_.report, report_json(total_));
         }
@@ -134,7 +137,7 @@ int run_each(RunCommand& command, const Arguments& arguments, const Setting& eac
 } // namespace
 
 int run_command(const Arguments& arguments) {
-    Team team(arguments.devices, arguments.memory);
+    Team team(arguments.devices, arguments.memory, !arguments.trace.empty());
     if (team.serves(arguments.plugin_paths)) {
         return CLW_OK;
     }

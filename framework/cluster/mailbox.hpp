@@ -10,46 +10,68 @@
 
 namespace clweave {
 
+struct Message {
+    int from = 0;
+    wire::Json json;
+    Payload payload;
+};
+
 /// MPI's own waits spin, which would take a core from the work, so this polls and sleeps.
 /// Thread-safe.
 class Mailbox {
   public:
+    /// The topics of messages that answer nothing. An answer has a topic of its own.
+    enum Topic : int64_t { orders, reads, farewells, first_free_topic };
+
     explicit Mailbox(std::unique_ptr<Transport> transport);
     Mailbox(const Mailbox&) = delete;
     Mailbox& operator=(const Mailbox&) = delete;
     ~Mailbox() { close(); }
 
     /// After close(), messages are dropped.
-    void send(int to, int64_t topic, const wire::Json& message);
+    void send(int to, int64_t topic, const wire::Json& message, Payload payload = {});
 
-    /// Waits for the next message from a rank on a topic. Fails after close().
-    wire::Json receive(int from, int64_t topic);
+    /// Waits for the next message on a topic. Gives none after close().
+    std::optional<Message> receive(int64_t topic);
 
-    /// A topic that no other call here has given; 0 is for messages that answer nothing.
-    int64_t new_topic() { return ++last_topic_; }
+    /// Sends a message whose "topic" is a new one, and returns that.
+    int64_t ask(int to, int64_t topic, wire::Json message);
 
-    /// Sends what is queued, then ends MPI.
+    /// Waits for the answer to `ask`. Fails after close().
+    Message answer(int64_t topic);
+
+    /// One that no other call here has given.
+    int64_t new_number() { return next_number_++; }
+
+    /// Memory for a payload. Fresh pages cost more than copying into them, so it is used again.
+    Payload allocate(int64_t bytes);
+
+    /// Sends what is queued, waits until every rank has done so, and ends MPI.
     void close();
 
     const int rank;
     const int size;
     const int host_rank;
     const int host_size;
+    std::atomic<int64_t> bytes_sent = 0;
+    std::atomic<int64_t> bytes_received = 0;
 
   private:
     struct Box {
-        std::deque<std::vector<uint8_t>> messages;
+        std::deque<Envelope> messages;
         std::condition_variable arrived;
     };
 
     void carry();
 
     std::unique_ptr<Transport> transport_;
-    std::atomic<int64_t> last_topic_ = 0;
+    std::atomic<int64_t> next_number_ = first_free_topic;
+    std::mutex pool_mutex_;
+    std::multimap<int64_t, std::shared_ptr<std::byte>> pool_; ///< by their sizes
     std::mutex mutex_;
     std::condition_variable posted_;
     std::vector<Envelope> outgoing_;
-    std::map<std::pair<int, int64_t>, Box> boxes_;
+    std::map<int64_t, Box> boxes_;
     bool closed_ = false;
     std::thread thread_;
 };

@@ -74,41 +74,50 @@ std::vector<DeviceInfo> share_of(std::vector<DeviceInfo> devices, size_t rank, s
 
 } // namespace
 
-Team::Team(std::string devices, int64_t memory_cap)
+Team::Team(std::string devices, int64_t memory_cap, bool traces)
     : devices_(std::move(devices)), memory_cap_(memory_cap) {
     if (const auto ranks = launched_ranks();
         ranks.value_or(2) > 1 && environment("CLWEAVE_NO_MPI").empty()) {
-        mailbox_ = std::make_shared<Mailbox>(open_transport(ranks));
+        exchange_ = std::make_shared<RankExchange>(std::make_shared<Mailbox>(open_transport(ranks)),
+                                                   traces);
     }
 }
 
 Team::~Team() {
-    if (mailbox_ && mailbox_->rank == 0) {
-        dismiss(*mailbox_);
+    if (exchange_ && exchange_->mailbox->rank == 0) {
+        dismiss(*exchange_->mailbox);
     }
 }
 
 Workers Team::own_workers() const {
     const auto chosen = devices_for_jobs(devices_);
-    return mailbox_ ? local_workers(share_of(chosen, mailbox_->host_rank, mailbox_->host_size),
-                                    memory_cap_, mailbox_->rank)
-                    : local_workers(chosen, memory_cap_);
+    if (!exchange_) {
+        return local_workers(chosen, memory_cap_);
+    }
+    const Mailbox& own = *exchange_->mailbox;
+    return local_workers(share_of(chosen, own.host_rank, own.host_size), memory_cap_, own.rank);
 }
 
 bool Team::serves(const std::vector<std::string>& plugin_folders) {
-    if (!mailbox_ || mailbox_->rank == 0) {
+    if (!exchange_ || exchange_->mailbox->rank == 0) {
         return false;
     }
     follow(
-        mailbox_, [&] { return own_workers(); }, plugin_folders);
+        exchange_, [&] { return own_workers(); }, plugin_folders);
     return true;
+}
+
+void Team::add_traffic(Measurements& measured) const {
+    if (exchange_) {
+        clweave::add_traffic(*exchange_, measured);
+    }
 }
 
 const Workers& Team::workers() {
     if (workers_.empty() && !refusal_) {
         try {
             Workers all = own_workers();
-            std::ranges::copy(mailbox_ ? remote_workers(mailbox_) : Workers(),
+            std::ranges::copy(exchange_ ? remote_workers(exchange_) : Workers(),
                               std::back_inserter(all));
             workers_ = all;
         } catch (const Error& error) {

@@ -5,12 +5,12 @@
 
 namespace clweave {
 
-class Mailbox;
+class RankExchange;
 
 class Team {
   public:
     /// Joins the other ranks, if there are any. `devices` is as for select_devices.
-    Team(std::string devices, int64_t memory_cap);
+    Team(std::string devices, int64_t memory_cap, bool traces = false);
     Team(const Team&) = delete;
     Team& operator=(const Team&) = delete;
 
@@ -23,12 +23,15 @@ class Team {
     /// For rank 0. The devices are found at the first call.
     const Workers& workers();
 
+    /// For rank 0: adds what has crossed between the ranks.
+    void add_traffic(Measurements& measured) const;
+
   private:
     [[nodiscard]] Workers own_workers() const;
 
     std::string devices_;
     int64_t memory_cap_;
-    std::shared_ptr<Mailbox> mailbox_;
+    std::shared_ptr<RankExchange> exchange_; ///< null where there are no other ranks
     Workers workers_;
     std::optional<Error> refusal_; ///< of a rank, which greets only once
 };

@@ -15,20 +15,30 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Targets, arrays, staged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FusionOptions, enabled, in_loop)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grid, shape, tile, lead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Phase, targets, grid, is_whole_graph, loads, peak_bytes, effort,
-                                   overlaps)
+                                   overlaps, is_copy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopSteps, first, count, stacked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Concessions, max_group_size, local_bytes, apart, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecuteOptions, repeat, trace, guard_buffers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, phase, steps, execute, concessions, room, caches_loads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task::Afar, further, returned)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, phase, steps, execute, room, may_stay, fetched,
+                                   caches_loads, rereads, afar)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredLayout, axis, grain, most_in_memory, may_have_gaps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DraftPlace, path, name, offset, type, stamp)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultPiece, array, region)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Span, name, lane, start, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroupTime, title, launches, bytes, ms, stages, ordinal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device_ms, kernel_launches, bytes_to_device,
                                    bytes_from_device, peak_device_bytes, groups, spans)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, name, identity, index, rank, lanes, forced_chunks,
                                    unit_speed, shares_host_memory, is_reserve)
-// NOLINTEND(bugprone-macro-parentheses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, pieces, measured, ms, tunings)
 
 namespace wire {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Placed, region, rank, id, offset)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlacedArray, type, layout, boxes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, task, schedule, device, lane, arrays, kept, drafts)
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace {
 
 Json encode_value(const Value& value) {
@@ -141,21 +151,30 @@ Schedule decode_schedule(const Json& json, Registry registry) {
     return schedule;
 }
 
-Json encode(const Task& task) {
-    Json json = task;
-    if (task.region) {
-        json["region"] = *task.region;
+Json encode(const PlacedArray& array) { return array; }
+PlacedArray decode_array(const Json& json) { return json; }
+
+Json encode(const Order& order) {
+    Json json = order;
+    if (order.task.region) {
+        json["region"] = *order.task.region;
     }
     return json;
 }
 
-Task decode_task(const Json& json) {
-    auto task = json.get<Task>();
+Order decode_order(const Json& json) {
+    auto order = json.get<Order>();
     if (json.contains("region")) {
-        task.region = json.at("region").get<Region>();
+        order.task.region = json.at("region").get<Region>();
     }
-    return task;
+    return order;
 }
+
+Json encode(const std::vector<Region>& regions) { return regions; }
+std::vector<Region> decode_regions(const Json& json) { return json; }
+
+Json encode(const DraftPlace& place) { return place; }
+DraftPlace decode_place(const Json& json) { return json; }
 
 Json encode(const WorkerInfo& info) {
     Json json = info;
@@ -175,58 +194,24 @@ WorkerInfo decode_info(const Json& json) {
 }
 
 Json encode(const Error& error) {
-    Json json{{"status", error.status},
-              {"what", error.what()},
-              {"place", error.place},
-              {"cause", error.cause}};
-    if (const auto* refusal = dynamic_cast<const KernelRefusal*>(&error)) {
-        json["needed"] = refusal->needed;
-    }
-    return json;
+    return {{"status", error.status},
+            {"what", error.what()},
+            {"place", error.place},
+            {"cause", error.cause}};
 }
 
+// An error may pass through several ranks, and names the first.
 void throw_error(const Json& json, int rank) {
-    const Error error = Error(json.at("status").get<clw_status>(),
-                              cat(json.at("what").get<std::string>(), " (on rank ", rank, ')'))
-                            .at(json.at("place").get<Place>())
-                            .caused_by(json.at("cause").get<Error::Cause>());
-    if (json.contains("needed")) {
-        throw KernelRefusal(error, json.at("needed").get<Concessions>());
-    }
-    throw Error(error);
+    const std::string what = json.at("what");
+    const bool is_named = what.ends_with(')') && what.find(" (on rank ") != std::string::npos;
+    throw Error(json.at("status").get<clw_status>(),
+                is_named ? what : cat(what, " (on rank ", rank, ')'))
+        .at(json.at("place").get<Place>())
+        .caused_by(json.at("cause").get<Error::Cause>());
 }
 
-Json encode(const ResultPiece& piece, Dtype dtype) {
-    Json json{{"array", piece.array}, {"region", piece.region}};
-    json["data"] = binary(piece.data.get(), piece.region.count() * size_of(dtype));
-    return json;
-}
-
-ResultPiece decode_piece(Json& json) {
-    const auto bytes = std::make_shared<Json::binary_t>(std::move(json.at("data").get_binary()));
-    return {json.at("array").get<ArrayId>(),
-            json.at("region").get<Region>(),
-            {bytes, reinterpret_cast<std::byte*>(bytes->data())}};
-}
-
-Json encode(const Outcome& outcome, const Graph& graph) {
-    Json json{
-        {"measured", outcome.measured}, {"tunings", outcome.tunings}, {"pieces", Json::array()}};
-    json["ms"] = outcome.ms;
-    for (const ResultPiece& piece : outcome.pieces) {
-        json["pieces"].push_back(encode(piece, graph.arrays[piece.array].dtype));
-    }
-    return json;
-}
-
-Outcome decode_outcome(Json& json) {
-    Outcome outcome{{},
-                    json.at("measured").get<Measurements>(),
-                    json.at("ms").get<double>(),
-                    json.at("tunings").get<Choices>()};
-    std::ranges::transform(json.at("pieces"), std::back_inserter(outcome.pieces), decode_piece);
-    return outcome;
-}
+Json encode(const Outcome& outcome) { return outcome; }
+Outcome decode_outcome(const Json& json) { return json; }
 
 } // namespace wire
 } // namespace clweave

@@ -15,22 +15,53 @@ Json encode(const Schedule& schedule);
 /// Loads into `registry` those of the sender's plugins that it lacks.
 Schedule decode_schedule(const Json& json, Registry registry);
 
-/// Without its schedule. Its results all come back, so none may stay on the device.
-Json encode(const Task& task);
-Task decode_task(const Json& json);
+/// A box of an array, and which rank's array holds it; see StoredPiece.
+struct Placed {
+    Region region;
+    int rank = 0;
+    int64_t id = 0;
+    Shape offset;
+};
+
+struct PlacedArray {
+    ArrayType type;
+    StoredLayout layout;
+    std::vector<Placed> boxes;
+};
+
+Json encode(const PlacedArray& array);
+PlacedArray decode_array(const Json& json);
+
+/// A task, with the ids by which a rank knows the objects that it needs.
+struct Order {
+    Task task;
+    int64_t schedule = 0;
+    size_t device = 0;
+    size_t lane = 0;
+    std::map<ArrayId, int64_t> arrays; ///< that it loads, but for the sources
+    std::map<ArrayId, int64_t> kept;
+    std::vector<std::pair<ArrayId, int64_t>> drafts;
+};
+
+Json encode(const Order& order);
+Order decode_order(const Json& json);
+
+Json encode(const std::vector<Region>& regions);
+std::vector<Region> decode_regions(const Json& json);
+
+Json encode(const DraftPlace& place);
+DraftPlace decode_place(const Json& json);
 
 Json encode(const WorkerInfo& info);
 WorkerInfo decode_info(const Json& json);
 
 Json encode(const Error& error);
 
-/// Throws an error that came from a rank, as the type that it had there.
+/// Throws an error that came from a rank.
 [[noreturn]] void throw_error(const Json& json, int rank);
 
-Json encode(const ResultPiece& piece, Dtype dtype);
-ResultPiece decode_piece(Json& json);
-
-Json encode(const Outcome& outcome, const Graph& graph);
-Outcome decode_outcome(Json& json);
+/// The pieces go without their data.
+Json encode(const Outcome& outcome);
+Outcome decode_outcome(const Json& json);
 
 } // namespace clweave::wire

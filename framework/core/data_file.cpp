@@ -5,6 +5,7 @@
 #include <clweave/sdk/error.hpp>
 
 #include <cstring>
+#include <utility>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -36,10 +37,20 @@ DataFile::DataFile(int descriptor, std::string name)
     }
 }
 
-DataFile::DataFile(const std::string& path, int flags)
-    : DataFile(open(path.c_str(), flags | O_CLOEXEC, 0666), path) {}
+DataFile::DataFile(const std::string& path, int flags, const std::string& name)
+    : DataFile(open(path.c_str(), flags | O_CLOEXEC, 0666), name.empty() ? path : name) {}
 
-DataFile::~DataFile() { close(descriptor_); }
+DataFile::~DataFile() {
+    if (descriptor_ >= 0) {
+        ::close(descriptor_);
+    }
+}
+
+void DataFile::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0) {
+        throw failure("cannot write ", name_, ": ", std::strerror(errno));
+    }
+}
 
 std::shared_ptr<DataFile> DataFile::temporary() {
     std::string folder = environment("TMPDIR");

@@ -10,8 +10,8 @@ namespace clweave {
 /// Every failure is an Error that names the file.
 class DataFile {
   public:
-    /// `flags` are those of open(2).
-    DataFile(const std::string& path, int flags);
+    /// `flags` are those of open(2). Messages use the `name`, or else the path.
+    DataFile(const std::string& path, int flags, const std::string& name = "");
     DataFile(const DataFile&) = delete;
     DataFile& operator=(const DataFile&) = delete;
     ~DataFile();
@@ -26,6 +26,9 @@ class DataFile {
     void discard(int64_t offset, int64_t bytes) const;
 
     void sync() const;
+
+    /// A network's file system may report a failed write only here. Nothing else may follow.
+    void close();
 
     /// Syncs every file of the file system that holds this one.
     void sync_file_system() const;

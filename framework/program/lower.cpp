@@ -1,6 +1,7 @@
 #include "program/program.hpp"
 
 #include "graph/parts.hpp"
+#include "program/copies.hpp"
 #include "program/loop_body.hpp"
 #include "schedule/chunk_plans.hpp"
 
@@ -59,6 +60,27 @@ bool runs_ahead(const Program& body, const Device& device) {
     }
     return only != nullptr &&
            !ScheduleChunks(*only->schedule, device).sample(only->phase()).options.feedback.empty();
+}
+
+// Times are in the bytes that the device could work on meanwhile; see clw_piece.work. Every loaded
+// byte is taken to come from another device, over a GPU's bus or by a few copies on a CPU.
+bool gains_by_sharing(const Program& body, const Device& device) {
+    const bool is_gpu = device.kind == CLW_DEVICE_GPU;
+    const double per_byte = is_gpu ? 64 : 3;
+    const double per_phase = is_gpu ? 0x1p30 : 0x1p22; // The devices wait for one another.
+    double alone = 0;
+    double shared = 0;
+    for (const Map* map : body.maps()) {
+        const Phase& phase = map->phase();
+        double loaded = 0;
+        for (const auto& [array, box] : phase.loads) {
+            loaded += bytes_in(box, map->schedule->graph.arrays[array].dtype);
+        }
+        alone += static_cast<double>(phase.chunks()) * phase.work;
+        shared += per_phase + static_cast<double>(ceil_div(phase.chunks(), device.workers)) *
+                                  (phase.work + per_byte * loaded);
+    }
+    return shared < 0.9 * alone;
 }
 
 class Lowering {
@@ -125,14 +147,23 @@ class Lowering {
             return node.operation == nullptr && !graph.arrays[node.outputs[0]].known() &&
                    graph.wanted.erase(node.outputs[0]) != 0;
         });
-        const auto schedule = std::make_shared<const Schedule>(fitted_schedule(graph, planning_));
+        const auto schedule = std::make_shared<Schedule>(fitted_schedule(graph, planning_));
+        std::optional<Chunker> chunker;
+        if (!std::ranges::all_of(schedule->phases, &Phase::is_whole_graph)) {
+            chunker.emplace(schedule->graph, planning_.models[0], schedule->plan.fusion);
+            copy_reshapes_on_the_host(*schedule, chunker->formed(), planning_);
+        }
         for (const Node& node : graph.nodes) {
             if (node.operation == nullptr || is_source(node)) {
                 add_input(*schedule, node);
             }
         }
         for (size_t number = 0; number < schedule->phases.size(); ++number) {
-            add_map(schedule, number);
+            Map map{schedule, number};
+            if (planning_.models[0].workers > 1) {
+                map.loads = loads_by_chunk(*schedule, map.phase(), chunker ? &*chunker : nullptr);
+            }
+            add_map(std::move(map));
         }
         for (const NodeId sink : sinks_of(graph)) {
             const auto& inputs = program.graph.nodes[sink].inputs;
@@ -153,9 +184,9 @@ class Lowering {
         }
     }
 
-    void add_map(const std::shared_ptr<const Schedule>& schedule, size_t number) {
+    void add_map(Map map) {
+        const auto schedule = map.schedule;
         const Graph& graph = schedule->graph;
-        Map map{schedule, number};
         const Phase& phase = map.phase();
         std::set arrays(phase.targets.arrays.begin(), phase.targets.arrays.end());
         std::set<ArrayId> needed = graph.wanted;
@@ -181,8 +212,8 @@ class Lowering {
         add(std::move(map), std::move(arrays));
     }
 
-    // Devices that shared a step would pass the carried arrays through the host after each one. So
-    // a body is shared only if its chunks need nothing of one another, or no one device holds it.
+    // Devices that share a step exchange the carried arrays in each one. So a body is shared only
+    // if its chunks need nothing of one another, or no one device holds it, or it is still quicker.
     void add_repeat(const Node& node) {
         auto [repeat, body] = loop_body(program.graph, node);
         repeat.node = producer_of(repeat.steps);
@@ -202,11 +233,18 @@ class Lowering {
             repeat.runs_ahead = repeat.body && runs_ahead(*repeat.body, planning_.models[0]);
         }
         if (repeat.times > 0 && !repeat.runs_ahead) {
-            const auto alone = lower(body, for_one_device(planning_));
-            shared.plan.feedback.clear();
+            repeat.body = std::make_shared<Program>(lower(body, for_one_device(planning_)));
+        }
+        if (repeat.times > 0 && planning_.models[0].workers > 1) {
             const bool fits = std::ranges::all_of(
-                alone.maps(), [](const Map* map) { return map->phase().chunks() == 1; });
-            repeat.body = std::make_shared<Program>(fits ? alone : lower(body, shared));
+                repeat.body->maps(), [](const Map* map) { return map->phase().chunks() == 1; });
+            shared.plan.feedback.clear();
+            if (const auto spread =
+                    fits || !repeat.runs_ahead ? try_lowering(body, shared) : nullptr;
+                spread && (!fits || gains_by_sharing(*spread, planning_.models[0]))) {
+                repeat.body = spread;
+                repeat.runs_ahead = false;
+            }
         }
         std::set arrays(node.inputs.begin(), node.inputs.end());
         arrays.insert(node.outputs.begin(), node.outputs.end());

@@ -1,6 +1,7 @@
 // A program: the steps that run a graph, as plain data.
 #pragma once
 
+#include "schedule/homes.hpp"
 #include "stream/segments.hpp"
 
 #include <variant>
@@ -14,7 +15,7 @@ struct HostCall {
     NodeId node = 0; ///< in the program's graph
 };
 
-/// Copies an array to the host's own storage in one pass, for chunks that could not read it well
+/// Copies an array to the hosts' own storage in one pass, for chunks that could not read it well
 /// where it lies. Without `grain`, only a source that must be read in order is copied.
 struct Exchange {
     ArrayId array = 0;
@@ -28,6 +29,7 @@ struct Map {
     size_t number = 0;         ///< of the phase
     std::vector<NodeId> sinks; ///< get each chunk as it ends, if they take regions in any order
     std::map<ArrayId, Shape> stored; ///< the targets that later steps need, each with its grain
+    ChunkLoads loads;                ///< empty for one worker
 
     [[nodiscard]] const Phase& phase() const { return schedule->phases[number]; }
 };

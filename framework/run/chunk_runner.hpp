@@ -1,4 +1,4 @@
-// Running chunks of one schedule on all the workers, and sending their results where they belong.
+// Running the chunks of one Map on all the workers, and sending their results where they belong.
 #pragma once
 
 #include "checkpoint/saved_work.hpp"
@@ -14,7 +14,9 @@ struct Destinations {
     std::optional<ChunkKeys>
         keys;             ///< if the results go to the checkpoint, and the arrays refer to it
     bool may_stay = true; ///< whether the arrays' pieces may lie on devices
-    bool copies = true;   ///< or else the arrays share ResultPiece::data
+    /// Or on other ranks. A stream's must not, since it cannot start again if one is lost.
+    bool may_stay_afar = true;
+    bool copies = true; ///< or else the arrays share ResultPiece::data
 };
 
 /// An array with no pieces yet, for one of a phase's targets.
@@ -23,10 +25,10 @@ std::shared_ptr<StoredArray> array_for(RunState& run, const Graph& graph, const 
 
 class ChunkRunner {
   public:
-    /// For chunks of these `phases`, which load from the scope's arrays. The run's state and the
-    /// destinations must outlive this.
-    ChunkRunner(RunState& run, const Scope& scope, std::shared_ptr<const Schedule> schedule,
-                const std::vector<size_t>& phases, const Destinations& destinations);
+    /// The chunks load from the scope's arrays. The run's state and the destinations must outlive
+    /// this.
+    ChunkRunner(RunState& run, const Scope& scope, const Map& map,
+                const Destinations& destinations);
 
     ChunkRunner(const ChunkRunner&) = delete;
     ChunkRunner& operator=(const ChunkRunner&) = delete;
@@ -35,27 +37,29 @@ class ChunkRunner {
     ~ChunkRunner();
 
     /// Runs a chunk on the calling thread. Returns false if the device failed and others remain.
-    bool run_here(const ChunkId& chunk);
+    bool run_here(int64_t chunk);
 
-    /// Hands out the chunks of a phase from `first` to before `end`.
-    void add(size_t phase, int64_t first, int64_t end);
+    /// The chunks from `first` to before `end` are handed out by the next `wait`.
+    void add(int64_t first, int64_t end);
 
-    /// Returns once at most so many chunks are unfinished.
-    void wait(int64_t most = 0);
-
-    [[nodiscard]] bool is_unfinished(const ChunkId& chunk) const {
-        return dispatcher_ && dispatcher_->is_unfinished(chunk);
-    }
+    /// Returns once all chunks are finished.
+    void wait();
 
   private:
-    void deliver(const ChunkId& chunk, size_t worker, Outcome& outcome);
-    void save(const ChunkId& chunk, size_t worker, const Outcome& outcome);
+    [[nodiscard]] Task common_task(const Scope& scope, size_t number) const;
+    void find_homes(const Scope& scope, const Map& map);
+    void deliver(const Batch& batch, size_t worker, Outcome& outcome);
+    void save(int64_t chunk, size_t worker, const Outcome& outcome);
+    void store(const ResultPiece& piece, size_t worker);
 
     RunState& run_;
     std::shared_ptr<const Schedule> schedule_;
+    const Phase& phase_;
     const Destinations& destinations_;
-    int64_t steps_;
-    double effort_ = 0;                ///< of a task of the heaviest phase
+    bool is_counted_;           ///< false for a plain copy, which is not among the program's Maps
+    double effort_;             ///< of a chunk's task
+    std::vector<size_t> homes_; ///< empty if no chunk has one
+    std::vector<std::pair<Batch, size_t>> added_;
     std::vector<WorkerLanes> workers_; ///< the preferred first
     Compute compute_;
     std::unique_ptr<Dispatcher> dispatcher_;

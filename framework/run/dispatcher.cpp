@@ -4,7 +4,6 @@
 #include "run/pacing.hpp"
 
 #include <condition_variable>
-#include <deque>
 
 namespace clweave {
 namespace {
@@ -20,57 +19,14 @@ struct LaneThread {
     bool abandoned = false;
 };
 
-// A queue that holds runs of chunks by their ends, since a phase may have billions.
-class WaitingChunks {
-  public:
-    [[nodiscard]] int64_t size() const { return size_; }
-    [[nodiscard]] bool empty() const { return size_ == 0; }
-
-    [[nodiscard]] bool contains(const ChunkId& chunk) const {
-        return std::ranges::any_of(runs_, [&](const Run& run) {
-            return run.first <= chunk && chunk < ChunkId{run.first.phase, run.end};
-        });
-    }
-
-    void push_back(const ChunkId& first, int64_t end) {
-        if (first.number < end) {
-            runs_.push_back({first, end});
-            size_ += end - first.number;
-        }
-    }
-
-    void push_front(const ChunkId& chunk) {
-        runs_.push_front({chunk, chunk.number + 1});
-        ++size_;
-    }
-
-    ChunkId pop_front() {
-        const ChunkId chunk = runs_.front().first;
-        if (++runs_.front().first.number == runs_.front().end) {
-            runs_.pop_front();
-        }
-        --size_;
-        return chunk;
-    }
-
-  private:
-    struct Run {
-        ChunkId first;
-        int64_t end;
-    };
-
-    std::deque<Run> runs_;
-    int64_t size_ = 0;
-};
-
 // What the lanes share with the caller. The last lane to end frees it.
 struct Dispatcher::Shared : Pacing {
     Compute compute;
     Deliver deliver;
     std::vector<LaneThread> threads;
-    WaitingChunks waiting;
-    std::map<ChunkId, std::vector<Attempt>> running;
-    std::set<ChunkId> delivering;
+    WaitingChunks waiting; ///< with no home
+    std::map<Batch, std::vector<Attempt>> running;
+    std::set<Batch> delivering;
     std::set<size_t> dropped;
     std::exception_ptr error;
     bool stopped = false;
@@ -78,25 +34,55 @@ struct Dispatcher::Shared : Pacing {
     std::condition_variable for_lanes;
     std::condition_variable for_caller;
 
-    [[nodiscard]] int64_t unfinished() const {
-        return waiting.size() + std::ssize(running) + std::ssize(delivering);
+    [[nodiscard]] int64_t all_waiting() const {
+        int64_t count = waiting.size();
+        for (const Pace& pace : paces) {
+            count += pace.at_home.size();
+        }
+        return count;
     }
 
-    std::optional<ChunkId> pick(const Pace& own) {
+    // A batch hides the time of the messages, and leaves enough for the lanes to end together.
+    static int64_t batch_for(const Pace& own, int64_t left, size_t lanes) {
+        constexpr double batch_ms = 20;
+        const auto in_time = own.ms > 0 ? static_cast<int64_t>(batch_ms / own.ms) : 1;
+        return std::max<int64_t>(
+            std::min({own.longest_batch, in_time, left / static_cast<int64_t>(2 * lanes)}), 1);
+    }
+
+    std::optional<Batch> pick(Pace& own) {
         set_stale_ones_aside();
-        if (own.stands_aside) {
+        const int64_t count = all_waiting();
+        if (own.stands_aside || (count > 0 && is_too_slow(own, count))) {
             return std::nullopt;
         }
+        if (!own.at_home.empty()) {
+            return own.at_home.pop_front(batch_for(own, own.at_home.size(), own.lanes));
+        }
         if (!waiting.empty()) {
-            return is_next(own, waiting.size()) ? std::optional(waiting.pop_front()) : std::nullopt;
+            return is_next(own, count) ? std::optional(waiting.pop_front(
+                                             batch_for(own, waiting.size(), threads.size())))
+                                       : std::nullopt;
         }
+        if (Pace* other = one_to_relieve(own, count)) {
+            return other->at_home.pop_back();
+        }
+        return overdue(own);
+    }
+
+    // Only another rank can run a batch, so one that is overdue is given up and divided.
+    std::optional<Batch> overdue(const Pace& own) {
         const double now = now_ms();
-        for (const auto& [chunk, attempts] : running) {
-            if (would_overtake(own, attempts, now)) {
-                return chunk;
-            }
+        const auto found = std::ranges::find_if(
+            running, [&](const auto& entry) { return would_overtake(own, entry.second, now); });
+        if (found == running.end()) {
+            return std::nullopt;
         }
-        return std::nullopt;
+        if (found->first.count == 1) {
+            return found->first;
+        }
+        waiting.push_front(running.extract(found).key());
+        return waiting.pop_front(1);
     }
 
     void stop(std::exception_ptr why) {
@@ -105,7 +91,7 @@ struct Dispatcher::Shared : Pacing {
     }
 
     // Returns whether the lane should go on.
-    bool fail(const ChunkId& chunk, size_t index, const Error& failed) {
+    bool fail(const Batch& chunk, size_t index, const Error& failed) {
         Pace& own = paces[index];
         const auto entry = running.find(chunk);
         if (entry == running.end() || stopped) {
@@ -130,7 +116,7 @@ struct Dispatcher::Shared : Pacing {
         return false;
     }
 
-    void report(const ChunkId& chunk, size_t index, double fraction) {
+    void report(const Batch& chunk, size_t index, double fraction) {
         const std::lock_guard lock(mutex);
         const auto entry = running.find(chunk);
         if (stopped || entry == running.end()) {
@@ -141,7 +127,7 @@ struct Dispatcher::Shared : Pacing {
         own.heard = now_ms();
     }
 
-    void finish(const ChunkId& chunk, Pace& own, Outcome outcome,
+    void finish(const Batch& chunk, Pace& own, Outcome outcome,
                 std::unique_lock<std::mutex>& lock) {
         if (stopped || running.erase(chunk) == 0) {
             return;
@@ -162,10 +148,10 @@ struct Dispatcher::Shared : Pacing {
         }
     }
 
-    bool attempt(const ChunkId& chunk, LaneThread& thread, std::unique_lock<std::mutex>& lock) {
+    bool attempt(const Batch& chunk, LaneThread& thread, std::unique_lock<std::mutex>& lock) {
         Pace& own = paces[thread.worker];
         const double start = now_ms();
-        running[chunk].push_back({thread.worker, start});
+        running[chunk].push_back({thread.worker, start, chunk.count});
         own.starts.insert(start);
         thread.in_chunk = true;
         for_lanes.notify_all();
@@ -191,8 +177,8 @@ struct Dispatcher::Shared : Pacing {
         }
         own.first_ms = own.ms == 0 ? now_ms() - start : own.first_ms;
         // A first launch may compile, so a drop counts at once and a rise by halves.
-        own.ms =
-            1e-3 + (own.ms == 0 ? outcome->ms : std::min(outcome->ms, (own.ms + outcome->ms) / 2));
+        const double ms = outcome->ms / static_cast<double>(chunk.count);
+        own.ms = 1e-3 + (own.ms == 0 ? ms : std::min(ms, (own.ms + ms) / 2));
         finish(chunk, own, std::move(*outcome), lock);
         return true;
     }
@@ -207,7 +193,7 @@ struct Dispatcher::Shared : Pacing {
                 --own.busy;
                 for_lanes.notify_all();
                 for_caller.notify_one();
-            } else if ((running.empty() && waiting.empty()) || paces.size() == 1) {
+            } else if ((running.empty() && all_waiting() == 0) || paces.size() == 1) {
                 for_lanes.wait(lock);
             } else {
                 for_lanes.wait_for(lock, std::chrono::milliseconds(10));
@@ -267,16 +253,20 @@ Dispatcher::~Dispatcher() {
     }
 }
 
-void Dispatcher::add(size_t phase, int64_t first, int64_t end) {
+void Dispatcher::add(const std::vector<std::pair<Batch, size_t>>& runs) {
     const std::lock_guard lock(shared_->mutex);
-    shared_->waiting.push_back({phase, first}, end);
+    for (const auto& [run, home] : runs) {
+        const auto pace = std::ranges::find(shared_->paces, home, &Pace::index);
+        (pace != shared_->paces.end() ? pace->at_home : shared_->waiting).push_back(run);
+    }
     shared_->for_lanes.notify_all();
 }
 
-void Dispatcher::wait(int64_t most, const std::function<void(double)>& tick) {
+void Dispatcher::wait(const std::function<void(double)>& tick) {
     std::unique_lock lock(shared_->mutex);
     while (!shared_->for_caller.wait_for(lock, std::chrono::milliseconds(100), [&] {
-        return shared_->stopped || shared_->unfinished() <= most;
+        return shared_->stopped || (shared_->running.empty() && shared_->delivering.empty() &&
+                                    shared_->all_waiting() == 0);
     })) {
         double done = 0;
         for (const auto& entry : shared_->running) {
@@ -289,12 +279,6 @@ void Dispatcher::wait(int64_t most, const std::function<void(double)>& tick) {
     if (shared_->error) {
         std::rethrow_exception(shared_->error);
     }
-}
-
-bool Dispatcher::is_unfinished(const ChunkId& chunk) const {
-    const std::lock_guard lock(shared_->mutex);
-    return shared_->waiting.contains(chunk) || shared_->running.contains(chunk) ||
-           shared_->delivering.contains(chunk);
 }
 
 std::set<size_t> Dispatcher::dropped() const {

@@ -1,37 +1,33 @@
 // Handing chunks to whichever lane of whichever device is free.
 #pragma once
 
+#include "run/waiting_chunks.hpp"
 #include "run/worker.hpp"
 
 #include <thread>
 
 namespace clweave {
 
-struct ChunkId {
-    size_t phase = 0;
-    int64_t number = 0;
-
-    auto operator<=>(const ChunkId&) const = default;
-};
-
 /// A worker, and how many chunks it may have in flight.
 struct WorkerLanes {
     size_t index = 0; ///< among the job's workers
     std::shared_ptr<Worker> worker;
     int64_t lanes = 1;
+    int64_t longest_batch = 1;
 };
 
-/// Runs a chunk on a lane of the worker of that index. A lane may outlive its dispatcher, so this
+/// Runs a batch on a lane of the worker of that index. A lane may outlive its dispatcher, so this
 /// must own what it uses.
 using Compute =
-    std::function<Outcome(const ChunkId&, size_t worker, size_t lane, const TaskProgress&)>;
+    std::function<Outcome(const Batch&, size_t worker, size_t lane, const TaskProgress&)>;
 
-/// Called once for each chunk, on the thread that ran it, and for several chunks at once.
-using Deliver = std::function<void(const ChunkId&, size_t worker, Outcome&)>;
+/// Called once for each batch, on the thread that ran it, and for several batches at once.
+using Deliver = std::function<void(const Batch&, size_t worker, Outcome&)>;
 
-/// Lanes pull chunks. A device gets none that it could not finish before the others finish all, and
-/// a chunk that is overdue runs on a second device too, where the first to finish counts. A device
-/// that fails is dropped with a warning, and its chunk runs elsewhere.
+/// Lanes pull chunks: those at home on their worker, then those with no home, then those of a
+/// worker that has fallen behind. A device gets none that it could not finish before the others
+/// finish all, and a chunk that is overdue runs on a second device too, where the first to finish
+/// counts. A device that fails is dropped with a warning, and its chunk runs elsewhere.
 class Dispatcher {
   public:
     /// Earlier workers are preferred. Where no chunk's time is known, a device is taken to have
@@ -44,14 +40,12 @@ class Dispatcher {
     /// Does not wait for a lane that is still in a chunk; see leave_with.
     ~Dispatcher();
 
-    /// The chunks of a phase from `first` to before `end`.
-    void add(size_t phase, int64_t first, int64_t end);
+    /// For each of the runs, its home is an index among the job's workers, or `no_worker`.
+    void add(const std::vector<std::pair<Batch, size_t>>& runs);
 
-    /// Returns once at most `most` chunks are unfinished, or throws what ended the work. It calls
+    /// Returns once all chunks are finished, or throws what ended the work. It calls
     /// `tick` ten times a second, with how many chunks' worth the running ones have done.
-    void wait(int64_t most, const std::function<void(double)>& tick);
-
-    [[nodiscard]] bool is_unfinished(const ChunkId& chunk) const;
+    void wait(const std::function<void(double)>& tick);
 
     /// The indices of the workers that failed and left their chunks to others.
     [[nodiscard]] std::set<size_t> dropped() const;

@@ -47,7 +47,7 @@ class Executor {
     // In executor_io.cpp.
     void load_all(Call& call);
     Memory load(Call& call, const ChunkArray& array, int64_t bytes);
-    void upload(const StoredArray& from, const Region& region, const MemorySpan& span);
+    void upload(StoredArray& from, const Region& region, const MemorySpan& span, bool is_reread);
     Memory memory_for(const Call& call, ArrayId array);
     ResultPiece result(Call& call, ArrayId array);
     std::shared_ptr<const DeviceBuffer> keep(const Call& call, ArrayId array, int64_t bytes);

@@ -42,7 +42,8 @@ Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
         });
     }
     if (pieces.empty()) {
-        upload(stored, array.region, {memory.get(), 0, bytes});
+        upload(stored, array.region, {memory.get(), 0, bytes},
+               call.task.rereads.contains(array.whole));
     }
     if (call.task.caches_loads && array.region.shape == stored.type().shape) {
         if (auto buffer = call.inputs.directory->admit(context_, memory, bytes, call.task.room)) {
@@ -52,7 +53,8 @@ Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
     return memory;
 }
 
-void Executor::upload(const StoredArray& from, const Region& region, const MemorySpan& span) {
+void Executor::upload(StoredArray& from, const Region& region, const MemorySpan& span,
+                      bool is_reread) {
     const auto source = from.source ? from.source->open() : nullptr;
     const int64_t size = size_of(from.type().dtype);
     const bool at_once = source && source->access == CLW_ACCESS_WHOLE;
@@ -63,6 +65,8 @@ void Executor::upload(const StoredArray& from, const Region& region, const Memor
         lane_.transfers.upload({span.buffer, done, piece.count() * size}, [&](std::byte* data) {
             if (source) {
                 source->read(piece, data);
+            } else if (is_reread) {
+                from.read_and_keep(piece, data);
             } else {
                 from.read(piece, data);
             }

@@ -3,6 +3,7 @@
 #include "checkpoint/identity.hpp"
 #include "checkpoint/saved_work.hpp"
 #include "core/system.hpp"
+#include "program/copies.hpp"
 
 namespace clweave {
 namespace {
@@ -18,6 +19,9 @@ void run_host_call(RunState& run, const Program& program, NodeId id, Scope& scop
     PendingSink& sink = scope.sinks.try_emplace(id, program.graph, node).first->second;
     if (run.ends_input_on_interrupt) {
         sink.allow_closing(); // It may share its pipe with a live sink.
+    }
+    if (sink.draft()) {
+        finish_draft(run, program, sink, scope);
     }
     sink.replay(scope.arrays, [&] { run.pause(); });
     sink.finish();
@@ -38,7 +42,12 @@ void begin(RunState& run, const Program& program, Scope& scope) {
     for (const Step& step : program.steps) {
         const auto* call = std::get_if<HostCall>(&step.action);
         if (call != nullptr && program.graph.nodes[call->node].is_sink()) {
-            scope.sinks.try_emplace(call->node, program.graph, program.graph.nodes[call->node]);
+            const Node& node = program.graph.nodes[call->node];
+            PendingSink& sink =
+                scope.sinks.try_emplace(call->node, program.graph, node).first->second;
+            if (!other_ranks(run.workers).empty() && offers_placement(program.graph, node)) {
+                share_draft(run, sink);
+            }
         }
     }
 }
@@ -52,33 +61,6 @@ void open_checkpoint(RunState& run, const Graph& graph, const Arrays& given, Pla
 }
 
 } // namespace
-
-void run_exchange(RunState& run, const Exchange& exchange, Arrays& arrays) {
-    const auto original = arrays.at(exchange.array); // It must outlive `source`.
-    const StoredArray& from = *original;
-    const auto source = from.source ? from.source->open() : nullptr;
-    const int32_t access = source ? source->access : CLW_ACCESS_ANY;
-    if (access == CLW_ACCESS_ANY && !(exchange.grain && (source || from.uses_a_file()))) {
-        return;
-    }
-    const ArrayType& type = from.type();
-    const Grid grid = contiguous_regions(
-        type.shape, access == CLW_ACCESS_WHOLE ? INT64_MAX : host_piece_bytes / size_of(type.dtype),
-        access == CLW_ACCESS_ANY ? exchange.order : FileOrder());
-    const auto copy =
-        run.directory->add(type, {grid.finest_axis(), exchange.grain.value_or(Shape())});
-    const HostArray piece = HostArray::allocate({type.dtype, grid.tile});
-    for (int64_t k = 0; k < grid.size(); ++k) {
-        run.pause();
-        if (source) {
-            source->read(grid[k], piece.data.get());
-        } else {
-            from.read(grid[k], piece.data.get());
-        }
-        copy->add(grid[k], piece.data.get());
-    }
-    arrays[exchange.array] = copy;
-}
 
 void run_rest(RunState& run, Graph rest, Scope& scope) {
     Arrays given;
@@ -99,7 +81,7 @@ void run_rest(RunState& run, Graph rest, Scope& scope) {
     Planning planning = scope.planning;
     int64_t held = 0;
     for (const auto& worker : run.workers) {
-        held = std::max(held, run.directory->bytes_on(worker->place()));
+        held = std::max(held, worker->held_bytes(*run.directory));
     }
     const double free =
         1 - static_cast<double>(held) / static_cast<double>(planning.models[0].memory_bytes);
@@ -116,7 +98,7 @@ void interpret(RunState& run, const Program& program, Scope& scope) {
         if (const auto* call = std::get_if<HostCall>(&step.action)) {
             run_host_call(run, program, call->node, scope);
         } else if (const auto* exchange = std::get_if<Exchange>(&step.action)) {
-            run_exchange(run, *exchange, scope.arrays);
+            run_exchange(run, program, *exchange, scope);
         } else if (const auto* map = std::get_if<Map>(&step.action)) {
             run_map(run, program, *map, scope);
         } else if (const auto* repeat = std::get_if<Repeat>(&step.action)) {

@@ -27,7 +27,13 @@ void interpret(RunState& run, const Program& program, Scope& scope);
 /// Types `rest` with the lengths of its given arrays, runs it, and leaves its results in the scope.
 void run_rest(RunState& run, Graph rest, Scope& scope);
 
-void run_exchange(RunState& run, const Exchange& exchange, Arrays& arrays);
+/// Opens the sink's draft on every rank that can see it.
+void share_draft(const RunState& run, PendingSink& sink);
+
+/// Has the ranks write what they hold of the input, unless a Map has, and close the draft.
+void finish_draft(RunState& run, const Program& program, PendingSink& sink, const Scope& scope);
+
+void run_exchange(RunState& run, const Program& program, const Exchange& exchange, Scope& scope);
 void run_map(RunState& run, const Program& program, const Map& map, Scope& scope);
 void run_repeat(RunState& run, const Program& program, const Repeat& repeat,
                 const std::set<ArrayId>& frees, Scope& scope);

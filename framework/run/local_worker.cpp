@@ -43,6 +43,17 @@ bool may_be_short_of_memory(const DeviceInfo& device, const Error& error) {
            message.find(opencl_error_name(CL_OUT_OF_RESOURCES)) != std::string::npos;
 }
 
+Outcome copied_region(const Task& task, const Inputs& inputs) {
+    const double start = now_ms();
+    const Phase& phase = task.schedule->phases[task.phase];
+    const ArrayId array = phase.targets.arrays[0];
+    const Region region = task.region.value_or(Region::whole(phase.grid.shape));
+    const StoredArray& from = *inputs.arrays.at(phase.loads.begin()->first);
+    Outcome outcome{{{array, region, from.view_reshaped(phase.grid.shape, region)}}};
+    outcome.ms = now_ms() - start;
+    return outcome;
+}
+
 // What one device cannot plan or build, one of another kind may.
 template <class Prepare> auto on_this_device(Prepare prepare) {
     try {
@@ -120,6 +131,9 @@ LocalWorker::plans_for(const std::shared_ptr<const Schedule>& schedule) {
 
 Outcome LocalWorker::run(const Task& task, size_t number, const Inputs& inputs,
                          const TaskProgress& progress) {
+    if (task.schedule->phases[task.phase].is_copy) {
+        return task.builds_only ? Outcome() : copied_region(task, inputs);
+    }
     Context& device = context();
     const double began = now_ms();
     const auto plans = plans_for(task.schedule);

@@ -41,17 +41,17 @@ void run_map(RunState& run, const Program& program, const Map& map, Scope& scope
         run.skip(phase.effort * static_cast<double>(saved.size()), std::ssize(saved));
     }
     {
-        ChunkRunner runner(run, scope, map.schedule, {map.number}, destinations);
+        ChunkRunner runner(run, scope, map, destinations);
         // A loop keeps its tasks short, and looks for Ctrl-C between them.
         const bool is_short = phase.chunks() == 1 &&
                               (phase.effort <= most_inline_effort || scope.steps || run.was_brief);
-        if (!is_short || !saved.empty() || !runner.run_here({map.number, 0})) {
+        if (!is_short || !saved.empty() || !runner.run_here(0)) {
             int64_t first = 0;
             for (const auto& [chunk, pieces] : saved) {
                 refer_to(pieces, phase.targets.arrays, destinations.arrays);
-                runner.add(map.number, std::exchange(first, chunk + 1), chunk);
+                runner.add(std::exchange(first, chunk + 1), chunk);
             }
-            runner.add(map.number, first, phase.chunks());
+            runner.add(first, phase.chunks());
             runner.wait();
         }
     }

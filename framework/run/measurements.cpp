@@ -61,6 +61,11 @@ std::string report_json(const Measurements& run) {
     for (const auto& [name, rank, chunks] : run.devices) {
         devices.push_back({{"name", name}, {"rank", rank}, {"chunks", chunks}});
     }
+    Json ranks = Json::array();
+    for (const auto& [rank, sent, received] :
+         run.ranks.empty() ? std::vector<RankTraffic>(1) : run.ranks) {
+        ranks.push_back({{"rank", rank}, {"bytes_sent", sent}, {"bytes_received", received}});
+    }
     Json groups = Json::array();
     for (const GroupTime& group : run.groups) {
         std::set<int> stages; // A stage inside a loop or a definition counts as the outermost one.
@@ -80,6 +85,7 @@ std::string report_json(const Measurements& run) {
                  {"chunks_resumed", run.chunks_resumed},
                  {"samples_lost", run.samples_lost},
                  {"devices", devices},
+                 {"ranks", ranks},
                  {"groups", groups}});
 }
 

@@ -34,6 +34,13 @@ struct DeviceShare {
     int64_t chunks = 0;
 };
 
+/// Messages between ranks, with the arrays that they carry.
+struct RankTraffic {
+    int rank = 0;
+    int64_t bytes_sent = 0;
+    int64_t bytes_received = 0;
+};
+
 /// Counts are those of one run, and device times the medians, however often the kernels repeat.
 struct Measurements {
     double wall_ms = 0;
@@ -47,6 +54,7 @@ struct Measurements {
     int64_t chunks_resumed = 0;
     int64_t samples_lost = 0; ///< by the streams' sources
     std::vector<DeviceShare> devices;
+    std::vector<RankTraffic> ranks; ///< empty for one process
     std::vector<GroupTime> groups;
     std::vector<Span> spans;
 

@@ -53,11 +53,42 @@ bool Pacing::is_next(const Pace& own, int64_t waiting) const {
     });
 }
 
+// A chunk that leaves its home drags its inputs along, and its results are then in the wrong place.
+// So it moves only if it would otherwise wait for the time of several chunks.
+Pace* Pacing::one_to_relieve(const Pace& own, int64_t waiting) {
+    const auto needs_relief = [&](const Pace& other) {
+        if (!other.takes_part() || is_too_slow(other, waiting)) {
+            return true;
+        }
+        if (other.ms == 0 || own.ms == 0) {
+            // The first may still be building its kernels.
+            const double silent = other.starts.empty() ? 0 : now_ms() - *other.starts.begin();
+            return silent > (own.ms > 0 ? 3 * own.first_ms + 300 : patience_ms) ||
+                   (other.ms > 0 && other.at_home.size() > 2 * other.lanes);
+        }
+        const double rounds =
+            1 + static_cast<double>(other.at_home.size()) / static_cast<double>(other.lanes);
+        return rounds * other.present_ms() > 3 * own.ms + 2;
+    };
+    Pace* found = nullptr;
+    for (Pace& other : paces) {
+        if (&other != &own &&
+            other.at_home.size() > (found != nullptr ? found->at_home.size() : 0) &&
+            needs_relief(other)) {
+            found = &other;
+        }
+    }
+    return found;
+}
+
 bool Pacing::is_quicker(const Pace& own, const Attempt& attempt, double now) const {
     const Pace& other = paces[attempt.worker];
     const double elapsed = now - attempt.start;
     if (&other == &own) {
         return false;
+    }
+    if (attempt.chunks > 1) {
+        return elapsed > 3 * static_cast<double>(attempt.chunks) * other.ms + 1000;
     }
     if (own.ms == 0) {
         return now - attempt.heard >

@@ -13,6 +13,7 @@ struct Pace : WorkerLanes {
     bool failed = false;
     bool stands_aside = false;
     std::multiset<double> starts; ///< of the chunks that it is in
+    WaitingChunks at_home;        ///< the chunks that it should run
 
     /// A device that has stalled is as slow as its oldest chunk is old.
     [[nodiscard]] double present_ms() const;
@@ -25,6 +26,7 @@ struct Pace : WorkerLanes {
 struct Attempt {
     size_t worker; ///< among the paces
     double start;
+    int64_t chunks = 1;
     double heard = start; ///< when it last told its progress
     double fraction = 0;
 };
@@ -40,12 +42,17 @@ struct Pacing {
     /// Whether it should take the first of so many waiting chunks.
     [[nodiscard]] bool is_next(const Pace& own, int64_t waiting) const;
 
+    /// Whether it would finish a chunk only after the others have finished all that wait.
+    [[nodiscard]] bool is_too_slow(const Pace& own, int64_t waiting) const;
+
+    /// The worker from whose home it should take a chunk, if any.
+    [[nodiscard]] Pace* one_to_relieve(const Pace& own, int64_t waiting);
+
     /// Whether it should run a chunk that others are already in.
     [[nodiscard]] bool would_overtake(const Pace& own, const std::vector<Attempt>& attempts,
                                       double now) const;
 
   private:
-    [[nodiscard]] bool is_too_slow(const Pace& own, int64_t waiting) const;
     [[nodiscard]] bool is_quicker(const Pace& own, const Attempt& attempt, double now) const;
 };
 

@@ -19,9 +19,27 @@ Outcome Replanner::run_part(Task task, size_t worker, size_t lane, const Inputs&
     }
 }
 
+// That rank's own replanner has tried all else.
+Outcome Replanner::run_afar(const Task& task, size_t worker, size_t lane, const Inputs& inputs,
+                            const TaskProgress& progress) {
+    try {
+        return workers_[worker]->run(task, lane, inputs, progress);
+    } catch (const Error& error) {
+        const Phase& phase = task.schedule->phases[task.phase];
+        if (error.cause == Error::Cause::memory && phase.is_whole_graph) {
+            const std::lock_guard lock(mutex_);
+            uncut_bytes_ = phase.effort;
+        }
+        throw;
+    }
+}
+
 Outcome Replanner::run(Task task, size_t worker, size_t lane, const Inputs& inputs,
                        const TaskProgress& progress) {
     const Phase& phase = task.schedule->phases[task.phase];
+    if (workers_[worker]->other_rank() != nullptr) {
+        return run_afar(task, worker, lane, inputs, progress);
+    }
     const Region all = task.region.value_or(Region::whole(phase.grid.shape));
     for (bool is_first = true;; is_first = false) {
         std::unique_lock lock(mutex_);
@@ -106,13 +124,19 @@ bool Replanner::plan_again(const Error& error, const Arrays& given, Planning& pl
     }
     // A given array may be among the lost pieces, so only a program that starts from the host's
     // arrays can start again.
-    if (std::ranges::any_of(given,
-                            [](const auto& entry) { return entry.second->uses_a_device(); })) {
+    if (std::ranges::any_of(given, [](const auto& entry) {
+            return entry.second->uses_a_device() || entry.second->uses_another_rank();
+        })) {
         return false;
     }
     const Context* lost = directory_->take_lost_device();
-    const size_t index = std::ranges::find(workers_, lost, &Worker::place) - workers_.begin();
-    if (lost == nullptr || dropped.size() + (dropped.contains(index) ? 0 : 1) == workers_.size()) {
+    const auto is_lost = [&](const std::shared_ptr<Worker>& own) {
+        return own->has_lost_pieces ? lost_afar_.insert(own.get()).second
+                                    : lost != nullptr && own->place() == lost;
+    };
+    const size_t index = std::ranges::find_if(workers_, is_lost) - workers_.begin();
+    if (index == workers_.size() ||
+        dropped.size() + (dropped.contains(index) ? 0 : 1) == workers_.size()) {
         return false;
     }
     if (dropped.insert(index).second) {

@@ -36,6 +36,8 @@ class Replanner {
 
     Outcome run_part(Task task, size_t worker, size_t lane, const Inputs& inputs,
                      const TaskProgress& progress);
+    Outcome run_afar(const Task& task, size_t worker, size_t lane, const Inputs& inputs,
+                     const TaskProgress& progress);
     bool evict(size_t worker);
     bool halve(const Task& task, size_t worker, const Shape& tile);
 
@@ -44,6 +46,7 @@ class Replanner {
     std::mutex mutex_;
     std::map<PhaseOnWorker, Shape> part_tiles_;
     std::map<size_t, int64_t> rooms_;   ///< by worker, after an eviction; see Task::room
+    std::set<const Worker*> lost_afar_; ///< for which the graph has started again
     std::optional<double> uncut_bytes_; ///< of a whole graph that found no memory
 };
 

@@ -46,12 +46,12 @@ void RunState::pause(double running) {
                  static_cast<double>(measured_.bytes_to_device + measured_.bytes_from_device));
 }
 
-void RunState::count(size_t worker, const Outcome& outcome, double effort) {
+void RunState::count(size_t worker, const Outcome& outcome, int64_t chunks, double effort) {
     const std::lock_guard lock(mutex_);
     measured_.add(outcome.measured);
-    ++measured_.chunks;
-    ++measured_.devices[worker].chunks;
-    done_ += effort;
+    measured_.chunks += chunks;
+    measured_.devices[worker].chunks += chunks;
+    done_ += static_cast<double>(chunks) * effort;
     if (checkpoint) {
         tunings_[workers[worker]->info.identity] = outcome.tunings;
     }

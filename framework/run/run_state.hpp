@@ -49,8 +49,8 @@ class RunState {
     /// Shows progress, with this much effort under way, and throws if the user has interrupted.
     void pause(double running = 0);
 
-    /// Counts a chunk that a worker has run. Any thread may call it.
-    void count(size_t worker, const Outcome& outcome, double effort);
+    /// Counts chunks that a worker has run, each of this effort. Any thread may call it.
+    void count(size_t worker, const Outcome& outcome, int64_t chunks, double effort);
 
     /// Counts effort that this run is spared, of which so many chunks came from the checkpoint.
     void skip(double effort, int64_t resumed_chunks);

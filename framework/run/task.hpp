@@ -5,6 +5,7 @@
 #include "run/measurements.hpp"
 #include "schedule/schedule.hpp"
 #include "store/directory.hpp"
+#include "store/shared_draft.hpp"
 
 namespace clweave {
 
@@ -52,6 +53,16 @@ struct Task {
     std::set<ArrayId> may_stay; ///< targets that stay on the device while there is room
     std::set<ArrayId> fetched;  ///< targets that the host needs even if they stay
     bool caches_loads = false;  ///< whether later tasks will load the same whole arrays
+    std::set<ArrayId> rereads;  ///< see StoredArray::read_and_keep
+
+    /// What only a worker on another rank looks at.
+    struct Afar {
+        std::vector<Region> further; ///< the regions of a batch's other chunks
+        Arrays kept;                 ///< targets whose pieces stay on that rank
+        std::multimap<ArrayId, std::shared_ptr<const SharedDraft>> drafts; ///< that it may write
+        std::set<ArrayId> returned; ///< targets that this process needs in any case
+    };
+    Afar afar;
 };
 
 /// What a task loads from.
@@ -60,16 +71,19 @@ struct Inputs {
     Arrays arrays;
 };
 
-/// One of a chunk's results. It is on the host, on the device, or both.
+/// One of a chunk's results. It is on the host, on the device, on another rank, or in several of
+/// those. It is in none if its rank has written it to all the drafts that need it.
 struct ResultPiece {
     ArrayId array; ///< of the whole graph
     Region region;
     std::shared_ptr<std::byte> data; ///< may be the device's own memory, so drop it soon
     std::shared_ptr<const DeviceBuffer> buffer;
+    std::shared_ptr<const RemoteArray> remote;
 };
 
 struct Outcome {
-    /// The targets' pieces in turn, and again for each further part of a chunk that had to shrink.
+    /// The targets' pieces in turn, and again for each further chunk of a batch, or part of a chunk
+    /// that had to shrink.
     std::vector<ResultPiece> pieces;
     Measurements measured;
     double ms = 0;   ///< without planning and building

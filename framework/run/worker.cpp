@@ -9,6 +9,16 @@ void WorkerInfo::warn_that_it_is_dropped(const Error& why) const {
     warn(cat(title(), " is dropped, and the others go on: ", why.what()), why.place);
 }
 
+std::map<int, Rank*> other_ranks(const Workers& workers) {
+    std::map<int, Rank*> ranks;
+    for (const auto& worker : workers) {
+        if (Rank* rank = worker->other_rank()) {
+            ranks[worker->info.rank] = rank;
+        }
+    }
+    return ranks;
+}
+
 bool needs_float64(const Graph& graph) {
     Graph live = graph;
     live.prune();
@@ -57,6 +67,8 @@ Planning planning_for(Workers& workers, const PlanOptions& options) {
         }
     }
     Planning planning{{}, options};
+    planning.ranks =
+        std::ssize(other_ranks(workers)) + (workers[0]->other_rank() == nullptr ? 1 : 0);
     planning.cut.forced = workers.at(0)->info.forced_chunks;
     // A far weaker device takes what chunks it can, and has no say in how they are cut.
     const double strongest = -kinds.begin()->first.first;

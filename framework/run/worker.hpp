@@ -33,6 +33,18 @@ struct WorkerInfo {
     void warn_that_it_is_dropped(const Error& why) const;
 };
 
+/// Another process of the job. Thread-safe.
+class Rank {
+  public:
+    virtual ~Rank() = default;
+
+    /// Returns false if the rank cannot see the file.
+    virtual bool open(const std::shared_ptr<const SharedDraft>& draft) = 0;
+
+    /// Returns once all that the rank wrote is in the file.
+    virtual void close(const std::shared_ptr<const SharedDraft>& draft) = 0;
+};
+
 /// Thread-safe. It keeps the plans of a schedule for as long as the schedule lives.
 class Worker {
   public:
@@ -56,13 +68,24 @@ class Worker {
     /// What the directory knows the device by. Null if it can hold no pieces of this process.
     virtual const Context* place() { return nullptr; }
 
+    /// Bytes of the device that stored pieces take.
+    virtual int64_t held_bytes(const Directory& directory) { return directory.bytes_on(place()); }
+
+    /// Null in this process. A worker on another rank runs batches, and finds its own way past a
+    /// kernel that does not fit or an allocation that fails.
+    virtual Rank* other_rank() { return nullptr; }
+
     const WorkerInfo info;
-    std::atomic<int> stale_lanes = 0;        ///< still in a task whose result nobody needs
-    std::atomic<int64_t> programs_built = 0; ///< ever
+    std::atomic<bool> has_lost_pieces = false; ///< of a worker on another rank
+    std::atomic<int> stale_lanes = 0;          ///< still in a task whose result nobody needs
+    std::atomic<int64_t> programs_built = 0;   ///< ever
 };
 
 /// The devices of a job; those of this process come first.
 using Workers = std::vector<std::shared_ptr<Worker>>;
+
+/// The other ranks that lend these workers, by their numbers.
+std::map<int, Rank*> other_ranks(const Workers& workers);
 
 /// Whether a device would compute on double precision, and not only pass it on.
 bool needs_float64(const Graph& graph);

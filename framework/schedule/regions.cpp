@@ -129,6 +129,25 @@ Grid contiguous_regions(const Shape& shape, int64_t most, const FileOrder& order
     return grid;
 }
 
+std::vector<Region> boxes_of_run(const Shape& shape, int64_t first, int64_t count) {
+    std::vector<Region> boxes;
+    while (count > 0) {
+        Region box{Shape(shape.size()), Shape(shape.size())};
+        int64_t stride = 1;
+        int64_t most = count;
+        for (size_t axis = shape.size(); axis-- > 0;) {
+            box.start[axis] = first / stride % shape[axis];
+            box.shape[axis] = std::clamp<int64_t>(most, 1, shape[axis] - box.start[axis]);
+            most = box.shape[axis] == shape[axis] ? most / shape[axis] : 1;
+            stride *= shape[axis];
+        }
+        first += box.count();
+        count -= box.count();
+        boxes.push_back(std::move(box));
+    }
+    return boxes;
+}
+
 Region shifted(Region region, const Shape& origin, int64_t by) {
     for (size_t axis = 0; axis < region.start.size(); ++axis) {
         region.start[axis] += by * origin[axis];

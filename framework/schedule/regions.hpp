@@ -36,6 +36,9 @@ using FileOrder = std::vector<size_t>;
 /// Contiguous regions of at most `most` elements that cover a shape; in order, if it is row-major.
 Grid contiguous_regions(const Shape& shape, int64_t most, const FileOrder& order = {});
 
+/// The few contiguous boxes that hold so many elements from the `first`, in row-major order.
+std::vector<Region> boxes_of_run(const Shape& shape, int64_t first, int64_t count);
+
 /// The region moved by `by` times `origin`: 1 to place it within a box, -1 to take it out.
 Region shifted(Region region, const Shape& origin, int64_t by);
 

@@ -139,6 +139,7 @@ void fit_schedule(Schedule& schedule, const Chunker& chunker) {
             }
             phase.grid.tile = *tile;
         }
+        phase.work = sample.work;
         phase.effort = sample.work + sample.moved + 1;
         phase.overlaps = !is_compute_bound(sample);
         phase.loads = loads_of(schedule.graph, phase.targets);

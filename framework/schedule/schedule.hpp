@@ -17,6 +17,8 @@ struct Phase {
     int64_t peak_bytes = 0;         ///< of a usual chunk
     double effort = 1;              ///< of a usual chunk, as clw_piece.work with its transfers
     bool overlaps = false;          ///< whether a device should have several chunks in flight
+    bool is_copy = false;           ///< of the one array that it loads; see program/copies.hpp
+    double work = 0;                ///< the part of `effort` that is not transfers
 
     [[nodiscard]] int64_t chunks() const { return grid.size(); }
 
@@ -48,6 +50,7 @@ struct Planning {
     PlanOptions plan;
     CutOptions cut;
     bool shares_host_memory = false; ///< a device does, such as a CPU or an integrated GPU
+    int64_t ranks = 1;
 };
 
 /// Expands a graph until every model can run it.

@@ -8,6 +8,7 @@ namespace clweave {
 PendingSink::PendingSink(const Graph& graph, const Node& node)
     : call_(std::make_shared<StageCall>(graph, node)),
       sink_(complete(node.extension<clw_sink>(CLW_EXTENSION_SINK))),
+      placement_(node.extension<clw_placement>(CLW_EXTENSION_PLACEMENT)),
       state_(open_stage(call_, sink_, access_)), origin_(node.origin), inputs_(node.inputs),
       file_(replaced_file(node)), may_close_(is_live(graph, node)) {
     for (const ArrayId input : inputs_) {
@@ -27,9 +28,22 @@ void PendingSink::write_each(const std::vector<Region>& regions,
     Arena arena;
     const auto* boxes =
         arena.list(regions, [&](const Region& region) { return arena.keep(to_c(region)); });
-    const std::lock_guard lock(*mutex_);
+    std::unique_lock lock(*mutex_);
     was_written_ = true;
-    call([&] { return sink_.write_region(state_.get(), boxes, data.data()); });
+    if (!draft_) {
+        call([&] { return sink_.write_region(state_.get(), boxes, data.data()); });
+    } else if (data[0] != nullptr) {
+        lock.unlock();
+        draft_->write(regions[0], static_cast<const std::byte*>(data[0]));
+    }
+}
+
+const std::shared_ptr<SharedDraft>& PendingSink::share(bool for_all_hosts) {
+    const char* path = nullptr;
+    int64_t offset = 0;
+    call([&] { return placement_->place(state_.get(), for_all_hosts ? 1 : 0, &path, &offset); });
+    return draft_ = std::make_shared<SharedDraft>(
+               sized_draft({path, cat('\'', file_.value_or(path), '\''), offset, types_[0]}));
 }
 
 void PendingSink::write(const Region& region, const std::vector<const void*>& data) {
@@ -64,6 +78,9 @@ void PendingSink::replay(const Arrays& arrays, const std::function<void()>& paus
 }
 
 void PendingSink::finish() {
+    if (draft_) {
+        draft_->close();
+    }
     call([&] { return sink_.finish(state_.get()); });
 }
 

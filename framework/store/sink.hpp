@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/directory.hpp"
+#include "store/shared_draft.hpp"
 
 namespace clweave {
 
@@ -15,6 +16,14 @@ class PendingSink {
 
     /// The same region of each input. Threads take turns.
     void write(const Region& region, const std::vector<const void*>& data);
+
+    /// For a sink that offers_placement. From then on, regions go straight into the draft, and one
+    /// with no data is taken to be there already.
+    const std::shared_ptr<SharedDraft>& share(bool for_all_hosts);
+
+    /// Null unless it was shared.
+    [[nodiscard]] const std::shared_ptr<SharedDraft>& draft() const { return draft_; }
+    [[nodiscard]] bool was_written() const { return was_written_; }
 
     /// A region for each input.
     void write_each(const std::vector<Region>& regions, const std::vector<const void*>& data);
@@ -43,6 +52,8 @@ class PendingSink {
 
     std::shared_ptr<StageCall> call_;
     clw_sink sink_;
+    const clw_placement* placement_;
+    std::shared_ptr<SharedDraft> draft_;
     int32_t access_ = CLW_ACCESS_ANY;
     std::shared_ptr<void> state_;
     std::shared_ptr<const Origin> origin_;

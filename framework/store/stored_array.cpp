@@ -1,6 +1,68 @@
 #include "store/stored_array.hpp"
 
 namespace clweave {
+namespace {
+
+void read_local(const StoredPiece& piece, const Region& region, int64_t size, std::byte* data) {
+    if (piece.in_file.file) {
+        piece.in_file.read(piece.packed(), region, size, data);
+        return;
+    }
+    piece.for_rows(region, size, [&](const RowCopy& rows) {
+        if (piece.buffer) {
+            piece.buffer->read(data, rows);
+        } else {
+            copy_rows(piece.data.get(), data, rows);
+        }
+    });
+}
+
+// All the other ranks are asked first, so that they work while this one reads its own pieces.
+void read_pieces(const std::vector<StoredPiece>& pieces, const Region& region, int64_t size,
+                 std::byte* data) {
+    struct Request {
+        std::vector<Region> here;
+        std::vector<Region> there;
+        RemoteArray::Answer answer;
+    };
+    std::map<const RemoteArray*, Request> requests;
+    for (const StoredPiece& piece : pieces) {
+        if (piece.remote) {
+            Request& own = requests[piece.remote.get()];
+            own.here.push_back(intersection(piece.region, region));
+            own.there.push_back(shifted(own.here.back(), piece.offset, 1));
+        }
+    }
+    for (auto& [holder, request] : requests) {
+        request.answer = holder->request(request.there);
+    }
+    for (const StoredPiece& piece : pieces) {
+        if (!piece.remote) {
+            read_local(piece, region, size, data);
+        }
+    }
+    for (const auto& entry : requests) {
+        const auto packed = entry.second.answer();
+        const std::byte* next = packed.get();
+        for (const Region& box : entry.second.here) {
+            for_common_rows(box, region, size,
+                            [&](const RowCopy& rows) { copy_rows(next, data, rows); });
+            next += box.count() * size;
+        }
+    }
+}
+
+} // namespace
+
+void StoredPiece::move(size_t axis, int64_t by) {
+    region.start[axis] += by;
+    if (outer) {
+        outer->start[axis] += by;
+    }
+    if (!offset.empty()) {
+        offset[axis] -= by;
+    }
+}
 
 int64_t covered_by(const std::vector<StoredPiece>& pieces, const Region& region) {
     int64_t count = 0;
@@ -40,9 +102,11 @@ StoredPiece StoredArray::on_the_host(const Region& region, const std::byte* data
     return {region, nullptr, nullptr, place};
 }
 
-void StoredArray::add(const Region& region, const std::byte* data) {
+void StoredArray::add(const Region& region, const std::byte* data, size_t maker) {
     if (region.count() > 0) {
-        insert(on_the_host(region, data));
+        StoredPiece piece = on_the_host(region, data);
+        piece.maker = maker;
+        insert(std::move(piece));
     }
 }
 
@@ -54,24 +118,23 @@ void StoredArray::add(const Region& region, std::shared_ptr<std::byte> data) {
 
 void StoredArray::share(const StoredArray& other, const Region& box, size_t axis, int64_t by) {
     for (StoredPiece& piece : other.touching(box)) {
-        piece.outer = Region(piece.packed());
-        piece.outer->start[axis] += by;
-        piece.region = intersection(piece.region, box);
-        piece.region.start[axis] += by;
+        piece.narrow(box);
+        piece.move(axis, by);
         insert(std::move(piece));
     }
 }
 
-// A piece in memory or in a file is copied, so that many small arrays do not each keep a file open.
+// A piece that is on no device here is copied, so that many small arrays do not each keep a file
+// open.
 void StoredArray::append(const StoredArray& other, int64_t at) {
     const std::shared_lock lock(other.mutex_);
     for (const auto& entry : other.pieces_) {
         StoredPiece piece = entry.second;
-        if (piece.in_file.file) {
+        if (piece.in_file.file || piece.remote) {
             piece.data = HostArray::allocate({type_.dtype, piece.region.shape}).data;
-            piece.in_file.read(piece.region, piece.region, size_of(type_.dtype), piece.data.get());
+            read_pieces({entry.second}, piece.region, size_of(type_.dtype), piece.data.get());
         }
-        piece.region.start[0] += at;
+        piece.move(0, at);
         if (piece.buffer) {
             insert(std::move(piece));
         } else {
@@ -91,8 +154,19 @@ std::vector<StoredPiece> StoredArray::touching(const Region& region) const {
     std::vector<StoredPiece> found;
     for (auto at = pieces_.upper_bound(key(region) - longest_);
          at != pieces_.end() && at->first < end; ++at) {
-        if (intersection(at->second.region, region).count() > 0) {
-            found.push_back(at->second);
+        const StoredPiece& piece = at->second;
+        const Region common = intersection(piece.region, region);
+        if (common.count() > 0 && !piece.within) {
+            found.push_back(piece);
+        } else if (common.count() > 0) {
+            const Region there = shifted(common, piece.offset, 1);
+            for (StoredPiece& inner : piece.within->touching(there)) {
+                inner.narrow(there);
+                for (size_t axis = 0; axis < piece.offset.size(); ++axis) {
+                    inner.move(axis, -piece.offset[axis]);
+                }
+                found.push_back(std::move(inner));
+            }
         }
     }
     return found;
@@ -108,19 +182,46 @@ void StoredArray::read(const Region& region, std::byte* data) const {
     if (covered_by(pieces, region) != region.count()) {
         std::memset(data, 0, region.count() * size);
     }
-    for (const StoredPiece& piece : pieces) {
-        if (piece.in_file.file) {
-            piece.in_file.read(piece.packed(), region, size, data);
-            continue;
-        }
-        piece.for_rows(region, size, [&](const RowCopy& rows) {
-            if (piece.buffer) {
-                piece.buffer->read(data, rows);
-            } else {
-                copy_rows(piece.data.get(), data, rows);
-            }
-        });
+    read_pieces(pieces, region, size, data);
+}
+
+void StoredArray::read_and_keep(const Region& region, std::byte* data) {
+    const std::pair name(region.start, region.shape);
+    if (std::shared_lock lock(mutex_); fetched_.contains(name)) {
+        const StoredPiece piece = fetched_.at(name);
+        lock.unlock();
+        read_local(piece, region, size_of(type_.dtype), data);
+        return;
     }
+    read(region, data);
+    if (std::ranges::any_of(touching(region),
+                            [](const auto& own) { return own.remote != nullptr; })) {
+        StoredPiece piece = on_the_host(region, data);
+        const std::lock_guard lock(mutex_);
+        fetched_.emplace(name, std::move(piece));
+    }
+}
+
+bool StoredArray::count_loads(double elements) {
+    const std::lock_guard lock(mutex_);
+    loaded_ += elements;
+    return type_.known() && loaded_ > passes_worth_keeping * static_cast<double>(type_.count());
+}
+
+std::vector<StoredPiece> StoredArray::outline() const {
+    std::vector<StoredPiece> boxes;
+    std::shared_lock lock(mutex_);
+    for (const auto& [start, piece] : pieces_) {
+        boxes.push_back({.region = piece.region,
+                         .remote = piece.remote,
+                         .offset = piece.offset,
+                         .maker = piece.maker});
+    }
+    lock.unlock();
+    join_boxes(boxes, [](const StoredPiece& box) {
+        return std::tuple(box.maker, box.remote ? box.remote->id : 0, box.offset);
+    });
+    return boxes;
 }
 
 std::shared_ptr<std::byte> StoredArray::view(const Region& region) const {
@@ -140,6 +241,21 @@ std::shared_ptr<std::byte> StoredArray::view(const Region& region) const {
     return data;
 }
 
+std::shared_ptr<std::byte> StoredArray::view_reshaped(const Shape& shape,
+                                                      const Region& region) const {
+    if (shape == type_.shape) {
+        return view(region);
+    }
+    auto data = HostArray::allocate({type_.dtype, region.shape}).data;
+    std::byte* next = data.get();
+    for_each_run(region, shape, [&](int64_t first, int64_t /*done*/, int64_t count) {
+        for (const Region& box : boxes_of_run(type_.shape, first, count)) {
+            read(box, std::exchange(next, next + box.count() * size_of(type_.dtype)));
+        }
+    });
+    return data;
+}
+
 std::vector<StoredPiece> StoredArray::pieces_on(const Context* device, const Region& region) const {
     if (const std::shared_lock lock(mutex_); caches_.contains(device)) {
         return {{Region::whole(type_.shape), nullptr, caches_.at(device)}};
@@ -153,16 +269,21 @@ std::vector<StoredPiece> StoredArray::pieces_on(const Context* device, const Reg
     return is_covered ? pieces : std::vector<StoredPiece>();
 }
 
-bool StoredArray::uses_a_device() const {
+bool StoredArray::has(bool (*is_such)(const StoredPiece&)) const {
     const std::shared_lock lock(mutex_);
-    return std::ranges::any_of(pieces_,
-                               [](const auto& entry) { return entry.second.buffer != nullptr; });
+    return std::ranges::any_of(pieces_, [&](const auto& entry) { return is_such(entry.second); });
+}
+
+bool StoredArray::uses_a_device() const {
+    return has([](const StoredPiece& piece) { return piece.buffer != nullptr; });
+}
+
+bool StoredArray::uses_another_rank() const {
+    return has([](const StoredPiece& piece) { return piece.remote != nullptr; });
 }
 
 bool StoredArray::uses_a_file() const {
-    const std::shared_lock lock(mutex_);
-    return std::ranges::any_of(
-        pieces_, [](const auto& entry) { return entry.second.in_file.file != nullptr; });
+    return has([](const StoredPiece& piece) { return piece.in_file.file != nullptr; });
 }
 
 // Lanes go on reading and adding pieces meanwhile, so each piece changes places in one step.
@@ -178,12 +299,14 @@ bool StoredArray::evict(const std::function<bool(const Context*)>& picks) {
     }
     for (const auto& at : chosen) {
         const Region region = at->second.region;
+        const size_t maker = at->second.maker;
         lock.unlock();
         std::vector<StoredPiece> parts;
         const Grid grid = contiguous_regions(region.shape, host_piece_bytes / size_of(type_.dtype));
         for (int64_t k = 0; k < grid.size(); ++k) {
             const Region part = shifted(grid[k], region.start, 1);
             parts.push_back(on_the_host(part, view(part).get()));
+            parts.back().maker = maker;
         }
         lock.lock();
         pieces_.erase(at);
@@ -199,8 +322,8 @@ void StoredArray::close_gaps() {
     const std::scoped_lock lock(evicting_, mutex_);
     int64_t length = 0;
     for (auto& entry : std::exchange(pieces_, {})) {
-        Region& region = entry.second.region;
-        region.start[0] = std::exchange(length, length + region.shape[0]);
+        const Region& region = entry.second.region;
+        entry.second.move(0, std::exchange(length, length + region.shape[0]) - region.start[0]);
         pieces_.emplace(key(region), entry.second);
     }
     type_.shape[0] = length;
@@ -209,6 +332,7 @@ void StoredArray::close_gaps() {
 void StoredArray::clear() {
     const std::scoped_lock lock(evicting_, mutex_);
     pieces_.clear();
+    fetched_.clear();
     caches_.clear();
 }
 
@@ -216,7 +340,7 @@ void StoredArray::drop_before(int64_t row) {
     const std::scoped_lock lock(evicting_, mutex_);
     while (!pieces_.empty() && pieces_.begin()->second.region.end(layout_.axis) <= row) {
         const StoredPiece piece = pieces_.extract(pieces_.begin()).mapped();
-        if (piece.outer || piece.buffer) {
+        if (piece.outer || piece.buffer || piece.remote) {
             continue; // This array did not count it.
         }
         const int64_t bytes = piece.region.count() * size_of(type_.dtype);

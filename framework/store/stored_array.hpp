@@ -1,16 +1,21 @@
 // An array as the pieces that chunks gave, wherever each lies.
 #pragma once
 
+#include "schedule/homes.hpp"
 #include "store/boxes.hpp"
 #include "store/device_buffer.hpp"
 #include "store/file_piece.hpp"
+#include "store/remote_array.hpp"
 #include "store/source.hpp"
 
 #include <shared_mutex>
 
 namespace clweave {
 
-/// A box of an array, packed. It is in the host's memory, on a device, or else in a file.
+class StoredArray;
+
+/// A box of an array. It is packed in the host's memory, on a device or in a file, or else it is a
+/// box of another array: one on another rank, or one `within` this process.
 struct StoredPiece {
     Region region;
     std::shared_ptr<std::byte> data;
@@ -18,6 +23,19 @@ struct StoredPiece {
     FilePiece in_file;
     /// Of a piece that shares another's memory: the box that the memory holds, around `region`.
     std::optional<Region> outer;
+    std::shared_ptr<const RemoteArray> remote;
+    std::shared_ptr<const StoredArray> within;
+    Shape offset; ///< added to a position, it gives that in the other array
+    size_t maker = no_worker;
+
+    /// Gives the same data another place in its array.
+    void move(size_t axis, int64_t by);
+
+    /// Keeps only what lies in the box.
+    void narrow(const Region& box) {
+        outer = Region(packed());
+        region = intersection(region, box);
+    }
 
     [[nodiscard]] const Region& packed() const { return outer ? *outer : region; }
 
@@ -47,8 +65,10 @@ class StoredArray {
     /// A length is unknown until `close_gaps` or `set_shape`.
     [[nodiscard]] const ArrayType& type() const { return type_; }
 
+    [[nodiscard]] const StoredLayout& layout() const { return layout_; }
+
     /// Copies the data to the host's memory or to a file.
-    void add(const Region& region, const std::byte* data);
+    void add(const Region& region, const std::byte* data, size_t maker = no_worker);
 
     /// The same, but keeps the caller's memory in place of a copy.
     void add(const Region& region, std::shared_ptr<std::byte> data);
@@ -67,15 +87,31 @@ class StoredArray {
     /// Elements that no piece has read as zeros.
     void read(const Region& region, std::byte* data) const;
 
+    /// The same, but what comes from other ranks is kept here for the next read of this region.
+    void read_and_keep(const Region& region, std::byte* data);
+
+    /// Counts elements that chunks will load. Returns whether `read_and_keep` has begun to pay.
+    bool count_loads(double elements);
+
+    /// Where the array lies, in few boxes: only their `remote`, `offset` and `maker` are set.
+    [[nodiscard]] std::vector<StoredPiece> outline() const;
+
+    [[nodiscard]] bool has_any_of(const Region& region) const { return !touching(region).empty(); }
+
     /// The region, in place if it is contiguous in one piece in memory.
     [[nodiscard]] std::shared_ptr<std::byte> view(const Region& region) const;
+
+    /// The same, of the array as it would be with this other shape.
+    [[nodiscard]] std::shared_ptr<std::byte> view_reshaped(const Shape& shape,
+                                                           const Region& region) const;
 
     /// The pieces on a device that cover the region, but for any gaps, or none if they do not.
     [[nodiscard]] std::vector<StoredPiece> pieces_on(const Context* device,
                                                      const Region& region) const;
 
-    /// Whether any piece is on a device, or in a file.
+    /// Whether any piece is on a device here, on another rank, or in a file.
     [[nodiscard]] bool uses_a_device() const;
+    [[nodiscard]] bool uses_another_rank() const;
     [[nodiscard]] bool uses_a_file() const;
 
     /// Moves to the host the pieces on the devices that `picks`. Returns whether there was any.
@@ -104,6 +140,7 @@ class StoredArray {
     [[nodiscard]] StoredPiece on_the_host(const Region& region, const std::byte* data,
                                           std::shared_ptr<std::byte> owner = {});
     [[nodiscard]] std::vector<StoredPiece> touching(const Region& region) const;
+    [[nodiscard]] bool has(bool (*is_such)(const StoredPiece&)) const;
     [[nodiscard]] int64_t key(const Region& region) const {
         return region.start.empty() ? 0 : region.start[layout_.axis];
     }
@@ -113,6 +150,8 @@ class StoredArray {
     int64_t longest_ = 1; ///< of the pieces, on the layout's axis
     std::multimap<int64_t, StoredPiece> pieces_;
     std::map<const Context*, std::shared_ptr<const DeviceBuffer>> caches_;
+    std::map<std::pair<Shape, Shape>, StoredPiece> fetched_; ///< by their regions
+    double loaded_ = 0;                                      ///< elements
     std::shared_ptr<DataFile> spill_;
     int64_t spilled_ = 0;
     int64_t in_memory_ = 0;

@@ -82,6 +82,7 @@ void define_write(Plugin& plugin) {
             return Outputs();
         })
         .expand(expand_write)
+        .placement(is_packed_write)
         .sink(open_write);
 }
 

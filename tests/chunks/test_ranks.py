@@ -11,6 +11,7 @@ from chunks import (
     cut_into,
     faults,
     needs_mpi,
+    on_rank,
     same_bits,
     shares,
     signal,
@@ -23,12 +24,6 @@ from compare import relative_error
 def flags(clweave):
     needs_mpi(clweave)
     return cpu_devices(clweave, 1)
-
-
-def on_rank(rank, prefix):
-    """A prefix that holds for one rank alone."""
-    script = f'[ "$OMPI_COMM_WORLD_RANK" = {rank} ] && exec {" ".join(prefix)} "$@"; exec "$@"'
-    return [*THREE, "sh", "-c", script, "sh"]
 
 
 def test_three_ranks_give_the_bits_of_one_and_print_once(clweave, flags):

@@ -30,6 +30,7 @@ def test_the_report_counts_what_the_job_did(clweave):
         "chunks": 1,
         "chunks_resumed": 0,
         "samples_lost": 0,
+        "ranks": [{"rank": 0, "bytes_sent": 0, "bytes_received": 0}],
         "devices": [{"name": name, "rank": 0, "chunks": 1}],
     }
 

@@ -37,15 +37,15 @@ struct HungAndSound {
         std::atomic<int> count = 0;
         Dispatcher dispatcher(
             {{0, hung}, {1, sound}},
-            [both = Workers{hung, sound}](const ChunkId&, size_t worker, size_t lane,
+            [both = Workers{hung, sound}](const Batch&, size_t worker, size_t lane,
                                           const TaskProgress& progress) {
                 return both[worker]->run({}, lane, {}, progress);
             },
-            [&](const ChunkId&, size_t worker, Outcome&) { count += worker == 1 ? 1 : 0; },
+            [&](const Batch&, size_t worker, Outcome&) { count += worker == 1 ? 1 : 0; },
             patience_ms);
-        dispatcher.add(0, 0, tasks);
+        dispatcher.add({{{0, tasks}, no_worker}});
         int ticks = 0;
-        dispatcher.wait(0, [&](double) { REQUIRE(++ticks < 300); });
+        dispatcher.wait([&](double) { REQUIRE(++ticks < 300); });
         return count;
     }
 

@@ -10,7 +10,20 @@ import scipy.signal
 
 long_test = pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="a long sweep")
 
-THREE = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "3"]
+
+def ranks(count):
+    """A command's prefix that starts so many ranks on this host."""
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    return [*launcher, "-n", str(count)]
+
+
+def on_rank(rank, prefix, count=3):
+    """The same, with a further prefix for one rank alone."""
+    script = f'[ "$OMPI_COMM_WORLD_RANK" = {rank} ] && exec {" ".join(prefix)} "$@"; exec "$@"'
+    return [*ranks(count), "sh", "-c", script, "sh"]
+
+
+THREE = ranks(3)
 
 SPECTRUM = [
     "op: frame, size: 256, hop: 128",

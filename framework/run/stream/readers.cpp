@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t request_bytes = 1 << 20;
 constexpr int64_t slab_bytes = 4 << 20;
-constexpr int64_t most_untaken_bytes = 32 << 20; // Past this, a pipe pushes back.
+constexpr int64_t most_untaken_bytes = 8 << 20; // Past this, a pipe pushes back.
 constexpr int32_t poll_ms = 50;
 constexpr double blocked_after_ms = 6 * poll_ms;
 

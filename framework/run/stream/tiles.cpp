@@ -19,7 +19,9 @@ const std::shared_ptr<const Schedule>& WindowTiles::schedule(int64_t tile) {
 
 Arrays WindowTiles::run(RunState& run, Arrays inputs, Rows wanted, int64_t tile, Place place) {
     constexpr int64_t most_inline_chunks = 4;
-    Destinations results{.may_stay = place == Place::device, .copies = place != Place::passing};
+    Destinations results{.may_stay = place == Place::device,
+                         .may_stay_afar = false,
+                         .copies = place != Place::passing};
     for (const ArrayId result : window.results) {
         results.arrays[result] = run.directory->add(expanded_.arrays[result],
                                                     {.axis = axis_, .most_in_memory = INT64_MAX});
@@ -37,12 +39,12 @@ Arrays WindowTiles::run(RunState& run, Arrays inputs, Rows wanted, int64_t tile,
     const int64_t across = grid.size() / ceil_div(rows(), grid.tile[axis_]);
     int64_t next = wanted.first / grid.tile[axis_] * across;
     const int64_t end = ceil_div(wanted.end, grid.tile[axis_]) * across;
-    ChunkRunner runner(run, {planning_, std::move(inputs)}, planned, {0}, results);
+    ChunkRunner runner(run, {planning_, std::move(inputs)}, {planned}, results);
     const bool is_short = end - next <= (run.workers.size() > 1 ? 1 : most_inline_chunks);
-    while (is_short && next < end && runner.run_here({0, next})) {
+    while (is_short && next < end && runner.run_here(next)) {
         ++next;
     }
-    runner.add(0, next, end);
+    runner.add(next, end);
     runner.wait();
     return results.arrays;
 }

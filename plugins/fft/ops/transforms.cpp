@@ -33,7 +33,8 @@ struct Variant {
         return {halves ? Kind::from_real : kind, inverse};
     }
 
-    // In the order in which they run. The real transform is along the last of `axes`.
+    // In the order in which they run, but for a complex inverse. The real transform is along the
+    // last of `axes`.
     [[nodiscard]] std::vector<AxisStep> steps(const Stage& stage) const {
         const ArrayType& input = stage.input();
         std::vector<AxisStep> list;
@@ -100,21 +101,28 @@ struct Variant {
                 axis_options(axis, signal, inverse, scale, real_of(stage.output().dtype)));
         };
         auto list = steps(stage);
-        Array x = Subgraph::input();
-        if (kind == Kind::complex && joins_plane(list, stage, graph.device())) {
-            x = resized(graph, x, list[0].axis, list[0].signal.length);
+        const AxisStep first = list[0];
+        const auto add_plane = [&](Array x) {
+            x = resized(graph, x, first.axis, first.signal.length);
             const Shape shape = graph.type(x).shape;
             Shape flat(shape.begin(), shape.end() - 1);
             const Signal plane{Kind::complex, flat.back() * shape.back(), flat.back()};
             flat.back() = plane.length;
-            x = reshaped(graph, add(reshaped(graph, x, flat), flat.size() - 1, plane), shape);
-            list.erase(list.begin(), list.begin() + 2);
+            return reshaped(graph, add(reshaped(graph, x, flat), flat.size() - 1, plane), shape);
+        };
+        const bool has_plane = kind == Kind::complex && joins_plane(list, stage, graph.device());
+        list.erase(list.begin(), list.begin() + (has_plane ? 2 : 0));
+        // An inverse begins on the axis where a forward transform ends. Devices that share the two
+        // then exchange nothing between them.
+        if (inverse && kind == Kind::complex) {
+            std::ranges::reverse(list);
         }
+        Array x = has_plane && !inverse ? add_plane(Subgraph::input()) : Subgraph::input();
         for (const auto& [axis, signal] : list) {
             const int64_t length = signal.kind == Kind::to_real ? signal.bins() : signal.length;
             x = add(resized(graph, x, axis, length), axis, signal);
         }
-        graph.output(x);
+        graph.output(has_plane && inverse ? add_plane(x) : x);
     }
 };
 

@@ -88,8 +88,8 @@ struct NpyWriter : PackedWriter {
 } // namespace
 
 Formats npy_formats() {
-    return {with_writer<NpyWriter>(with_reader<NpyReader>(
-                make_format("npy", "npy", "", "", CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16))),
+    return {with_writer<NpyWriter>(with_reader<NpyReader>(make_format(
+                "npy", "npy", "", "", CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16 | CLW_FORMAT_PACKED))),
             with_reader<NpzReader>(
                 make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS | CLW_FORMAT_FLOAT16))};
 }

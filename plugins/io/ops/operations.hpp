@@ -16,6 +16,7 @@ inline bool is_live(const Stage& stage) { return stage.has("live") && stage.flag
 
 void check_write(const Stage& stage);
 void expand_write(const Stage& stage, Subgraph& graph);
+bool is_packed_write(const Stage& stage);
 std::unique_ptr<Sink> open_write(const Stage& stage);
 
 void check_print(const Stage& stage);

@@ -178,6 +178,22 @@ void Draft::warn_of_abandoned(const Stage& stage) const {
     }
 }
 
+void Draft::take_hidden_name() {
+    if (hidden_name_.empty()) {
+        hidden_name_ = create_hidden(folder_, target_.name, [&](const char* path) {
+            return linkat(AT_FDCWD, path_.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+        });
+    }
+}
+
+std::string Draft::shared_path(bool for_all_hosts) {
+    if (for_all_hosts) {
+        take_hidden_name();
+    }
+    return hidden_name_.empty() ? cat("/proc/", getpid(), "/fd/", file_.descriptor())
+                                : hidden_name_;
+}
+
 void Draft::finish() {
     if (target_.kind != Target::Kind::file) {
         return;
@@ -188,11 +204,7 @@ void Draft::finish() {
         fchmod(file_.descriptor(), old.st_mode & 0777) != 0 && errno != EPERM && errno != ENOTSUP) {
         throw system_failure("keep the permissions of", target_.name);
     }
-    if (hidden_name_.empty()) {
-        hidden_name_ = create_hidden(folder_, target_.name, [&](const char* path) {
-            return linkat(AT_FDCWD, path_.c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-        });
-    }
+    take_hidden_name();
     file_.close();
 }
 

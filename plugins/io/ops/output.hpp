@@ -40,6 +40,9 @@ class Draft {
     /// Warns of drafts that killed runs left in the folder. Only a file system that gives every
     /// file a name, such as NFS, collects those.
     void warn_of_abandoned(const Stage& stage) const;
+    [[nodiscard]] int64_t size() const { return file_.size(); }
+    /// One that other processes can open. For other hosts, the draft takes its hidden name now.
+    std::string shared_path(bool for_all_hosts);
     void finish();
     /// With `may_undo`, the old file is kept until the draft is destroyed.
     void commit(bool may_undo);
@@ -47,6 +50,7 @@ class Draft {
     void undo() const;
 
   private:
+    void take_hidden_name();
     void copy_to_stream() const;
 
     Target target_;

@@ -57,12 +57,20 @@ class FileWriter {
         }
     }
 
+    /// For a format that has CLW_FORMAT_PACKED.
+    Placement place(bool for_all_hosts) {
+        std::string path = draft_.value().shared_path(for_all_hosts);
+        header_bytes_ = header_bytes_.value_or(draft_->size());
+        return {std::move(path), *header_bytes_};
+    }
+
     /// Null for a live file.
     Draft* draft() { return draft_ ? &*draft_ : nullptr; }
 
   private:
     clw_format format_;
     std::optional<Draft> draft_;
+    std::optional<int64_t> header_bytes_;
     File in_place_;
     std::unique_ptr<void, void (*)(void*)> state_;
     int32_t access_ = CLW_ACCESS_ANY;
@@ -88,6 +96,8 @@ class WriteSink : public Sink {
     void write(const std::vector<Block>& inputs) override {
         std::ranges::for_each(files_, [&](FileWriter& file) { file.write(inputs); });
     }
+
+    Placement place(bool for_all_hosts) override { return files_.front().place(for_all_hosts); }
 
     void finish() override { std::ranges::for_each(files_, &FileWriter::finish); }
 
@@ -160,6 +170,11 @@ void expand_write(const Stage& stage, Subgraph& graph) {
                              : input);
     }
     graph.add("write", inputs, stage.options, stage.input_names);
+}
+
+bool is_packed_write(const Stage& stage) {
+    return !is_live(stage) && Target(stage.text("path")).kind == Target::Kind::file &&
+           (format_of(stage).value().flags & CLW_FORMAT_PACKED) != 0;
 }
 
 std::unique_ptr<Sink> open_write(const Stage& stage) { return std::make_unique<WriteSink>(stage); }

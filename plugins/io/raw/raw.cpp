@@ -153,9 +153,9 @@ void RawReader::read_arrived(const Region& region, std::byte* data, Arrival& arr
 }
 
 Formats raw_formats() {
-    return {with_writer<PackedWriter>(with_reader<RawReader>(
-        make_format("raw", "raw bin pcm", "dtype shape offset", "",
-                    CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16)))};
+    return {with_writer<PackedWriter>(with_reader<RawReader>(make_format(
+        "raw", "raw bin pcm", "dtype shape offset", "",
+        CLW_FORMAT_STREAMS | CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16 | CLW_FORMAT_PACKED)))};
 }
 
 } // namespace clweave::io

@@ -58,7 +58,10 @@ enum {
     CLW_FORMAT_LIVE = 8,
     /* Writes float16 inputs, and gives float16 where `read` has `dtype: float16`. For any other
      * format, `write` turns float16 into float32, and `read` refuses that option. */
-    CLW_FORMAT_FLOAT16 = 16
+    CLW_FORMAT_FLOAT16 = 16,
+    /* A written file is what `open_writer` leaves, and then the one input's elements, packed in
+     * row-major order. `write` may have others add those, and give the writer no region. */
+    CLW_FORMAT_PACKED = 32
 };
 
 /* Calls on one state never overlap, and its close always comes last. A format that only reads, or

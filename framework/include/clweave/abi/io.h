@@ -7,6 +7,7 @@
 #define CLW_EXTENSION_SOURCE "clweave.source/1"
 #define CLW_EXTENSION_SINK "clweave.sink/1"
 #define CLW_EXTENSION_ORDER "clweave.order/1"
+#define CLW_EXTENSION_PLACEMENT "clweave.placement/1"
 
 /* A box within an array. Its data is packed in row-major order. */
 typedef struct clw_region {
@@ -68,5 +69,17 @@ typedef struct clw_sink {
     /* Frees the state. Without a commit before it, this aborts: it leaves no trace. */
     void (*close)(void* state);
 } clw_sink;
+
+/* For a sink whose one input ends a regular file, packed in row-major order. The ranks of a cluster
+ * can then write their own regions. */
+typedef struct clw_placement {
+    size_t struct_size;
+    clw_status (*is_offered)(const clw_stage*, int32_t* offered);
+    /* Where it is offered, this may follow the sink's `open`, more than once. It gives a path that
+     * other processes of this host can open, or with `for_all_hosts` one in the output's own
+     * folder, and the offset of the first element. The text lasts until the next call. The host
+     * then writes every element itself, before `finish`, and never calls `write_region`. */
+    clw_status (*place)(void* state, int32_t for_all_hosts, const char** path, int64_t* offset);
+} clw_placement;
 
 #endif

@@ -40,6 +40,7 @@ struct Callbacks {
     std::function<void(const Stage&, Piece&)> split;
     std::function<Streaming(const Stage&)> stream;
     std::function<bool(const Stage&)> live;
+    std::function<bool(const Stage&)> placement;
     std::function<void(const Stage&, const Device&, Search&)> tune;
     std::function<std::string(const Device&)> workload;
     std::vector<Example> examples;
@@ -111,7 +112,22 @@ inline constexpr clw_order order_extension{
 struct OpenSink {
     std::unique_ptr<Sink> sink;
     size_t inputs;
+    Placement placement;
 };
+
+inline constexpr clw_placement placement_extension{
+    sizeof(clw_placement),
+    [](const clw_stage* stage, int32_t* offered) {
+        return guarded([&] { *offered = callbacks(stage).placement(Stage(*stage)) ? 1 : 0; });
+    },
+    [](void* state, int32_t for_all_hosts, const char** path, int64_t* offset) {
+        return guarded([&] {
+            auto& open = *static_cast<OpenSink*>(state);
+            open.placement = open.sink->place(for_all_hosts != 0);
+            *path = open.placement.path.c_str();
+            *offset = open.placement.offset;
+        });
+    }};
 
 inline constexpr clw_sink sink_extension{
     sizeof(clw_sink),
@@ -119,8 +135,8 @@ inline constexpr clw_sink sink_extension{
         return guarded([&] {
             auto sink = callbacks(stage).sink(Stage(*stage));
             *access = static_cast<int32_t>(sink->access());
-            *state =
-                std::make_unique<OpenSink>(OpenSink{std::move(sink), stage->input_count}).release();
+            *state = std::make_unique<OpenSink>(OpenSink{std::move(sink), stage->input_count, {}})
+                         .release();
         });
     },
     [](void* state, const clw_region* const* regions, const void* const* data) {
@@ -242,6 +258,7 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_SOURCE, has.source ? &source_extension : nullptr},
         {CLW_EXTENSION_ORDER, has.order ? &order_extension : nullptr},
         {CLW_EXTENSION_SINK, has.sink ? &sink_extension : nullptr},
+        {CLW_EXTENSION_PLACEMENT, has.placement ? &placement_extension : nullptr},
         {CLW_EXTENSION_COMPUTE, has.prepare ? &compute_extension : nullptr},
         {CLW_EXTENSION_POINT, has.point ? &point_extension : nullptr},
         {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},

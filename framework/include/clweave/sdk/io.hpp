@@ -96,12 +96,20 @@ struct Block {
     const std::byte* data;
 };
 
+/// See clw_placement.
+struct Placement {
+    std::string path;
+    int64_t offset = 0;
+};
+
 /// Destroying a sink that was not committed must leave no trace.
 class Sink {
   public:
     virtual ~Sink() = default;
     [[nodiscard]] virtual Access access() const { return Access::any; }
     virtual void write(const std::vector<Block>& inputs) = 0;
+    /// Only for an operation that offers it, with Operation::placement.
+    virtual Placement place(bool /*for_all_hosts*/) { return {}; }
     virtual void finish() {}
     virtual void commit() {}
 };

@@ -78,6 +78,7 @@ class Operation {
     Operation& fold(Describe<Fold> f) { return set(callbacks_.fold, f); }
     Operation& anchor(Describe<Anchor> f) { return set(callbacks_.anchor, f); }
     Operation& split(decltype(Callbacks::split) f) { return set(callbacks_.split, f); }
+    Operation& placement(decltype(Callbacks::placement) f) { return set(callbacks_.placement, f); }
     Operation& live(decltype(Callbacks::live) f) { return set(callbacks_.live, f); }
 
     /// Says how the operation follows a stream. `infer` must then cope with an unknown length.
