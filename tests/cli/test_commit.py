@@ -14,9 +14,9 @@ from chunks import long_test
 
 NAMING = ["linkat", "rename", "renameat", "renameat2", "unlink", "unlinkat"]
 WRITING = ["write", "pwrite64", "close", "fchmod", "fsync", "syncfs"]
+# Not `read`: outputs use pread64, and a driver may call `read` a varying number of times.
 OTHERS = [
     "openat",
-    "read",
     "pread64",
     "lseek",
     "flock",
