@@ -28,3 +28,13 @@ add_executable(bench_time_pipeline time_pipeline.cpp)
 target_link_libraries(bench_time_pipeline PRIVATE clweave::clweave)
 set_target_properties(bench_time_pipeline PROPERTIES OUTPUT_NAME time_pipeline
   INSTALL_RPATH $ORIGIN/.. RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)
+
+find_package(MPI QUIET COMPONENTS C)
+find_library(FFTW_MPI_LIBRARY fftw3f_mpi)
+if(MPI_C_FOUND AND FFTW_MPI_LIBRARY)
+  add_executable(bench_fftw_mpi_loop peers/fftw_mpi_loop.c)
+  target_link_libraries(bench_fftw_mpi_loop PRIVATE ${FFTW_MPI_LIBRARY} fftw3f MPI::MPI_C m)
+  target_compile_options(bench_fftw_mpi_loop PRIVATE -O3)
+  set_target_properties(bench_fftw_mpi_loop PROPERTIES UNITY_BUILD OFF
+    OUTPUT_NAME fftw_mpi_loop RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/bench)
+endif()

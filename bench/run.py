@@ -21,6 +21,7 @@ SUITES = (
     "spectra",
     "loops",
     "chunks",
+    "cluster",
     "live",
     "startup",
     "calls",
