@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopSteps, first, count, stacked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExecuteOptions, repeat, trace, guard_buffers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task::Afar, further, returned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, phase, steps, execute, room, may_stay, fetched,
-                                   caches_loads, rereads, afar)
+                                   caches_loads, is_shared, rereads, afar)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredLayout, axis, grain, most_in_memory, may_have_gaps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DraftPlace, path, name, offset, type, stamp)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResultPiece, array, region)

@@ -22,8 +22,7 @@ std::string rows_text(const Flow& flow, ArrayId stream, double rows) {
     const double seconds = rows * std::abs(axis.step);
     const auto time = seconds < 1 ? fmt::format(" ({:.4g} ms)", 1e3 * seconds)
                                   : fmt::format(" ({:.1f} s)", seconds);
-    return fmt::format("{:.0f} row{}{}", rows, rows == 1 ? "" : "s",
-                       axis.unit == "s" ? time : "");
+    return fmt::format("{:.0f} row{}{}", rows, rows == 1 ? "" : "s", axis.unit == "s" ? time : "");
 }
 
 } // namespace
@@ -63,9 +62,11 @@ std::string segment_text(const StreamPlan& plan, const Segment& segment) {
         }
         streams[flow.graph.nodes[id].outputs[0]] = last;
     }
-    const auto head = cat("Stream through stages ", stage_list(flow, segment.nodes), ": blocks of ",
-                          plan.is_eager && segment.kind != Segment::Kind::total ? "up to " : "",
-                          rows_text(flow, input, static_cast<double>(segment.block) / last.first));
+    const auto stages = stage_list(flow, segment.nodes);
+    const auto head =
+        cat("Stream through ", stages.find(',') != std::string::npos ? "stages " : "stage ", stages,
+            ": blocks of ", plan.is_eager && segment.kind != Segment::Kind::total ? "up to " : "",
+            rows_text(flow, input, static_cast<double>(segment.block) / last.first));
     if (segment.kind == Segment::Kind::total) {
         return head + "; the result comes at the end\n";
     }

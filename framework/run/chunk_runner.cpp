@@ -127,7 +127,8 @@ Task ChunkRunner::common_task(const Scope& scope, size_t number) const {
               .phase = number,
               .steps = scope.steps.value_or(LoopSteps()),
               .execute = run_.options.execute,
-              .caches_loads = phase_.chunks() > 1 || scope.steps};
+              .caches_loads = phase_.chunks() > 1 || scope.steps,
+              .is_shared = phase_.chunks() > 1 && run_.workers.size() > 1};
     if (destinations_.keys) {
         task.afar.returned.insert(phase_.targets.arrays.begin(), phase_.targets.arrays.end());
     }

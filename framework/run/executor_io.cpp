@@ -93,7 +93,11 @@ std::shared_ptr<const DeviceBuffer> Executor::keep(const Call& call, ArrayId arr
     const Memory& memory = buffers_.at(array);
     const int64_t allocated = plan_.allocated[array].bytes();
     if (bytes >= allocated || !call.task.region) {
-        return directory.admit(context_, memory, std::max(bytes, allocated), call.task.room);
+        const int64_t moved = lane_.transfers.bytes_from_device;
+        auto view = call.task.is_shared ? lane_.transfers.view({memory.get(), 0, bytes}) : nullptr;
+        lane_.transfers.bytes_from_device = moved; // They count once they are read.
+        return directory.admit(context_, memory, std::max(bytes, allocated), call.task.room,
+                               std::move(view));
     }
     if (directory.bytes_on(&context_) + bytes > call.task.room ||
         context_.pool.free_bytes() < BufferPool::rounded(bytes)) {

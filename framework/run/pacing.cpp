@@ -63,12 +63,12 @@ Pace* Pacing::one_to_relieve(const Pace& own, int64_t waiting) {
         if (other.ms == 0 || own.ms == 0) {
             // The first may still be building its kernels.
             const double silent = other.starts.empty() ? 0 : now_ms() - *other.starts.begin();
-            return silent > (own.ms > 0 ? 3 * own.first_ms + 300 : patience_ms) ||
+            return silent > (own.ms > 0 ? 3 * own.first_ms + 1000 : patience_ms) ||
                    (other.ms > 0 && other.at_home.size() > 2 * other.lanes);
         }
         const double rounds =
             1 + static_cast<double>(other.at_home.size()) / static_cast<double>(other.lanes);
-        return rounds * other.present_ms() > 3 * own.ms + 2;
+        return rounds * other.present_ms() > 3 * own.ms + 50;
     };
     Pace* found = nullptr;
     for (Pace& other : paces) {

@@ -53,6 +53,7 @@ struct Task {
     std::set<ArrayId> may_stay; ///< targets that stay on the device while there is room
     std::set<ArrayId> fetched;  ///< targets that the host needs even if they stay
     bool caches_loads = false;  ///< whether later tasks will load the same whole arrays
+    bool is_shared = false;     ///< whether other workers may read the results that stay
     std::set<ArrayId> rereads;  ///< see StoredArray::read_and_keep
 
     /// What only a worker on another rank looks at.

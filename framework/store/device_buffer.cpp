@@ -1,5 +1,7 @@
 #include "store/device_buffer.hpp"
 
+#include "store/boxes.hpp"
+
 namespace clweave {
 
 DeviceBuffer::~DeviceBuffer() {
@@ -8,6 +10,11 @@ DeviceBuffer::~DeviceBuffer() {
 }
 
 void DeviceBuffer::read(std::byte* to, const RowCopy& rows) const {
+    if (view_) {
+        copy_rows(view_.get(), to, rows);
+        ledger_->bytes_read += rows.rows * rows.row_bytes;
+        return;
+    }
     try {
         Lane& lane = device_->spare_lane();
         const std::lock_guard lock(lane.mutex);

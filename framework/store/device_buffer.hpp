@@ -20,9 +20,9 @@ struct DeviceLedger {
 class DeviceBuffer {
   public:
     DeviceBuffer(std::shared_ptr<DeviceLedger> ledger, std::shared_ptr<Context> device,
-                 Memory memory, int64_t bytes)
+                 Memory memory, int64_t bytes, std::shared_ptr<std::byte> view)
         : ledger_(std::move(ledger)), device_(std::move(device)), memory_(std::move(memory)),
-          bytes_(bytes) {}
+          bytes_(bytes), view_(std::move(view)) {}
     DeviceBuffer(const DeviceBuffer&) = delete;
     DeviceBuffer& operator=(const DeviceBuffer&) = delete;
     ~DeviceBuffer();
@@ -38,6 +38,9 @@ class DeviceBuffer {
     std::shared_ptr<Context> device_; ///< before `memory_`, whose pool it holds
     Memory memory_;
     int64_t bytes_;
+    /// If the memory is mapped, a read need not wait behind the device's kernels. It comes after
+    /// `memory_`, so that it is unmapped before the lease ends.
+    std::shared_ptr<std::byte> view_;
 };
 
 } // namespace clweave

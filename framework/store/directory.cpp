@@ -44,7 +44,8 @@ std::shared_ptr<StoredArray> Directory::add_source(const Graph& graph, const Nod
 }
 
 std::shared_ptr<const DeviceBuffer> Directory::admit(Context& device, Memory memory, int64_t bytes,
-                                                     int64_t room) {
+                                                     int64_t room,
+                                                     std::shared_ptr<std::byte> view) {
     bytes = BufferPool::rounded(bytes);
     const std::lock_guard lock(ledger_->mutex);
     int64_t& held = ledger_->held[&device];
@@ -53,7 +54,7 @@ std::shared_ptr<const DeviceBuffer> Directory::admit(Context& device, Memory mem
     }
     held += bytes;
     return std::make_shared<DeviceBuffer>(ledger_, device.shared_from_this(), std::move(memory),
-                                          bytes);
+                                          bytes, std::move(view));
 }
 
 int64_t Directory::bytes_on(const Context* device) const {

@@ -41,7 +41,7 @@ class Directory {
 
     /// Counts a buffer against the device, or gives null if its pieces would then exceed `room`.
     std::shared_ptr<const DeviceBuffer> admit(Context& device, Memory memory, int64_t bytes,
-                                              int64_t room);
+                                              int64_t room, std::shared_ptr<std::byte> view = {});
 
     [[nodiscard]] int64_t bytes_on(const Context* device) const;
 
