@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 cd "$root"
 
 # Other versions format differently, so these are fixed.
-install_packages "${python_packages[@]}" git catch2 libvkfft-dev libclfft-dev python3-venv \
+install_packages "${python_packages[@]}" git catch2 libvkfft-dev libclfft-dev libfftw3-mpi-dev python3-venv \
     clang-format-14 clang-tidy-14 shellcheck
 tools=$build_dir/lint-tools
 pinned=(ruff==0.17.8 mypy==1.11.2)
