@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <tuple>
 
 namespace clweave::filters {
 namespace {

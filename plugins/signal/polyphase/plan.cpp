@@ -122,7 +122,7 @@ std::optional<GpuTile> largest_tile(const Workload& work, const Device& device, 
                  std::min<int64_t>(device.max_group_size, 640)};
     if (work.result.rows() > 1) {
         const int64_t needed = ceil_div(work.result.length, tile.band.period_out * abreast);
-        tile.lanes = std::min<int64_t>(tile.lanes, std::bit_ceil<uint64_t>(needed));
+        tile.lanes = std::min(tile.lanes, static_cast<int64_t>(std::bit_ceil<uint64_t>(needed)));
     }
     for (; tile.lanes > 0 && work.allows(tile.band, device); tile.lanes /= 2) {
         if (tile.size() * bytes <= local_bytes - 64 &&

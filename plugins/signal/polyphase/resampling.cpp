@@ -172,7 +172,7 @@ void expand_decimate(const Stage& stage, Subgraph& graph) {
                                          {"band", "lowpass"},
                                          {"cutoff", 0.8},
                                          {"rate", 2 * factor}}));
-    const Value axis = stage.value("axis");
+    const Value& axis = stage.value("axis");
     const Array y = graph.add("sosfiltfilt", {Subgraph::input(), sos}, options({{"axis", axis}}));
     graph.output(graph.add("slice", {y}, options({{"axis", axis}, {"step", factor}})));
 }
