@@ -126,7 +126,7 @@ std::optional<bool> Context::run_probe(const Probe& probe) {
     own.transfers.write({buffer, 0, sizeof result}, &result);
     try {
         const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
-                                            programs.get(probe.source, "", probe.patches),
+                                            programs.get(probe.source, "", probe.patches).get(),
                                             probe.name.c_str()));
         check_cl(clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "clSetKernelArg");
         check_cl(clEnqueueNDRangeKernel(own.queue(), kernel.get(), 1, nullptr, &probe.group_size,
@@ -151,7 +151,7 @@ double Context::measure_bandwidth() {
     const std::lock_guard lock(own.mutex);
     const std::array buffers{own.acquire(groups * group_bytes), own.acquire(groups * group_bytes)};
     const KernelHandle kernel(create_cl("clCreateKernel", clCreateKernel,
-                                        programs.get(std::string(kernels::copy)), "copy"));
+                                        programs.get(std::string(kernels::copy)).get(), "copy"));
     double best_ms = 1e300;
     // The first two copies write both buffers, so that the others read real pages.
     for (size_t round = 0; round < 6; ++round) {

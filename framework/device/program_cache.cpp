@@ -45,8 +45,8 @@ std::mutex& build_lock(const std::string& key) {
 ProgramCache::ProgramCache(cl_context context, DeviceInfo device, const std::string& folder)
     : context_(context), device_(std::move(device)), store_(folder, "programs") {}
 
-cl_program ProgramCache::get(const std::string& source, const std::string& options,
-                             const std::vector<std::string>& patches) {
+SharedProgram ProgramCache::get(const std::string& source, const std::string& options,
+                                const std::vector<std::string>& patches) {
     // Oclgrind cannot run inlined `restrict` parameters, and crashes if two threads build at once.
     const bool simulated = device_.platform == "Oclgrind";
     const auto all_options =
@@ -56,7 +56,12 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
     const auto key =
         cat(device_.identity(), '\n', all_options, '\n', join(patches), '\n', digest(source));
     std::unique_lock lookup(mutex_);
-    Entry& entry = entries_[key];
+    auto kept = entries_.find(key);
+    if (!kept) {
+        kept = std::make_shared<Entry>();
+        entries_.keep(key, kept);
+    }
+    Entry& entry = *kept;
     if (!simulated) {
         lookup.unlock();
     }
@@ -83,8 +88,8 @@ cl_program ProgramCache::get(const std::string& source, const std::string& optio
         }
     }
     const std::lock_guard numbering(numbering_);
-    numbers_.emplace(entry.program.get(), std::hash<std::string>()(key));
-    return entry.program.get();
+    numbers_[entry.program.get()] = std::hash<std::string>()(key);
+    return {kept, entry.program.get()};
 }
 
 size_t ProgramCache::number_of(cl_program program) {

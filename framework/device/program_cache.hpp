@@ -1,6 +1,7 @@
 // Building programs once: in memory for a process, on disk for all.
 #pragma once
 
+#include "core/recent.hpp"
 #include "core/store.hpp"
 #include "device/discovery.hpp"
 
@@ -10,14 +11,16 @@
 
 namespace clweave {
 
+using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
 class ProgramCache {
   public:
     ProgramCache(cl_context context, DeviceInfo device, const std::string& folder);
 
-    /// The built program, which lives as long as the cache. Threads may build at once.
+    /// The built program. Threads may build at once.
     /// A failure carries the whole build log. `patches` are those of a clw_kernel.
-    cl_program get(const std::string& source, const std::string& options = "",
-                   const std::vector<std::string>& patches = {});
+    SharedProgram get(const std::string& source, const std::string& options = "",
+                      const std::vector<std::string>& patches = {});
 
     /// For a program from `get`: a number that the same source has in every context.
     size_t number_of(cl_program program);
@@ -39,7 +42,8 @@ class ProgramCache {
     DeviceInfo device_;
     Store store_;
     std::mutex mutex_;
-    std::map<std::string, Entry> entries_;
+    /// A driver takes megabytes for each. A kernel keeps its own program alive.
+    Recent<Entry> entries_{256};
     std::mutex numbering_;
     std::map<cl_program, size_t> numbers_;
     std::atomic<int64_t> built_ = 0;

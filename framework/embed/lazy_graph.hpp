@@ -1,8 +1,8 @@
 // The stages that a session has checked and not yet run, and the jobs that they become.
 #pragma once
 
+#include "core/recent.hpp"
 #include "embed/device_store.hpp"
-#include "embed/recent.hpp"
 
 #include <clweave/session.hpp>
 

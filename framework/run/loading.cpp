@@ -98,9 +98,9 @@ std::string build_options(const KernelSource& source, const Device& device) {
 
 KernelHandle build_kernel(const KernelSource& source, const std::string& options,
                           Context& context) {
-    return KernelHandle(create_cl("clCreateKernel", clCreateKernel,
-                                  context.programs.get(source.source, options, source.patches),
-                                  source.name.c_str()));
+    return KernelHandle(create_cl(
+        "clCreateKernel", clCreateKernel,
+        context.programs.get(source.source, options, source.patches).get(), source.name.c_str()));
 }
 
 void concede_apart(const Plan& plan, const Command& command, const Error& why,

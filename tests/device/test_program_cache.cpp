@@ -49,7 +49,7 @@ TEST_CASE("a program is built again only for other source, options, device or dr
     const auto builds = [&](const DeviceInfo& device, const std::string& source,
                             const std::string& options) {
         ProgramCache cache(context.handle(), device, folder.path);
-        cl_program program = cache.get(source, options);
+        const SharedProgram program = cache.get(source, options);
         CHECK(cache.get(source, options) == program);
         return cache.built();
     };
@@ -68,8 +68,18 @@ TEST_CASE("a program is built again only for other source, options, device or dr
 TEST_CASE("threads that want one program build it once") {
     const Context context(discover_devices()[0], 0, "");
     ProgramCache cache(context.handle(), context.device(), "");
-    std::array<cl_program, 8> programs{};
+    std::array<SharedProgram, 8> programs{};
     parallel_for(programs.size(), [&](size_t k) { programs.at(k) = cache.get(small_kernel); });
     CHECK(std::ranges::count(programs, programs[0]) == 8);
     CHECK(cache.built() == 1);
+}
+
+TEST_CASE("only the values that were used last are kept") {
+    Recent<int> recent(2);
+    recent.keep("a", std::make_shared<int>(1));
+    recent.keep("b", std::make_shared<int>(2));
+    CHECK(*recent.find("a") == 1);
+    recent.keep("c", std::make_shared<int>(3));
+    CHECK(recent.find("b") == nullptr);
+    CHECK(*recent.find("a") + *recent.find("c") == 4);
 }
