@@ -38,6 +38,11 @@ target_include_directories(faults SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 set_target_properties(faults PROPERTIES
   UNITY_BUILD OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+add_library(pretend_cuda SHARED python/pretend_cuda.c)
+target_include_directories(pretend_cuda SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+set_target_properties(pretend_cuda PROPERTIES UNITY_BUILD OFF OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/pretend)
+
 add_subdirectory(plugins/disguise)
 
 # Few systems have a decimal-comma locale installed, so one is compiled from its source.

@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from chunks import cpu_devices
 from compare import assert_same, random_array
 
 CUDA = 2
@@ -66,6 +67,13 @@ print(cw.asarray([1.0]).__dlpack_device__())
     assert script(text) == "(1, 0)\n"
 
 
+def test_memory_is_shared_with_a_pretended_cuda(script, clweave):
+    cpu_devices(clweave, 1)
+    preload = f"{clweave.build}/lib/pretend/libcuda.so.1 libOpenCL.so.1"
+    text = (clweave.root / "tests/python/pretend_cuda.py").read_text()
+    assert script(text, LD_PRELOAD=preload) == "done\n"
+
+
 @pytest.fixture
 def torch(cw):
     module = pytest.importorskip("torch")
@@ -106,7 +114,7 @@ def test_tensors_come_in_on_the_device(cw, torch):
         arrays = [cw.asarray(view) for view in views_of(base)]
         base *= 0
         cw.eval(*arrays)
-        assert host_traffic(cw) == before
+        assert host_traffic(cw) - before <= 16 * len(arrays)  # the status of each kernel
         for got, want in zip(arrays, views_of(a), strict=True):
             assert_same(got.numpy(), want)
     stages = [{"op": "read", "path": "x.npy", "id": "x"}, {"op": "map", "expr": "-x", "id": "y"}]
