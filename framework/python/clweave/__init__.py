@@ -1,6 +1,6 @@
 """Runs clweave's operations and pipelines from Python, on any OpenCL device."""
 
-from clweave import _core, ops
+from clweave import _core, ops, scipy_fft
 from clweave._array import Array, Axis, asarray, to_yaml
 from clweave._array import eval as eval
 from clweave._pipeline import Pipeline, Stream, run
@@ -19,6 +19,7 @@ __all__ = [
     "counters",
     "ops",
     "run",
+    "scipy_fft",
     "to_yaml",
 ]
 __version__: str = _core.version
