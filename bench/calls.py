@@ -1,16 +1,25 @@
 """What a call of a prepared clweave.Pipeline costs on the host, beyond its OpenCL calls."""
 
 import ctypes
-import importlib
 import statistics
 import subprocess
 import sys
-import sysconfig
 import time
 from typing import Any
 
 import numpy as np
-from harness import BUILD, Array, checked, noise, open_bench, parser_for, table_head, table_row
+from harness import (
+    BUILD,
+    Array,
+    checked,
+    has_module,
+    import_module,
+    noise,
+    open_bench,
+    parser_for,
+    table_head,
+    table_row,
+)
 
 Case = tuple[str, list[dict[str, Any]], bool, Array, Array]
 
@@ -35,8 +44,7 @@ def cases() -> list[Case]:
 def measure(device: str) -> None:
     clock = ctypes.CDLL(str(BUILD / "lib/bench/opencl_clock.so"), ctypes.RTLD_GLOBAL)
     inside, calls = (ctypes.c_int64.in_dll(clock, name) for name in ("opencl_ns", "opencl_calls"))
-    sys.path.insert(0, str(BUILD / "python"))
-    clweave = importlib.import_module("clweave")
+    clweave = import_module()
     table_head("Work", "A call, µs", "OpenCL calls", "In them, µs", "Overhead, µs")
     for title, stages, fuse, x, want in cases():
         job = [{"op": "read", "path": "x.npy", "id": "x"}, *stages[:-1], stages[-1] | {"id": "y"}]
@@ -59,8 +67,7 @@ def measure(device: str) -> None:
 
 def main(argv: list[str]) -> int:
     arguments = parser_for(__doc__).parse_args(argv)
-    if not (BUILD / f"python/clweave/_core{sysconfig.get_config_var('EXT_SUFFIX')}").exists():
-        print("Skipped: the module is not built for this Python; scripts/bench.sh builds it.")
+    if not has_module():
         return 0
     with open_bench(arguments.devices) as bench:
         sys.stdout.flush()

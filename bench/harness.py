@@ -1,10 +1,13 @@
 """What the benchmarks share: running clweave, timing a peer, and checking a result."""
 
 import argparse
+import importlib
 import json
 import os
 import statistics
 import subprocess
+import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -74,6 +77,19 @@ def open_bench(devices: str) -> Iterator[Bench]:
         bench = Bench(Path(folder), devices)
         print(f"Device: {bench.device['name']}, {bench.device['compute_units']} compute units\n")
         yield bench
+
+
+def has_module() -> bool:
+    """Whether the Python module is built. If not, this says that the suite is skipped."""
+    if (BUILD / f"python/clweave/_core{sysconfig.get_config_var('EXT_SUFFIX')}").exists():
+        return True
+    print("Skipped: the module is not built for this Python; scripts/bench.sh builds it.")
+    return False
+
+
+def import_module() -> Any:
+    sys.path.insert(0, str(BUILD / "python"))
+    return importlib.import_module("clweave")
 
 
 def wall_ms(work: Callable[[], object], rounds: int = 5) -> float:

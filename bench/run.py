@@ -25,6 +25,7 @@ SUITES = (
     "live",
     "startup",
     "calls",
+    "arrays",
     "files",
     "matmul",
     "solvers",
