@@ -3,10 +3,13 @@
 
 #include <clweave/sdk/error.hpp>
 
+#include <cairo-ft.h>
 #include <cairo.h>
+#include <dlfcn.h>
 
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <numbers>
 
 namespace clweave::plot {
@@ -53,6 +56,20 @@ std::string png_of(const Surface& surface) {
     return bytes;
 }
 
+// A Python wheel has the font beside this plugin, since it cannot ask for a system's package.
+cairo_font_face_t* open_font() {
+    Dl_info own{};
+    dladdr(reinterpret_cast<void*>(open_font), &own);
+    const auto file = std::filesystem::path(own.dli_fname).replace_filename("DejaVuSans.ttf");
+    if (!std::filesystem::exists(file)) {
+        return cairo_toy_font_face_create(font_family, CAIRO_FONT_SLANT_NORMAL,
+                                          CAIRO_FONT_WEIGHT_NORMAL);
+    }
+    const std::unique_ptr<FcPattern, decltype(&FcPatternDestroy)> pattern(
+        FcPatternBuild(nullptr, FC_FILE, FcTypeString, file.c_str(), nullptr), FcPatternDestroy);
+    return cairo_ft_font_face_create_for_pattern(pattern.get());
+}
+
 class PngCanvas final : public Canvas {
   public:
     PngCanvas(int width, int height)
@@ -64,8 +81,8 @@ class PngCanvas final : public Canvas {
         cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
         cairo_set_font_options(pen_, options);
         cairo_font_options_destroy(options);
-        cairo_select_font_face(pen_, font_family, CAIRO_FONT_SLANT_NORMAL,
-                               CAIRO_FONT_WEIGHT_NORMAL);
+        static cairo_font_face_t* const font = open_font();
+        cairo_set_font_face(pen_, font);
         cairo_set_line_cap(pen_, CAIRO_LINE_CAP_ROUND);
         cairo_set_line_join(pen_, CAIRO_LINE_JOIN_ROUND);
         dip(0xFFFFFF);

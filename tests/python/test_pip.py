@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from chunks import long_test
 
 SCRIPT = """
 import clweave
@@ -13,7 +14,7 @@ print(clweave.run({"stages": stages}, outputs=["y"])["y"][0].real)
 """
 
 
-@pytest.mark.skipif(not os.environ.get("CLWEAVE_LONG_TESTS"), reason="set CLWEAVE_LONG_TESTS=1")
+@long_test
 def test_a_wheel_holds_the_module_the_plugins_the_programs_and_the_types(clweave):
     def output(*command):
         return subprocess.check_output(command, cwd=clweave.folder, env=clweave.env, text=True)
@@ -26,3 +27,15 @@ def test_a_wheel_holds_the_module_the_plugins_the_programs_and_the_types(clweave
     assert output("venv/bin/clweave", "schema") == clweave("schema").stdout
     (package,) = clweave.folder.glob("venv/lib/*/site-packages/clweave")
     assert (package / "py.typed").exists() and (package / "_core.pyi").exists()
+    assert (package / "ops.pyi").exists()
+
+
+@long_test
+@pytest.mark.skipif(os.geteuid() != 0, reason="making a new root takes root's rights")
+def test_a_repaired_wheel_works_in_a_root_that_has_only_a_driver(clweave):
+    scripts = clweave.root / "scripts"
+    wheel = subprocess.check_output([scripts / "wheel.sh", clweave.folder], text=True).strip()
+    printed = subprocess.check_output(
+        [scripts / "try_wheel.sh", wheel], stderr=subprocess.STDOUT, text=True
+    )
+    assert "The wheel works." in printed and "error" not in printed
