@@ -9,15 +9,12 @@ import pytest
 import scipy.fft
 
 LONG_DOUBLE = "OpenCL has no long double, so the backend declines it"
-FORK = "OpenCL does not work in a forked child"
+CHILDREN = "OpenCL does not work in a forked child, and a fresh one has SciPy's backend"
 
 
 def reason_to_fail(item):
-    if (
-        item.originalname == "test_mixed_threads_processes"
-        or item.originalname == "test_multiprocess"
-    ):
-        return FORK
+    if item.originalname in ("test_mixed_threads_processes", "test_multiprocess"):
+        return CHILDREN
     values = getattr(getattr(item, "callspec", None), "params", {}).values()
     if any(value is np.longdouble or value is np.clongdouble for value in values):
         return LONG_DOUBLE

@@ -6,8 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.signal
+from chunks import long_test
 from compare import assert_same, random_array, relative_error
 from numpy.testing import assert_allclose
+
+OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift lt le gt ge eq ne"
 
 
 def spent(cw, work):
@@ -63,10 +66,10 @@ def test_every_dtype_and_odd_shape_comes_back_as_a_new_array(cw):
     assert_same(cw.asarray([1, 2], np.float32).numpy(), np.float32([1, 2]))
 
 
-def test_operators_mean_what_numpys_do(cw):
+@pytest.mark.parametrize("names", ["sub lt", pytest.param(OPERATORS, marks=long_test)])
+def test_operators_mean_what_numpys_do(cw, names):
     a, b = np.int32([7, -3, 12, 5]), np.int32([2, 3, 1, 5])
     x, y = cw.asarray(a), cw.asarray(b)
-    names = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift lt le gt ge eq ne"
     cases = []
     for f in (getattr(operator, name) for name in names.split()):
         cases += [(f(x, y), f(a, b)), (f(x, 3), f(a, np.full(4, 3, "i4")))]
@@ -182,10 +185,10 @@ def test_a_long_loop_runs_in_bounded_memory_with_few_plans(script):
 import os, resource, clweave as cw, numpy as np
 u, v = cw.asarray(np.uint32([1, 2])), cw.asarray(np.uint32([3, 4]))
 a, b = u.numpy(), v.numpy()
-for step in range(100_000 if os.environ.get("CLWEAVE_LONG_TESTS") else 10_000):
+for step in range(100_000 if os.environ.get("CLWEAVE_LONG_TESTS") else 4000):
     u, v = v, u + v
     a, b = b, a + b
-    if step == 2000:
+    if step == 1000:
         plans, peak = cw.counters()["plans"], resource.getrusage(0).ru_maxrss
 assert cw.counters()["plans"] == plans and cw.counters()["bytes_on_device"] < 4096
 assert resource.getrusage(0).ru_maxrss - peak < 2048

@@ -43,6 +43,7 @@ def test_the_dcts(cw, name):
         )
 
 
+@long_test
 def test_other_inputs(cw):
     for x in ([1, 2, 3, 4], np.int8([1, 2, 3, 4]), np.float16([1, 2, 3, 4]), np.ones(4, ">f4")):
         assert_as_scipy(cw, scipy.fft.fft, x)
@@ -103,7 +104,9 @@ def run_scipys_tests(clweave, *arguments):
 
 
 def test_some_of_scipys_own_tests(cw, clweave):
-    run_scipys_tests(clweave, "scipy.fft.tests", "-k", "test_ihfft2 or workers or special_cases")
+    run_scipys_tests(
+        clweave, "scipy.fft.tests", "-k", "test_backend_plan or workers or dcst2 and dst-ortho"
+    )
 
 
 @long_test

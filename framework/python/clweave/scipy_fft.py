@@ -8,7 +8,7 @@ import math
 import operator
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,21 @@ def _fourier(name: str, x: Array, axes: list[int], lengths: list[int], norm: str
     return stage(name, [x], {"axes": axes, "n": lengths[-1], "norm": norm})
 
 
+@cache
+def _scipy_weighs_the_first_sine() -> bool:
+    """Old releases, such as 1.10, weigh the first term of a DST-II or III in place of the last."""
+    import scipy.fft
+
+    with scipy.fft.set_backend("scipy", only=True):
+        return math.isclose(scipy.fft.dst([1.0, 1.0], norm="ortho")[0], 1)
+
+
+def _first_terms_times(factor: float, x: Array, axes: list[int]) -> Array:
+    for axis in axes:
+        x = stage("map", [x], {"expr": f"where(i{axis} == 0, {factor!r} * x, x)"})
+    return x
+
+
 def _cosine_or_sine(
     name: str,
     kind: int,
@@ -85,6 +100,12 @@ def _cosine_or_sine(
     # power of the length of the extended signal, and as data it needs no kernel of its own.
     weighs_edges = norm == "ortho" if orthogonalize is None else bool(orthogonalize)
     is_inverse = name.startswith("i")
+    if weighs_edges and name.endswith("dst") and kind in (2, 3) and _scipy_weighs_the_first_sine():
+        # A backend must not change a program's results, so it does as that release does.
+        plain = partial(_cosine_or_sine, name, kind, False, axes=axes, lengths=lengths, norm=norm)
+        if (kind == 3) != is_inverse:
+            return plain(_first_terms_times(math.sqrt(2), x, axes))
+        return _first_terms_times(math.sqrt(0.5), plain(x), axes)
     own_norm = "ortho" if weighs_edges else "forward" if is_inverse else "backward"
     options = {"type": int(kind), "axes": axes, "norm": own_norm}
     result = stage(name, [_padded(x, axes, lengths)], options)
