@@ -7,7 +7,7 @@ first spelling in double precision.
 import importlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -116,6 +116,10 @@ def log_mel(count: int, size: int, hop: int, bands: int) -> Case:
     hertz = np.fft.rfftfreq(size, 1 / 16000)
     weights = np.stack([np.interp(hertz, edges[k : k + 3], [0, 1, 0]) for k in range(bands)], 1)
 
+    @cache
+    def on_gpu(torch: Any) -> Any:
+        return torch.from_numpy(weights).float().cuda()
+
     def by_scipy(lib: Any, x: Any) -> Any:
         spectra = lib.signal.stft(x, nperseg=size, noverlap=size - hop, padded=False)[2].T
         scaled = lib.np.asarray(weights * (size / 2) ** 2, x.dtype)
@@ -123,7 +127,7 @@ def log_mel(count: int, size: int, hop: int, bands: int) -> Case:
 
     def by_torch(torch: Any, x: Any) -> Any:
         power = torch_stft(torch, x, size, hop).T.abs().square()
-        return (power @ torch.as_tensor(weights, dtype=x.dtype, device=x.device) + 1).log()
+        return (power @ on_gpu(torch) + 1).log()
 
     stages = [
         f"op: mel, rate: 16000, size: {size}, hop: {hop}, n_mels: {bands}, htk: true, norm: none",
@@ -141,8 +145,16 @@ def masking(count: int, size: int, hop: int) -> Case:
         return spectra * (power / (power + level))
 
     def by_scipy(lib: Any, x: Any) -> Any:
-        spectra = lib.signal.stft(x, nperseg=size, noverlap=size - hop)[2]
-        return lib.signal.istft(masked(spectra, 1 / size), noverlap=size - hop)[1]
+        # Their own istft loops over the frames in Python.
+        spectra = lib.signal.stft(x, nperseg=size, noverlap=size - hop)[2].T
+        window = lib.signal.get_window("hann", size).astype(x.dtype)
+        frames = lib.fft.irfft(masked(spectra, 1 / size)) * (window * (size / 2))
+        total, weight = lib.np.zeros((2, len(frames) + size // hop - 1, hop), x.dtype)
+        for k in range(size // hop):
+            total[k : k + len(frames)] += frames[:, k * hop : (k + 1) * hop]
+            weight[k : k + len(frames)] += window[k * hop : (k + 1) * hop] ** 2
+        kept = slice(size // 2, -size // 2)
+        return total.ravel()[kept] / weight.ravel()[kept]
 
     def by_torch(torch: Any, x: Any) -> Any:
         spectra = masked(torch_stft(torch, x, size, hop), size / 4)

@@ -18,8 +18,9 @@ stages:
 
   - {op: read, path: $input, id: signal}
   - {op: correlate, in: [signal, chirp], mode: valid}
+  - {op: units, origin: 1 - $length}
   - {op: write, path: $output}
-  - {op: plot, path: $picture, title: "Match of ${input.name}", xlabel: Start of the chirp}
+  - {op: plot, path: $picture, title: "Match of ${input.name}", xlabel: End of the chirp}
 
   - {op: map, expr: abs2(x)}
   - {op: reduce, fn: argmax, axis: -1}

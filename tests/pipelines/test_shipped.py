@@ -112,7 +112,7 @@ def test_matched_filter_finds_a_chirp_in_noise(clweave):
     got, printed = run(clweave, "matched_filter", x, length=48, picture="out.svg")
     assert relative_error(got, signal.correlate(x, chirp, "valid", "direct")) < 1e-5
     assert numbers(printed) == [123]
-    assert peaks(clweave) == pytest.approx([123], abs=0.1)
+    assert peaks(clweave) == pytest.approx([123 + 47], abs=0.1)
 
 
 def test_time_delay_finds_the_lag_between_two_channels(clweave):

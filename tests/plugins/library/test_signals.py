@@ -10,9 +10,19 @@ from plans import plan
 from scipy import signal
 
 
-def check(clweave, op, x, **options):
+def detrended(x, axis, type):
+    """In extended precision, since SciPy's own error passes 10 ulp on a long column."""
+    x = np.moveaxis(x.astype(np.result_type(x, np.longdouble)), axis, -1)
+    x = x - x.mean(-1, keepdims=True)
+    if type == "linear" and x.shape[-1] > 1:
+        ramp = np.linspace(-1, 1, x.shape[-1], dtype=np.longdouble)
+        x = x - (x @ ramp)[..., None] * ramp / (ramp @ ramp)
+    return np.moveaxis(x, -1, axis)
+
+
+def check(clweave, op, x, answer=None, **options):
     got = clweave.run([{"op": op} | options], x=x)
-    want = getattr(signal, op)(x.astype(np.promote_types(x.dtype, float)), **options)
+    want = (answer or getattr(signal, op))(x.astype(np.promote_types(x.dtype, float)), **options)
     precision = np.finfo(np.promote_types(x.dtype, np.float32))
     assert (got.real.dtype, got.shape) == (precision.dtype, want.shape)
     assert np.linalg.norm(got - want) <= 10 * precision.eps * np.linalg.norm(x)
@@ -35,7 +45,7 @@ def test_random_options(each_shape, seed):
     x = random_array(shape, rng.choice(["f4", "f8"]), seed)
     check(each_shape, "hilbert", x, axis=axis)
     x = x + 1j * x**2 if seed % 4 == 0 else x
-    check(each_shape, "detrend", x, axis=axis, type=rng.choice(["linear", "constant"]))
+    check(each_shape, "detrend", x, detrended, axis=axis, type=rng.choice(["linear", "constant"]))
 
 
 def test_hilbert_of_rows_takes_one_kernel(gpu_shaped):

@@ -80,7 +80,8 @@ def test_random_options(each_shape, seed):
     size, dtype = int(rng.choice([7, 8, 30, 37, 64])), rng.choice(["f4", "f4", "f8", "c8"])
     windows = [{}, {"window": "kaiser", "beta": 3}, {"window": "tukey", "alpha": 0.3}]
     options = {"size": size, "hop": int(rng.integers(1, size * 3 // 4)), "rate": 1 + 49 * seed}
-    options |= rng.choice([*windows, {"window": "boxcar"}])
+    # Under a boxcar, a frame less its mean has nothing in bin 0, whose coherence is then 0 / 0.
+    options |= rng.choice([*windows, {"window": "flattop" if op == "coherence" else "boxcar"}])
     if op != "coherence":
         options["scaling"] = rng.choice(["spectrum", "psd" if "stft" in op else "density"])
     shape = [2, 1, 3][: rng.integers(3)]
