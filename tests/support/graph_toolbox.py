@@ -3,7 +3,7 @@
 import numpy as np
 from graph_model import floating, largest, real_of, require
 from graph_stages import any_axis, between, pick, read, wide
-from scipy import signal
+from scipy import fft, ndimage, signal
 
 
 def roll(g, x):
@@ -112,8 +112,81 @@ def resampled(g, x):
     return g.add(op, inputs, floating(x.dtype), function, 8 * largest(x.value), **options)
 
 
+def moveaxis(g, x):
+    options = {"source": any_axis(g, x), "destination": any_axis(g, x)}
+    moved = g.add("moveaxis", [x], x.dtype, lambda v: np.moveaxis(v, **options), **options)
+    return g.add("require", [moved], x.dtype, np.asarray, that="n >= 0", message="never")
+
+
+def ordered(g, x):
+    axis, op = any_axis(g, x), pick(g, "sort", "argsort", "quantile")
+    require(x.dtype.kind != "c" and x.value.size)
+    if op == "sort":
+        return g.add(op, [x], x.dtype, lambda v: np.sort(v, axis), axis=axis)
+    if op == "argsort":
+        require(x.clear_of(np.diff(np.sort(x.value, axis), axis=axis)) if x.error else True)
+        return g.add(op, [x], np.int64, lambda v: np.argsort(v, axis, "stable"), axis=axis)
+    options = {"q": pick(g, 0.5, 0.3), "axis": axis}
+
+    def quantile(v):
+        return np.quantile(wide(v), **options)
+
+    return g.add(op, [x], floating(x.dtype), quantile, largest(x.value), **options)
+
+
+def counted(g, x):
+    require(x.dtype.kind in "if" and x.shape and x.value.size and x.clear_of(x.value))
+    if pick(g, True, False):
+        found = g.add("argwhere", [x], np.int64, np.argwhere)
+        found.known = False
+        return found
+    edges = [-300.25, -0.25, 0.375, 40.25]
+    require(x.clear_of(np.subtract.outer(x.value, edges)))
+    return g.add("histogram", [x], np.int64, lambda v: np.histogram(v, edges)[0], bins=edges)
+
+
+def cosine_transform(g, x):
+    axis, op = any_axis(g, x), pick(g, "dct", "idct", "dst", "idst")
+    require(x.value.size and x.shape[axis] > 1)
+    options = {"type": between(g, 1, 4), "axes": [axis], "norm": "ortho"}
+
+    def transformed(v):
+        return getattr(fft, op + "n")(wide(v), **options)
+
+    return g.add(op, [x], floating(x.dtype), transformed, 4 * largest(x.value), **options)
+
+
+def correlate(g, x):
+    require(len(x.shape) > 1 and x.value.size)
+    taps = read(g, (between(g, 1, 4), between(g, 1, 5)), floating(x.dtype))
+    options = {"mode": pick(g, "full", "same"), "method": pick(g, "direct", "fft")}
+
+    def correlated(v, h):
+        return signal.correlate(wide(v), h.reshape((1,) * (v.ndim - 2) + h.shape), options["mode"])
+
+    scale = 2 * largest(x.value) * np.abs(taps.value).sum()
+    return g.add("correlate", [x, taps], floating(x.dtype), correlated, scale, **options)
+
+
+def rank_filter(g, x):
+    require(x.dtype.kind == "f" and x.shape and x.value.size)
+    size, op = pick(g, 3, 5, 9), pick(g, "medfilt", "maximum_filter")
+    window = [1] * (len(x.shape) - 1) + [size]
+
+    def filtered(v):
+        if op == "medfilt":
+            return ndimage.median_filter(v, window, mode="constant")
+        return ndimage.maximum_filter(v, window)
+
+    return g.add(op, [x], x.dtype, filtered, size=size)
+
+
 BY_PLUGIN = {
-    "array": [roll, diff, unwrap, interp, take_along_axis, padded, statistic],
+    "array": [
+        *[roll, diff, unwrap, interp, take_along_axis, padded, statistic, moveaxis],
+        *[ordered, ordered, counted],
+    ],
+    "fft": [cosine_transform, cosine_transform, correlate],
     "matmul": [solvers],
-    "signal": [recursive_filter, resampled],
+    "signal": [recursive_filter, resampled, rank_filter],
 }

@@ -132,7 +132,7 @@ class RandomStream:
         self.stages, self.last, self.value = [], "x", x.astype(float)
         moves = [self.slice, self.pad, self.cumsum, self.convolve, self.frames, self.spectra]
         moves += [self.select, self.position, self.two_rates, self.lag, self.prefix, self.pairs]
-        moves += [self.recursive, self.resampled, self.differences, self.mirrored]
+        moves += [self.recursive, self.resampled, self.differences, self.mirrored, self.median]
         for k in self.rng.choice(len(moves), steps, replace=False):
             moves[k]()
 
@@ -183,6 +183,11 @@ class RandomStream:
         up, down = self.number(1, 5), self.number(1, 5)
         self.add(f"resample_poly, up: {up}, down: {down}")
         self.value = scipy.signal.resample_poly(self.value, up, down)
+
+    def median(self):
+        size = 2 * self.number(1, 5) + 1
+        self.add(f"medfilt, size: {size}")
+        self.value = scipy.signal.medfilt(self.value, size)
 
     def differences(self):
         self.add("diff")
