@@ -29,15 +29,19 @@ operations:
     for a whole array, first select the elements where ~isnan(x)
   sliding_window_view: "write {op: frame, size: SIZE, hop: 1}"
   get_window: use window on an array of ones
+  hann hamming blackman blackmanharris flattop kaiser boxcar tukey: "write {op: window, kind: NAME}"
+  hanning: "write {op: window, kind: hann, symmetric: true}"
+  rint around: "write {op: map, expr: round(x)}"
+  invert left_shift right_shift: "write an expression with ~, << or >>, as in {op: map, expr: x << 1}"
   load loadtxt genfromtxt fromfile: use read
   save savetxt savez tofile: use write
   lacking: >-
-    argpartition bincount choose corrcoef cov cross cumprod cumulative_prod cummax cummin delete diag
-    diagonal digitize dstack ediff1d fill_diagonal gradient histogram2d histogramdd histogram_bin_edges
-    insert interp1d interp2d interpn intersect1d isin lexsort meshgrid mode msort nancumsum nancumprod
-    nanargmax nanargmin partition piecewise place poly polyfit polyval ptp put put_along_axis resize
-    roots rot90 searchsorted sort_complex split tile trace trapz trapezoid tri tril triu trim_zeros
-    unique unstack windows
+    apply_along_axis apply_over_axes argpartition bincount choose corrcoef cov cross cummax cummin
+    cumprod cumulative_prod delete diag diagonal digitize dstack ediff1d fill_diagonal gradient
+    histogram2d histogram_bin_edges histogramdd insert interp1d interp2d interpn intersect1d isin
+    lexsort mat meshgrid mode msort nanargmax nanargmin nancumprod nancumsum partition piecewise
+    place poly polyfit polyval printoptions ptp put put_along_axis resize roots rot90 searchsorted
+    sort_complex split tile trace trapezoid trapz tri tril trim_zeros triu unique unstack windows
 options:
   correction: ddof
   axis: axes

@@ -6,9 +6,10 @@ operations:
   cho_factor: use cholesky, which gives the lower factor
   cho_solve lu_solve: use solve on the matrix itself
   lacking: >-
-    cholesky_banded det eig eigh eigvals eigvalsh einsum expm inner kron lstsq lu lu_factor matrix_power
-    matvec pinv qr slogdet solve_banded solve_circulant solve_toeplitz solve_triangular solveh_banded
-    solve_ivp sqrtm svd tensordot vdot
+    cholesky_banded circulant det dft eig eigh eigvals eigvalsh einsum expm hadamard hankel helmert
+    inner invhilbert kron lstsq lu lu_factor matmul_toeplitz matrix_power matvec pinv qr slogdet
+    solve_banded solve_circulant solve_ivp solve_toeplitz solve_triangular solveh_banded sqrtm svd
+    tensordot toeplitz vdot
 options:
   cholesky.lower cholesky.upper: the factor is always the lower one
   lacking: assume_a check_finite

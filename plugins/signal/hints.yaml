@@ -10,13 +10,14 @@ operations:
   spectrogram: use frame, window and rfft, as pipelines/spectrogram.yaml does
   iirfilter: use butter, cheby1, cheby2 or ellip
   lacking: >-
-    argrelextrema argrelmax argrelmin bessel besselap bilinear buttap buttord cheb1ap cheb1ord cheb2ap
-    cheb2ord chirp cwt ellipap ellipord envelope find_peaks_cwt firls firwin2 firwin_2d freqs freqz
-    freqz_sos gammatone gausspulse gaussian_filter gaussian_filter1d group_delay hilbert2 iircomb
-    iirdesign iirpeak kaiserord lfilter_zi lfiltic lombscargle median_filter minimum_phase order_filter
-    peak_prominences peak_widths percentile_filter rank_filter remez savgol_coeffs savgol_filter sawtooth
-    sos2tf sos2zpk sosfilt_zi sosfreqz tf2sos tf2zpk uniform_filter uniform_filter1d wiener zpk2sos
-    zpk2tf cqt chroma_stft delta griffinlim mel_frequencies
+    argrelextrema argrelmax argrelmin bessel besselap bilinear buttap buttord cheb1ap cheb1ord
+    cheb2ap cheb2ord check_COLA check_NOLA chirp chroma_stft cqt cwt delta dimpulse dlsim dstep
+    ellipap ellipord envelope find_peaks_cwt firls firwin2 firwin_2d freqs freqz freqz_sos gammatone
+    gaussian_filter gaussian_filter1d gausspulse griffinlim group_delay hilbert2 iircomb iirdesign
+    iirpeak impulse kaiserord lfilter_zi lfiltic lombscargle lsim median_filter mel_frequencies
+    minimum_phase order_filter peak_prominences peak_widths percentile_filter rank_filter remez
+    savgol_coeffs savgol_filter sawtooth sos2tf sos2zpk sosfilt_zi sosfreqz tf2sos tf2zpk
+    uniform_filter uniform_filter1d wiener zpk2sos zpk2tf
 options:
   fs sr sample_rate samplerate: rate
   nperseg n_fft kernel_size frame_length: size

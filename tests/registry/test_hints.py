@@ -1,5 +1,8 @@
 """A well-known name that clweave lacks is never answered with a look-alike."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 
@@ -11,6 +14,8 @@ import pytest
         ("op: hfft", "clweave lacks hfft"),
         ("op: sosfilt_zi", "clweave lacks sosfilt_zi"),
         ("op: sqrt", "write {op: map, expr: sqrt(x)}"),
+        ("op: hann", "write {op: window, kind: hann}"),
+        ("op: apply_along_axis", "clweave lacks apply_along_axis"),
         ("op: fft2", "use fft with `axes`"),
         ("op: reduce, fn: nanmean", "clweave lacks it here, and has sum, mean"),
         ("op: reduce, fn: amax", "write max"),
@@ -31,6 +36,16 @@ def test_a_name_of_numpy_or_scipy_gets_a_recipe_or_is_said_to_be_lacking(clweave
     assert words in message
     assert "did you mean" not in message
     assert "warning" not in message
+
+
+def test_no_hint_denies_an_operation_or_points_to_one_that_is_absent(clweave):
+    ours = {operation["name"] for operation in json.loads(clweave("ops", "--json").stdout)}
+    for file in clweave.root.glob("plugins/*/hints.yaml"):
+        section = re.split(r"^\w+:$", file.read_text(), flags=re.MULTILINE)[1]
+        advice, _, lacking = section.partition("lacking:")
+        keys = " ".join(re.findall(r"^  ([\w ]+):", advice, re.MULTILINE))
+        assert set((keys + lacking).split()) & ours == set(), file
+        assert set(re.findall(r"(?:\buse|\{op:) (\w+)", advice)) - ours == set(), file
 
 
 def test_a_plugin_folder_brings_its_own_hints_and_a_bad_file_is_named(clweave):
