@@ -34,7 +34,6 @@ class Case:
     n: int
     dtype: str
     columns: int = 1  # of b; 0 for cholesky
-    target: float = 0  # on a GPU
 
     @property
     def name(self) -> str:
@@ -56,9 +55,12 @@ class Case:
 
 
 GPU_CASES = [
-    Case(32768, 24, "complex64", target=2),
+    Case(32768, 24, "complex64"),
     Case(262144, 8, "complex64"),
+    Case(65536, 16, "complex64"),
+    Case(30000, 21, "complex64"),
     Case(16384, 32, "complex64"),
+    Case(8192, 45, "complex64"),
     Case(4096, 64, "complex64"),
     Case(32768, 32, "float32"),
     Case(16384, 24, "complex128"),
@@ -111,9 +113,7 @@ def compare(bench: Bench, case: Case) -> None:
     )
     ours, theirs = (f"{e:.1e}".replace("e-0", "e-") for e in (error, peer_error))
     ratio = f"{peer_ms / ms:.2f}"
-    table_row(
-        case.name, f"{ms:.3f}", ours, peer, f"{peer_ms:.3f}", theirs, ratio, case.target or ""
-    )
+    table_row(case.name, f"{ms:.3f}", ours, peer, f"{peer_ms:.3f}", theirs, ratio)
 
 
 def main(argv: list[str]) -> int:
@@ -132,7 +132,7 @@ def main(argv: list[str]) -> int:
         ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
         checked("The copy", got, -x, 0)
         print(f"A copy of the first case's {x.nbytes >> 20} MiB takes {ms:.3f} ms\n")
-        table_head("Work", "ms", "Error", "Fastest peer", "ms", "Error", "Ratio", "Target")
+        table_head("Work", "ms", "Error", "Fastest peer", "ms", "Error", "Ratio")
         for case in cases:
             if any(part in case.name for part in options.only):
                 compare(bench, case)

@@ -14,7 +14,7 @@ INLINE T add_run(PARAMS, global const T* restrict partials, clw_index batch, clw
     return sum;
 }
 
-CLW_KERNEL void matmul_add_slices(PARAMS, global const T* restrict partials, long count) {
+CLW_KERNEL void matmul_add_slices(STORE_PARAMS, global const T* restrict partials, long count) {
     const uint item = get_local_id(0);
     const long element = (long)get_group_id(0) * ABREAST + item % ABREAST;
     const clw_index batch = FREE_ROWS ? 0 : (clw_uindex)element / (M * N);
@@ -33,6 +33,6 @@ CLW_KERNEL void matmul_add_slices(PARAMS, global const T* restrict partials, lon
             total += add_run(ARGS, partials, batch, place, first);
 #endif
         }
-        store_sums(ARGS, batch, 0, place / N, place % N, 1, &total);
+        store_sums(STORE_ARGS, batch, 0, place / N, place % N, 1, &total);
     }
 }

@@ -27,7 +27,7 @@ INLINE bool has_patch(const int side, const int s) {
 
 INLINE void fetch(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                   held_t* held) {
-    const bool ragged = RAGGED(side, TILE(side)) || K % DEPTH != 0;
+    const bool ragged = RAGGED(side, TILE(side)) || K_UNIT % DEPTH != 0;
     UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint2 place = as_uint2(patch_of(side, s) * 16 + patch_place());
@@ -83,9 +83,9 @@ INLINE void store_tile(STORE_PARAMS, tile_t tile, const sums_t* sums) {
 
 CLW_KERNEL void matmul_direct(STORE_PARAMS) {
     local strip_t memory[2 * STAGE + SPARE_STRIPS];
-    const tile_t tile = locate(get_group_id(0), CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
+    const tile_t tile = LOCATE(get_group_id(0), CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
     const clw_index row = tile.row * TILE(A), column = tile.column * TILE(B);
-    const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
+    const clw_index matrix_a = MATRIX_OF(A, tile.batch), matrix_b = MATRIX_OF(B, tile.batch);
     const clw_index begin = tile.slice * SLICE_LENGTH;
     const clw_index steps = CEIL_DIV(min(SLICE_LENGTH, K - begin), DEPTH);
 

@@ -53,11 +53,11 @@ CLW_KERNEL void matmul_panels(STORE_PARAMS, global const R* restrict packed_a,
                               global const R* restrict packed_b, int block_a, int block_b) {
     local vector_t totals[MOST_PATCHES * PATCH];
     const tile_t tile =
-        locate(get_group_id(0), CEIL_DIV(PANELS(A), block_a), CEIL_DIV(PANELS(B), block_b));
+        LOCATE(get_group_id(0), CEIL_DIV(PANELS(A), block_a), CEIL_DIV(PANELS(B), block_b));
     const clw_index first_a = tile.row * block_a, first_b = tile.column * block_b;
     const int count_a = min(PANELS(A) - first_a, (clw_index)block_a);
     const int count_b = min(PANELS(B) - first_b, (clw_index)block_b);
-    const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
+    const clw_index matrix_a = MATRIX_OF(A, tile.batch), matrix_b = MATRIX_OF(B, tile.batch);
     const clw_index end = min((tile.slice + 1) * SLICE_LENGTH, K);
 
     for (int e = 0; e < count_b * block_a * PATCH; ++e) {

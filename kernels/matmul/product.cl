@@ -16,7 +16,15 @@ typedef {{strip}} strip_t;  // 16 bytes
 #define PARTS {{parts}}     // of type R in one T
 #define STRIP (16 / (int)sizeof(T))
 
-// Where M is the first length of its arrays, it is an argument, so that one build serves every M.
+// Each length is a plain number or, so that one build serves many, an argument. Its UNIT is a
+// constant that divides it.
+#define N ({{n}})
+#define K ({{k}})
+#define M_UNIT {{m_unit}}
+#define N_UNIT {{n_unit}}
+#define K_UNIT {{k_unit}}
+
+// Where M is the first length of its arrays, it is an argument that leaves the hooks' text alone.
 #define FREE_ROWS {{free_rows}}
 #if FREE_ROWS
 #define PARAMS CLW_PARAMS, long free_rows
@@ -25,26 +33,22 @@ typedef {{strip}} strip_t;  // 16 bytes
 #else
 #define PARAMS CLW_PARAMS
 #define ARGS CLW_ARGS
-#define M ROWS_UNIT
+#define M ({{m}})
 #endif
-#define ROWS_UNIT ((clw_index){{rows_unit}}) // a known divisor of M
-#define N ((clw_index){{n}})
-#define K ((clw_index){{k}})
 
 // The sum over k may be cut into slices, which a second kernel adds up.
-#define SLICES {{slices}}
-#define SLICE_LENGTH ((clw_index){{slice_length}})
+#define SLICES ({{slices}})
+#define SLICE_LENGTH ({{slice_length}})
+#define ONE_SLICE {{one_slice}}
 
 // Both operands are handled alike, as lines of K elements: the rows of A and the columns of B.
 #define A 0
 #define B 1
 #define LINES(side) ((side) == A ? M : N)
-#define RAGGED(side, lines) (((side) == A ? ROWS_UNIT : N) % (lines) != 0) // may end within a tile
+#define RAGGED(side, lines) (((side) == A ? M_UNIT : N_UNIT) % (lines) != 0) // may end in a tile
 
 // The matrix of an operand that meets a batch.
-INLINE clw_index matrix_of(const int side, clw_index batch) {
-    return side == A ? {{matrix_a}} : {{matrix_b}};
-}
+#define MATRIX_OF(side, batch) ((clw_index)((side) == A ? {{matrix_a}} : {{matrix_b}}))
 
 // A compiler may round `a * b + c` once or twice. Intel's chooses by the code around it, which a cut
 // changes. The others always fuse where the hardware can, and their fma is slow where it cannot.
@@ -83,14 +87,16 @@ typedef struct {
 
 // Jobs go down bands of tiles, so that those which run together share their operands in cache.
 #define BAND 16
-INLINE tile_t locate(clw_index job, const clw_index down, const clw_index across) {
+#define LOCATE(job, down, across) locate(job, down, across, SLICES)
+INLINE tile_t locate(clw_index job, const clw_index down, const clw_index across,
+                     const clw_uindex slices) {
     const clw_uindex sheet = (clw_uindex)job / (down * across);
     const clw_uindex place = (clw_uindex)job % (down * across);
     const clw_uindex top = place / (BAND * across) * BAND;
     const clw_uindex rest = place - top * across;
     const clw_uindex last_height = (down - 1) % BAND + 1;
     const bool last = top + BAND > down;
-    const tile_t tile = {sheet / SLICES, sheet % SLICES,
+    const tile_t tile = {sheet / slices, sheet % slices,
                          top + (last ? rest % last_height : rest % BAND),
                          last ? rest / last_height : rest / BAND};
     return tile;

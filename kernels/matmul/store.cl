@@ -1,10 +1,10 @@
 // Turns finished sums into the result: alpha * sum + beta * c.
-#define STORE_PARAMS PARAMS
-#define STORE_ARGS ARGS
+#define STORE_PARAMS PARAMS, R alpha_real, R alpha_imag // arguments, as alpha is often 1 / k
+#define STORE_ARGS ARGS, alpha_real, alpha_imag
 #define STORE_WIDTH {{width}}
 #define SWAPPED {{swapped}} // whether the kernel computes the transpose of the result
 
-INLINE T scaled(PARAMS, clw_index batch, clw_index row, clw_index column, T sum) {
+INLINE T scaled(STORE_PARAMS, clw_index batch, clw_index row, clw_index column, T sum) {
     const clw_index flat_row = batch * (SWAPPED ? N : M) + row;
     const T product = {{product}};
     return {{result}};
@@ -21,7 +21,7 @@ INLINE void store_sums(STORE_PARAMS, clw_index batch, clw_index slice, clw_index
             T run[STORE_WIDTH];
 #pragma unroll
             for (int j = 0; j < STORE_WIDTH; ++j) {
-                run[j] = scaled(ARGS, batch, y, x + j, sums[first + j]);
+                run[j] = scaled(STORE_ARGS, batch, y, x + j, sums[first + j]);
             }
             store0_wide(batch, y, x, run);
         }

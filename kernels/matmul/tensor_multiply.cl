@@ -12,10 +12,10 @@ typedef struct {
 INLINE void order(const ring_t* ring, clw_uindex turn) {
     const clw_index job = get_group_id(0) + turn / STEPS * get_num_groups(0);
     if (job < ring->jobs) {
-        const tile_t tile = locate(job, TILES(A), TILES(B));
+        const tile_t tile = LOCATE(job, TILES(A), TILES(B));
         const clw_index step = tile.slice * STEPS + turn % STEPS;
-        const clw_index a = PIECE_START(A, matrix_of(A, tile.batch), tile.row, step);
-        const clw_index b = PIECE_START(B, matrix_of(B, tile.batch), tile.column, step);
+        const clw_index a = PIECE_START(A, MATRIX_OF(A, tile.batch), tile.row, step);
+        const clw_index b = PIECE_START(B, MATRIX_OF(B, tile.batch), tile.column, step);
         local strip_t* stage = ring->stages + turn % STAGES * STAGE;
         local ulong* signal = ring->signals + turn % STAGES;
         expect_strips(signal, STAGE);
@@ -81,6 +81,6 @@ CLW_KERNEL void matmul_tensor(STORE_PARAMS, global const strip_t* packed_a,
         }
         finish_sums(&sums);
         leave(&ring, turn - 1);
-        store_tile(STORE_ARGS, locate(job, TILES(A), TILES(B)), sums.total);
+        store_tile(STORE_ARGS, LOCATE(job, TILES(A), TILES(B)), sums.total);
     }
 }

@@ -17,8 +17,8 @@
 INLINE void take_turn(PARAMS, clw_index batch, clw_index row, clw_index k, const bool checked,
                       T* sums) {
     T a[ROWS * DEPTH], b[COLUMNS * DEPTH];
-    load_block(ARGS, A, matrix_of(A, batch), row, k, ROWS, DEPTH, checked, a);
-    load_block(ARGS, B, matrix_of(B, batch), 0, k, COLUMNS, DEPTH, checked, b);
+    load_block(ARGS, A, MATRIX_OF(A, batch), row, k, ROWS, DEPTH, checked, a);
+    load_block(ARGS, B, MATRIX_OF(B, batch), 0, k, COLUMNS, DEPTH, checked, b);
 #pragma unroll
     for (int e = 0; e < RESULTS * DEPTH; ++e) {
         const int result = e / DEPTH, d = e % DEPTH;
@@ -82,7 +82,7 @@ CLW_KERNEL void matmul_thin(STORE_PARAMS, long jobs) {
     const uint item = get_local_id(0);
     const int lane = item / NEXT_LANE % LANES;
     const clw_uindex job = get_group_id(0) * JOBS + (ALONG_K(A) ? item / LANES : item % JOBS);
-    const clw_uindex sheet = FREE_ROWS && SLICES == 1 ? 0 : job / CEIL_DIV(M, ROWS);
+    const clw_uindex sheet = FREE_ROWS && ONE_SLICE ? 0 : job / CEIL_DIV(M, ROWS);
     const clw_index row = (job - sheet * CEIL_DIV(M, ROWS)) * ROWS;
     const clw_index batch = sheet / SLICES, slice = sheet % SLICES;
     const clw_index end = job < jobs ? min((slice + 1) * SLICE_LENGTH, K) : 0;

@@ -27,7 +27,7 @@ INLINE int2 strip_place(const int side, uint strip) {
 
 INLINE void fetch(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                   T held[][STRIP]) {
-    const bool ragged = RAGGED(side, TILE(side)) || K % DEPTH != 0;
+    const bool ragged = RAGGED(side, TILE(side)) || K_UNIT % DEPTH != 0;
     UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint strip = s * GROUP + (uint)get_local_id(0) % GROUP;
@@ -103,9 +103,9 @@ INLINE void carry(T* sums, T* totals) {
 CLW_KERNEL void matmul_tiled(STORE_PARAMS, long first_job) {
     local strip_t tiles_a[2][DEPTH * PITCH(A)], tiles_b[2][DEPTH * PITCH(B)];
     const clw_index job = first_job + get_group_id(0);
-    const tile_t tile = locate(job, CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
+    const tile_t tile = LOCATE(job, CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
     const clw_index row = tile.row * TILE(A), column = tile.column * TILE(B);
-    const clw_index matrix_a = matrix_of(A, tile.batch), matrix_b = matrix_of(B, tile.batch);
+    const clw_index matrix_a = MATRIX_OF(A, tile.batch), matrix_b = MATRIX_OF(B, tile.batch);
     const clw_index begin = tile.slice * SLICE_LENGTH;
     const clw_index steps = CEIL_DIV(min(SLICE_LENGTH, K - begin), DEPTH);
     // 32 neighbouring items cover 4 x 8 lanes, the shape that reads the fewest strips.

@@ -99,6 +99,7 @@ KernelSource direct_kernel(std::string name, int64_t columns, int64_t warps,
 }
 
 Enqueue build_direct(Builder& builder, const Product& whole, Product p, const DirectTile& t) {
+    p.fixes_lengths = true; // as arguments, they cost this kernel up to a third more time
     const Slices slices = direct_slices(whole, builder.device(), t);
     const auto body =
         render(kernels::direct_multiply, {{"warps", t.warps},

@@ -10,56 +10,99 @@ namespace {
 
 constexpr int32_t port_c = 2;
 
-/// The flat index into `from` of the element that broadcasts to `index` of `to`.
-std::string broadcast_index(const std::string& index, Shape from, const Shape& to) {
-    if (element_count(from) == element_count(to)) {
-        return index;
+/// A length as a kernel sees it.
+struct Length {
+    int64_t value;
+    bool is_argument;
+    int64_t unit; ///< a divisor that the kernel knows
+
+    /// One that fills every method's tiles gets a build of its own, which checks no bounds.
+    static Length argument(int64_t value) {
+        constexpr int64_t largest_tile = 256;
+        return {value, true, value % largest_tile == 0 ? largest_tile : 1};
     }
-    from.insert(from.begin(), to.size() - from.size(), 1);
-    std::string sum = "0";
-    for (size_t axis = 0; axis < to.size(); ++axis) {
-        if (from[axis] != 1) {
-            sum += cat(" + ", index, " / ", element_count(to, axis + 1),
-                       axis > 0 ? cat(" % ", to[axis]) : "", " * ", element_count(from, axis + 1));
+
+    [[nodiscard]] std::string text() const {
+        return is_argument ? cat("clw_length(", value, ')') : cat("(clw_index)", value);
+    }
+};
+
+/// Short lengths and powers of two are constants. The rest, such as a recording's, are arguments,
+/// in a few classes by their unit.
+class Lengths {
+  public:
+    Lengths(const Product& product, const Device& device)
+        : product_(product), is_cpu_(device.kind == CLW_DEVICE_CPU) {}
+
+    [[nodiscard]] Length of(int64_t value) const {
+        constexpr int64_t longest_constant = 32;
+        const bool is_constant = product_.fixes_lengths || value <= longest_constant ||
+                                 std::has_single_bit(static_cast<uint64_t>(value));
+        return is_constant ? Length{value, false, value} : Length::argument(value);
+    }
+
+    /// The flat index into `from` of the element that broadcasts to `index` of `to`.
+    [[nodiscard]] std::string broadcast_index(const std::string& index, Shape from,
+                                              const Shape& to) const {
+        if (element_count(from) == element_count(to)) {
+            return index;
         }
+        from.insert(from.begin(), to.size() - from.size(), 1);
+        std::string sum = "0";
+        for (size_t axis = 0; axis < to.size(); ++axis) {
+            if (from[axis] != 1) {
+                sum += cat(" + ", index, " / ", of(element_count(to, axis + 1)).text(),
+                           axis > 0 ? cat(" % ", of(to[axis]).text()) : "", " * ",
+                           of(element_count(from, axis + 1)).text());
+            }
+        }
+        return sum;
     }
-    return sum;
-}
 
-/// Rows that fill every method's tiles get a build of their own, which checks no bounds.
-int64_t rows_unit(const Product& p) {
-    constexpr int64_t tallest_tile = 256;
-    if (!p.free_rows) {
-        return p.m();
+    /// The elements of a hook's wide access along a last axis of that length. A CPU gains
+    /// too little from them to build a program for each width.
+    [[nodiscard]] int32_t hook_width(int64_t length, int64_t run) const {
+        const int64_t known = is_cpu_ ? of(length).unit : length;
+        return static_cast<int32_t>(std::gcd(std::gcd(known, run), product_.strip()));
     }
-    return p.m() % tallest_tile == 0 ? tallest_tile : 1;
+
+  private:
+    const Product& product_;
+    bool is_cpu_;
+};
+
+std::string product_text(const Product& p, const Lengths& lengths, const Slices& slices) {
+    const Length m = p.free_rows ? Length::argument(p.m()) : lengths.of(p.m());
+    const Length n = lengths.of(p.n());
+    const Length k = lengths.of(p.k);
+    const bool slices_vary =
+        !p.fixes_lengths && slices.count > 1 && (m.is_argument || n.is_argument || k.is_argument);
+    return render(kernels::product,
+                  {{"type", p.dtype},
+                   {"real", real_of(p.dtype)},
+                   {"strip", vector_type(p.dtype, 16)},
+                   {"parts", p.parts()},
+                   {"m", p.free_rows ? "" : m.text()},
+                   {"n", n.text()},
+                   {"k", k.text()},
+                   {"m_unit", m.unit},
+                   {"n_unit", n.unit},
+                   {"k_unit", k.unit},
+                   {"free_rows", p.free_rows},
+                   {"one_slice", slices.count == 1},
+                   {"slices", Length{slices.count, slices_vary, 1}.text()},
+                   {"slice_length", Length{slices.length, slices_vary || k.is_argument, 1}.text()},
+                   {"matrix_a", lengths.broadcast_index("(batch)", p.a.batch, p.batch)},
+                   {"matrix_b", lengths.broadcast_index("(batch)", p.b.batch, p.batch)}});
 }
 
-std::string product_text(const Product& p, const Slices& slices) {
-    return render(kernels::product, {{"type", p.dtype},
-                                     {"real", real_of(p.dtype)},
-                                     {"strip", vector_type(p.dtype, 16)},
-                                     {"parts", p.parts()},
-                                     {"free_rows", p.free_rows},
-                                     {"rows_unit", rows_unit(p)},
-                                     {"n", p.n()},
-                                     {"k", p.k},
-                                     {"slices", slices.count},
-                                     {"slice_length", slices.length},
-                                     {"matrix_a", broadcast_index("batch", p.a.batch, p.batch)},
-                                     {"matrix_b", broadcast_index("batch", p.b.batch, p.batch)}});
-}
-
-int32_t hook_width(const Product& p, int64_t length, int64_t run) {
-    return static_cast<int32_t>(std::gcd(std::gcd(length, run), p.strip()));
-}
-
-std::string load_text(const Product& p, const Pass& pass, std::vector<Hook>& hooks) {
+std::string load_text(const Product& p, const Lengths& lengths, const Pass& pass,
+                      std::vector<Hook>& hooks) {
     std::vector<Hole> holes;
     const auto add = [&](const Operand& operand, int64_t run, char side) {
         const Shape view = operand.along_k ? Shape{operand.matrices(), operand.lines, p.k}
                                            : Shape{operand.matrices(), p.k, operand.lines};
-        hooks.push_back(load_hook(operand.port, view, hook_width(p, view.back(), run)));
+        hooks.push_back(load_hook(operand.port, view, lengths.hook_width(view.back(), run)));
         const auto value = converted("stored[j]", operand.dtype, p.dtype);
         holes.insert(holes.end(),
                      {{cat("along_k_", side), operand.along_k},
@@ -73,35 +116,40 @@ std::string load_text(const Product& p, const Pass& pass, std::vector<Hook>& hoo
     return render(kernels::load, holes);
 }
 
-/// A real factor scales each part alone, so that an infinite part leaves the other as it is.
-std::string times(Dtype dtype, std::complex<double> factor, const std::string& value) {
+/// `real` and `imag` are the text of the factor's parts. A real factor scales each part of the
+/// value alone, so that an infinite part leaves the other as it is.
+std::string times(std::complex<double> factor, const std::string& real, const std::string& imag,
+                  const std::string& value) {
     if (factor.imag() != 0) {
-        return cat("multiply_add(", literal(dtype, factor.real(), factor.imag()), ", ", value,
-                   ", (T)0)");
+        return cat("multiply_add((T)(", real, ", ", imag, "), ", value, ", (T)0)");
     }
     // NVIDIA's compiler would merge a bare product with the next stage's sum.
-    return factor == 1.0 ? value
-                         : cat(literal(real_of(dtype), factor.real()), " * ", value, " + 0");
+    return factor == 1.0 ? value : cat(real, " * ", value, " + 0");
 }
 
-std::string addend_text(const Product& p, const ArrayType& c, std::vector<Hook>& hooks) {
+std::string addend_text(const Product& p, const Lengths& lengths, const ArrayType& c,
+                        std::vector<Hook>& hooks) {
     const Shape rows(c.shape.begin(), c.shape.end() - 1);
     const Shape result_rows(p.result.begin(), p.result.end() - 1);
     hooks.push_back(load_hook(port_c, {element_count(rows), c.shape.back()}));
-    const auto element = cat("load", port_c, '(', broadcast_index("flat_row", rows, result_rows),
-                             c.shape.back() == 1 ? ", 0)" : ", column)");
-    return times(p.dtype, p.beta, converted(element, c.dtype, p.dtype));
+    const auto element =
+        cat("load", port_c, '(', lengths.broadcast_index("flat_row", rows, result_rows),
+            c.shape.back() == 1 ? ", 0)" : ", column)");
+    return times(p.beta, literal(real_of(p.dtype), p.beta.real()),
+                 literal(real_of(p.dtype), p.beta.imag()), converted(element, c.dtype, p.dtype));
 }
 
-std::string store_text(const Product& p, int64_t run, std::vector<Hook>& hooks) {
-    const int32_t width = p.swapped ? 1 : hook_width(p, p.n(), run);
+std::string store_text(const Product& p, const Lengths& lengths, int64_t run,
+                       std::vector<Hook>& hooks) {
+    const int32_t width = p.swapped ? 1 : lengths.hook_width(p.n(), run);
     hooks.push_back(
         store_hook(0, {p.batches(), p.swapped ? p.n() : p.m(), p.swapped ? p.m() : p.n()}, width));
-    return render(kernels::store,
-                  {{"width", width},
-                   {"swapped", p.swapped},
-                   {"product", times(p.dtype, p.alpha, "sum")},
-                   {"result", p.c ? "product + " + addend_text(p, *p.c, hooks) : "product"}});
+    return render(
+        kernels::store,
+        {{"width", width},
+         {"swapped", p.swapped},
+         {"product", times(p.alpha, "alpha_real", "alpha_imag", "sum")},
+         {"result", p.c ? "product + " + addend_text(p, lengths, *p.c, hooks) : "product"}});
 }
 
 struct Launch {
@@ -126,15 +174,20 @@ struct Launch {
 /// With `partials`, the pass stores its sums there and not in the result.
 Launch build_pass(Builder& builder, const Product& p, const Slices& slices, Pass pass,
                   std::optional<Buffer> partials) {
-    std::string text = product_text(p, slices);
+    const Lengths lengths(p, builder.device());
+    std::string text = product_text(p, lengths, slices);
     if (pass.run_a > 0) {
-        text += load_text(p, pass, pass.kernel.hooks);
+        text += load_text(p, lengths, pass, pass.kernel.hooks);
     }
     if (pass.run_out > 0 && partials) {
         text += kernels::store_slice;
         pass.arguments.insert(pass.arguments.begin(), *partials);
     } else if (pass.run_out > 0) {
-        text += store_text(p, pass.run_out, pass.kernel.hooks);
+        text += store_text(p, lengths, pass.run_out, pass.kernel.hooks);
+        for (const double part : {p.alpha.imag(), p.alpha.real()}) {
+            pass.arguments.insert(pass.arguments.begin(),
+                                  is_double(p.dtype) ? Argument(part) : static_cast<float>(part));
+        }
     }
     if (p.free_rows) {
         pass.arguments.insert(pass.arguments.begin(), p.m());

@@ -30,8 +30,9 @@ struct Product {
     std::complex<double> beta = 1;
     bool allows_tf32 = false;
     bool allows_packing = true;
-    bool swapped = false;   ///< whether a and b changed places, to give the result's transpose
-    bool free_rows = false; ///< whether the kernels take m as an argument; see product.cl
+    bool swapped = false;       ///< whether a and b changed places, to give the result's transpose
+    bool free_rows = false;     ///< whether the kernels take m as an argument; see product.cl
+    bool fixes_lengths = false; ///< whether all other lengths are constants
 
     [[nodiscard]] int64_t m() const { return a.lines; }
     [[nodiscard]] int64_t n() const { return b.lines; }

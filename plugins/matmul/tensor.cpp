@@ -96,6 +96,7 @@ Enqueue build_tensor(Builder& builder, const Product& whole, Product p, const Co
     const Device& device = builder.device();
     // The order for every step's copies divides by the count of tiles, which must be a constant.
     p.free_rows = false;
+    p.fixes_lengths = true;
     const Grid grid = grid_of(p, device, cores, grid_of(whole, device, cores).slices);
     const Dtype real = real_of(p.dtype);
     const Buffer packed_a = builder.scratch(real, grid.bytes_a / size_of(real));

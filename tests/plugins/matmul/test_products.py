@@ -81,6 +81,14 @@ def test_another_count_of_rows_builds_no_program(each_shape, matmul, columns):
     assert each_shape.report["programs_built"] == 0
 
 
+@pytest.mark.parametrize(("m", "k", "n"), [(3, 4001, 41), (45, 37, 53)])
+def test_nor_do_other_lengths_in_a_batch_with_another_alpha(each_shape, matmul, m, k, n):
+    for more in (0, 2):
+        a, b = random_array((2, m, k + more), seed=1), random_array((2, k + more, n + more), seed=2)
+        matmul.check(a, b, random_array((2, 1, n + more)), alpha=1 / (k + more))
+    assert each_shape.report["programs_built"] == 0
+
+
 def test_no_packed_copy_where_it_would_not_fit(clweave, matmul):
     a, b = random_array((9, 2000), seed=1), random_array((2000, 9), seed=2)
     clweave.env["CLWEAVE_DEVICE_LIMITS"] = "buffer=80000"
