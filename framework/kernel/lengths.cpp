@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::string_view plugin_mark = "clw_length(";
 constexpr std::string_view host_mark = "clw_host_length(";
+// Some devices take only 1024 bytes of arguments, so further lengths stay constants.
+constexpr size_t most_arguments = 32;
 
 // Puts `replacement(N)` in the place of each `mark`N).
 void replace_marks(std::string& text, std::string_view mark,
@@ -38,6 +40,9 @@ std::string host_length(int64_t length) { return cat(host_mark, length, ')'); }
 std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs) {
     std::vector<int64_t> values;
     const auto new_argument = [&](int64_t length) {
+        if (values.size() == most_arguments) {
+            return cat("(clw_index)", length);
+        }
         values.push_back(length);
         return cat("(clw_index)clw_l", values.size() - 1);
     };

@@ -34,7 +34,8 @@ Point frame_point(const Stage& stage, const Device& /*device*/) {
     const int64_t hop = std::min(frame_hop(stage), stage.input().shape[axis]);
     auto from = coordinate_names(axis + 1);
     from[axis] += cat(" * ", hop, " + i", axis + 1);
-    return Point::gather(cat("return ", element(from), ';'));
+    return Point::gather(cat(axis > 0 ? stride_comment(stage.input().shape[axis]) : "", "return ",
+                             element(from), ';'));
 }
 
 void split_frame(const Stage& stage, Piece& piece) {
@@ -99,7 +100,7 @@ Point overlap_add_point(const Stage& stage, const Device& /*device*/) {
     const int64_t turns = std::min(ceil_div(size, hop), frames);
     Point point = Point::gather(
         render(kernels::overlap_add, {{"position", cat('i', axis)},
-                                      {"frames", frames},
+                                      {"frames", length_text(frames, few_rows)},
                                       {"size", size},
                                       {"hop", hop},
                                       {"turns", turns},

@@ -91,11 +91,11 @@ Point concat_point(const Stage& stage, const Device& /*device*/) {
         if (stage.input(port).count() == 0) {
             continue;
         }
-        from[axis] = cat(own, " - ", end);
+        from[axis] = cat(own, " - ", length_text(end));
         end += stage.input(port).shape[axis];
         const auto take = return_element(stage, port, from);
         body += end < stage.output().shape[axis]
-                    ? cat("if (", own, " < ", end, ") { ", take, " }\n")
+                    ? cat("if (", own, " < ", length_text(end), ") { ", take, " }\n")
                     : take;
     }
     return body.empty() ? all_zeros() : Point::gather(body);

@@ -1,6 +1,8 @@
 // The groups of operations in this plugin, and the shape rules that they share.
 #pragma once
 
+#include "lengths.hpp"
+
 #include <clweave/sdk.hpp>
 
 namespace clweave::arrays {

@@ -39,7 +39,7 @@ std::string folding_statements(const Padding& pad) {
     const int64_t n = pad.length;
     const int64_t doubled_edge = pad.mode == "symmetric" ? 1 : 0;
     const auto by_mode = [&](const std::string& mirrored, const std::string& wrapped, int64_t end) {
-        return pad.mirrors() ? mirrored : pad.mode == "wrap" ? wrapped : cat(end);
+        return pad.mirrors() ? mirrored : pad.mode == "wrap" ? wrapped : length_text(end);
     };
     std::string text;
     if (!pad.is_short() && pad.mode != "edge") {
@@ -47,11 +47,13 @@ std::string folding_statements(const Padding& pad) {
         text = cat("offset %= ", period, ";\noffset += offset < 0 ? ", period, " : 0;\n");
     } else {
         text = cat("offset = offset >= 0 ? offset : ",
-                   by_mode(cat("-offset - ", doubled_edge), cat("offset + ", n), 0), ";\n");
+                   by_mode(cat("-offset - ", doubled_edge), cat("offset + ", length_text(n)), 0),
+                   ";\n");
     }
     if (pad.after != 0 || !pad.is_short()) {
-        text += cat("offset = offset < ", n, " ? offset : ",
-                    by_mode(cat(2 * n - 2 + doubled_edge, " - offset"), cat("offset - ", n), n - 1),
+        text += cat("offset = offset < ", length_text(n), " ? offset : ",
+                    by_mode(cat(length_text(2 * n - 2 + doubled_edge), " - offset"),
+                            cat("offset - ", length_text(n)), n - 1),
                     ";\n");
     }
     return text;
@@ -68,7 +70,7 @@ Point pad_point(const Stage& stage, const Device& /*device*/) {
     if (pad.mode != "constant") {
         return Point::gather(cat(offset, folding_statements(pad), "return ", element(from), ';'));
     }
-    const auto before_end = pad.after != 0 ? cat(" && offset < ", pad.length) : "";
+    const auto before_end = pad.after != 0 ? cat(" && offset < ", length_text(pad.length)) : "";
     return Point::gather(
         cat(offset, "return offset >= 0", before_end, " ? ", element(from), " : (clw_out)(0);"));
 }

@@ -1,6 +1,7 @@
 #include "passes.hpp"
 
 #include "kernels.hpp"
+#include "lengths.hpp"
 
 #include <numeric>
 
@@ -78,6 +79,9 @@ Tile gpu_tile(const Pass& pass, const Combiner& combiner, const Device& device) 
                               round_down_to_power(group / tile.columns));
     }
     tile.depth = std::min(ceil_div(loads, tile.lanes), deepest);
+    if (tile_count(pass, tile) <= 2 * few_groups && is_argument(pass.layout.count, few_rows)) {
+        tile.depth = round_up_to_power(tile.depth); // spare loads, for fewer builds
+    }
     if (tile.lanes == 1) {
         // Items share nothing, so a group can run on across the ends of rows.
         tile.columns = 1;
@@ -171,7 +175,8 @@ int64_t Layout::segment_for(int64_t groups) const {
 }
 
 std::string job_definitions(const Pass& pass, int64_t tile_columns) {
-    return render(kernels::jobs, {{"inner", pass.layout.inner},
+    return (pass.layout.outer > 1 ? stride_comment(pass.layout.count, few_rows) : "") +
+           render(kernels::jobs, {{"inner", pass.layout.inner},
                                   {"tile_columns", tile_columns},
                                   {"split", pass.segments() > 1}});
 }

@@ -35,9 +35,11 @@ Point roll_point(const Stage& stage, const Device& /*device*/) {
     auto from = coordinate_names(by.size());
     auto to = from;
     for (size_t axis = 0; axis < by.size(); ++axis) {
-        if (const int64_t rest = stage.input().shape[axis] - by[axis]; by[axis] != 0) {
-            from[axis] += cat(" + (i", axis, " < ", by[axis], " ? ", rest, " : -", by[axis], ')');
-            to[axis] += cat(" + (i", axis, " < ", rest, " ? ", by[axis], " : -", rest, ')');
+        if (by[axis] != 0) {
+            const auto moved = length_text(by[axis]);
+            const auto rest = length_text(stage.input().shape[axis] - by[axis]);
+            from[axis] += cat(" + (i", axis, " < ", moved, " ? ", rest, " : -", moved, ')');
+            to[axis] += cat(" + (i", axis, " < ", rest, " ? ", moved, " : -", rest, ')');
         }
     }
     return Point::gather(cat("return ", element(from), ';'), cat("put(", join(to), ");"));

@@ -51,13 +51,15 @@ def test_each_function_with_a_large_mean_a_nan_and_wrapping_integers(clweave):
         ("k", "prod", None, {}),
         ("mask", "any", -1, {}),
         ("mask", "all", 0, {}),
+        ("k", "median", (0, 2), {}),
+        ("f", "median", 1, {"keepdims": True}),
     ]
     c, k = random_array((3, 4), "complex64"), random_array((3, 4, 5), "int16") | 1
     check(clweave, cases, f=f, c=c, k=k, mask=mask)
 
 
 def test_an_empty_axis_and_too_large_a_ddof(clweave):
-    cases = [("e", fn, 1, {}) for fn in ("prod", "any", "all", "var")]
+    cases = [("e", fn, 1, {}) for fn in ("prod", "any", "all", "var", "median")]
     cases += [("x", "var", 1, {"ddof": 2})]
     check(clweave, cases, e=np.ones((2, 0)), x=np.array([[1.0, 1], [1, 2]]))
     assert "applies only to var and std" in clweave.refusal(["op: reduce, ddof: 1"], x=np.ones(2))

@@ -1,0 +1,30 @@
+// Lengths in kernel text. One that differs from file to file becomes an argument, so that the files
+// share their programs. The lengths in the host's index arithmetic then become arguments too.
+#pragma once
+
+#include <clweave/sdk/text.hpp>
+
+#include <bit>
+
+namespace clweave::arrays {
+
+/// Up to these, a length stays a constant: it is likely a frame's own, or a count of channels.
+inline constexpr int64_t few_samples = 4096;
+inline constexpr int64_t few_rows = 32;
+
+/// A power of two stays a constant too, and so does a length that may not fit a clw_index.
+inline bool is_argument(int64_t length, int64_t few) {
+    return length > few && length < (1 << 30) &&
+           !std::has_single_bit(static_cast<uint64_t>(length));
+}
+
+inline std::string length_text(int64_t length, int64_t few = few_samples) {
+    return is_argument(length, few) ? cat("clw_length(", length, ')') : cat(length);
+}
+
+/// For a kernel where only the host's arithmetic holds the length, as the stride of an outer axis.
+inline std::string stride_comment(int64_t length, int64_t few = few_samples) {
+    return is_argument(length, few) ? cat("// A stride is ", length_text(length, few), '\n') : "";
+}
+
+} // namespace clweave::arrays
