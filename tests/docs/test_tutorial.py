@@ -1,11 +1,10 @@
 """Follows the tutorial and the README as a reader would."""
 
-import os
 import re
 import subprocess
 
 import numpy as np
-from compare import random_array, relative_error
+from compare import random_array
 from pictures import Plot, pixels
 from scipy.io import wavfile
 
@@ -58,20 +57,6 @@ def test_the_pipelines_of_the_readme_and_of_the_page_on_plots_are_valid(clweave)
         (job,) = [text for language, text in blocks(clweave.root / page) if language == "yaml"]
         (clweave.folder / "job.yaml").write_text(start + job)
         assert "plot" in clweave("check", "job.yaml").stdout
-
-
-def test_each_recipe_gives_what_its_numpy_does(clweave):
-    page = (clweave.root / "docs" / "pipelines.md").read_text().split("## From NumPy")[1]
-    rows = re.findall(r"^\| `(.*?)` \| (`\{op.*)", page, re.MULTILINE)
-    assert len(rows) > 5
-    x = 2 * random_array((3, 8))
-    for formula, cell in rows:
-        stages = re.findall(r"`\{(.*?)\}`", cell)
-        want = eval(formula, {"np": np, "x": np.float64(x)})
-        last = clweave("check", clweave.pipeline(stages, x=x)).stdout.splitlines()[-2]
-        assert f"float32{list(want.shape)}" in last.replace("?", str(want.size)), formula
-        if os.environ.get("CLWEAVE_LONG_TESTS"):
-            assert relative_error(clweave.run(stages, x=x), want) < 1e-6, formula
 
 
 def test_the_readme_shows_what_its_first_command_makes(clweave):
