@@ -49,8 +49,8 @@ std::string beats(const Combiner& c, const std::string& a, const std::string& b)
 /// The total of `a` and then `b`.
 std::string combined(const Combiner& c) {
     if (c.finds_index()) {
-        return cat("either((", beats(c, "a.value", "b.value"), ") || !(",
-                   beats(c, "b.value", "a.value"), " || b.index < a.index), a, b)");
+        return cat('(', beats(c, "a.value", "b.value"), ") || !(", beats(c, "b.value", "a.value"),
+                   " || b.index < a.index) ? a : b");
     }
     if (c.adds()) {
         // Signed overflow is undefined, and unsigned wraps.

@@ -56,11 +56,13 @@ struct HostReduction {
     int64_t inner;
     int64_t rows;
     int64_t divisor;
-    int64_t words = 1; ///< of each result, of which the last one is judged
+    int64_t words = 1; ///< of each result
 
     [[nodiscard]] Verdict judge(const Stage& stage, const Trial& trial) const {
         const std::string& fn = stage.text("fn");
         const int64_t runs = ceil_div(count, rows);
+        // An index follows its value. After a complex128, a word of padding follows the index.
+        const int64_t judged = std::min<int64_t>(words - 1, 2);
         for (int64_t run = 0; run < outer * runs; ++run) {
             std::vector<HostTotal> totals(inner);
             const int64_t first = run % runs * rows;
@@ -70,7 +72,7 @@ struct HostReduction {
                 }
             }
             for (int64_t k = 0; k < inner; ++k) {
-                const auto got = trial.outputs[0][(run * inner + k + 1) * words - 1];
+                const auto got = trial.outputs[0][(run * inner + k) * words + judged];
                 const Verdict verdict = totals[k].judge(fn, got, stage.output().dtype, divisor);
                 if (verdict != Verdict::right) {
                     return verdict;
@@ -94,7 +96,7 @@ Verdict test_reduction(const Stage& stage, const Trial& trial) {
                                                                                            trial);
 }
 
-// A total that finds an index ends with that index, counted from the start of its run.
+// An index is counted from the start of its run.
 Verdict test_runs(const Stage& stage, const Trial& trial) {
     const Shape& shape = stage.input().shape;
     const int64_t words = element_count(stage.output().shape, 3);

@@ -86,6 +86,14 @@ def test_right_kernels_in_chunks_and_loops_raise_no_alarm(clweave):
     assert clweave.stderr == ""
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "complex128"])
+def test_the_padding_of_a_value_and_its_index_raises_no_alarm(clweave, dtype):
+    clweave.env["CLWEAVE_SELF_CHECK"] = "1"
+    x = random_array((2, 20_001, 3), dtype)
+    assert_same(clweave.run(["op: reduce, fn: argmax, axis: 1"], x=x), x.argmax(1))
+    assert clweave.stderr == ""
+
+
 @long_test
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("seed", range(2))
