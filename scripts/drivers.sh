@@ -50,9 +50,16 @@ check() {
     if [[ $1 == *-gpu ]]; then
         /usr/bin/python3 -B scripts/offline_builds.py "${1%-gpu}" "$2" "$tested" "${@:3}"
     else
+        local files=(tests/drivers/{barriers,sweep}.py)
         export OCL_ICD_VENDORS=$2/vendors/
+        if [[ $1 == rusticl ]]; then
+            # llvmpipe ends long loops early, and a CPU's kernels have them.
+            export CLWEAVE_SWEEP_FORMS=gpu
+        else
+            files+=(tests/drivers/test_stack.py)
+        fi
         "$tested/bin/clweave" devices &&
-            /usr/bin/python3 -B -m pytest -q --tb=short tests/drivers/{barriers,sweep,test_stack}.py "${@:3}"
+            /usr/bin/python3 -B -m pytest -q --tb=short "${files[@]}" "${@:3}"
     fi
 }
 

@@ -85,12 +85,33 @@ def build_for_intel(compiler: Path, chip: Chip, source: Path) -> Usage:
     )
 
 
+def toolbox_jobs() -> Iterator[Job]:
+    rows, systems = (1024, 2**16), (10_000, 32, 32)
+    taps = "op: random, shape: {}, id: y"
+    design = "op: butter, order: 8, cutoff: 0.1, rate: 2, id: y"
+    cases: dict[str, tuple[tuple[int, ...], list[str]]] = {
+        "sosfilt": (rows, [design, "op: sosfilt, in: [x, y]"]),
+        "resample_poly": (rows, ["op: resample_poly, up: 160, down: 147"]),
+        "direct_convolve": (rows, [taps.format(31), "op: convolve, in: [x, y]"]),
+        "image_convolve": (rows, [taps.format([9, 9]), "op: convolve, in: [x, y]"]),
+        "medfilt": (rows, ["op: medfilt, size: [5, 5]"]),
+        "long_sort": (rows, ["op: argsort"]),
+        "short_sort": ((2**16, 1024), ["op: sort"]),
+        "dct": ((2**16, 1024), ["op: dct"]),
+        "solve": (systems, ["op: solve, in: [x, x]"]),
+    }
+    for name, (shape, stages) in cases.items():
+        stages = ["op: read, path: x.npy, id: x", *stages, compare_kernels.WRITE]
+        yield compare_kernels.job_of(name, stages, {"x.npy": (shape, "float32")})
+
+
 def benchmark_jobs() -> Iterator[Job]:
     """Each kind of kernel at the benchmarks' sizes, without their variants under a memory cap."""
     yield from (job for job in compare_kernels.fft_jobs() if not job.flags)
     yield from compare_kernels.fusion_jobs()
     yield from (job for job in compare_kernels.matmul_jobs() if not job.flags)
     yield from compare_kernels.wprime_jobs()
+    yield from toolbox_jobs()
 
 
 def plan_kernels(build: Path, chip: Chip, job: Job, scratch: Path) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """Every family of kernels on the default device, in a CPU's form and a GPU's.
 
 The name keeps this file out of the usual tests; scripts/drivers.sh runs it. CLWEAVE_SWEEP_SEEDS
-is a range of seeds such as 0:4, each of which gives every family one shape.
+is a range of seeds such as 0:4, each of which gives every family one shape. CLWEAVE_SWEEP_FORMS
+is cpu, gpu or both.
 """
 
 import json
@@ -16,10 +17,11 @@ from fftw import tolerance
 from kernel_families import FAMILIES, SMALL_GPU, Draw
 
 SEEDS = range(*map(int, os.environ.get("CLWEAVE_SWEEP_SEEDS", "0:1").split(":")))
+FORMS = os.environ.get("CLWEAVE_SWEEP_FORMS", "cpu,gpu").split(",")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("form", ["cpu", "gpu"])
+@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_right_values_and_the_same_bits_when_cut(clweave, family, form, seed):
     device = json.loads(clweave("devices", "--json").stdout)[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
+import scipy.ndimage
 import scipy.signal
 from compare import overlap_added, random_array
 from fftw import tolerance as transform_tolerance
@@ -139,8 +140,35 @@ def convolution(draw):
     x = draw.array((draw.batch(), draw.between(500, 20_000)))
     taps, mode = draw.array(draw.between(2, 300), x.dtype), draw.one_of("full", "same", "valid")
     want = scipy.signal.fftconvolve(wide(x), wide(taps)[None], mode, axes=1)
-    stages = [f"op: convolve, in: [x, taps], mode: {mode}"]
+    stages = [f"op: convolve, in: [x, taps], mode: {mode}, method: fft"]
     return Case(stages, {"x": x, "taps": taps}, want, draw.tolerance)
+
+
+def by_sums(draw, shape, taps_shape):
+    x = draw.array((draw.batch(), *shape))
+    taps, mode = draw.array(taps_shape, x.dtype), draw.one_of("full", "same", "valid")
+    want = scipy.signal.fftconvolve(wide(x), wide(taps)[None], mode, axes=range(1, x.ndim))
+    stages = [f"op: convolve, in: [x, taps], mode: {mode}, method: direct"]
+    return Case(stages, {"x": x, "taps": taps}, want, draw.tolerance)
+
+
+@family
+def direct_convolution(draw):
+    return by_sums(draw, [draw.between(100, 20_000)], [draw.between(2, 64)])
+
+
+@family
+def direct_image_convolution(draw):
+    shape = [draw.between(10, 200) for _ in range(2)]
+    return by_sums(draw, shape, [draw.between(2, 9) for _ in shape])
+
+
+@family
+def cosine_transform(draw):
+    op, kind = draw.one_of("dct", "idct", "dst", "idst"), draw.one_of(1, 2, 3, 4)
+    x = draw.array((draw.batch(), draw.smooth(4, 512)), draw.real)
+    want = getattr(scipy.fft, op)(wide(x), kind)
+    return Case([f"op: {op}, type: {kind}"], {"x": x}, want, draw.tolerance)
 
 
 @family
@@ -243,6 +271,31 @@ def selection(draw):
     return Case(["op: select, in: [x, mask]"], {"x": x, "mask": mask}, x[mask])
 
 
+def ordering(draw, length):
+    x = draw.array((draw.batch(), length), draw.one_of("uint8", "int16", "int64", draw.real))
+    op = draw.one_of("sort", "argsort")
+    return Case(["op: map, expr: -x", f"op: {op}"], {"x": x}, getattr(np, op)(-x, kind="stable"))
+
+
+@family
+def short_sort(draw):
+    return ordering(draw, draw.between(2, 2000))
+
+
+@family
+def long_sort(draw):
+    return ordering(draw, draw.between(20_000, 100_000))
+
+
+@family
+def median_filter(draw):
+    size = [draw.one_of(1, 1, 3, 5), 2 * draw.between(1, 12) + 1]
+    shape = (draw.batch(), draw.between(5, 30), draw.between(25, 300))
+    x = draw.array(shape, draw.one_of("uint8", "int16", draw.real))
+    want = scipy.ndimage.median_filter(x, [1, *size], mode="constant")
+    return Case([f"op: medfilt, size: {size}"], {"x": x}, want)
+
+
 def product(draw, m, k, n):
     a = draw.array((3, m, k))
     b = draw.array((3, k, n), a.dtype)
@@ -280,6 +333,38 @@ def vector_product(draw):
     a = draw.array(draw.between(100, 1000))
     b = draw.array((2, len(a), draw.between(40, 200)), a.dtype)
     return Case(["op: matmul, in: [a, b]"], {"a": a, "b": b}, wide(a) @ wide(b), draw.tolerance)
+
+
+@family
+def linear_systems(draw):
+    """Each matrix is a permutation and a little noise: it needs pivots, and is well conditioned."""
+    n, batch = draw.between(2, 150), draw.batch()
+    noise = draw.array((batch, n, n))
+    a = (noise / (6 * n**0.5) + draw.rng.permutation(np.eye(n))).astype(noise.dtype)
+    b = draw.array((batch, n, draw.between(1, 20)), a.dtype)
+    want = np.linalg.solve(a.astype(complex), b)
+    return Case(["op: solve, in: [a, b]"], {"a": a, "b": b}, want, 2 * draw.tolerance)
+
+
+@family
+def recursive_filter(draw):
+    x = draw.array((draw.batch(), draw.between(100, 50_000)))
+    sos = scipy.signal.butter(draw.between(1, 8), draw.rng.uniform(0.1, 0.6), output="sos")
+    want = scipy.signal.sosfilt(wide(sos), wide(x))
+    return Case(
+        ["op: sosfilt, in: [x, sos]"],
+        {"x": x, "sos": sos},
+        want,
+        10 * draw.tolerance if draw.double else draw.tolerance,
+    )
+
+
+@family
+def resampling(draw):
+    x = draw.array((draw.batch(), draw.between(200, 20_000)))
+    up, down = draw.between(1, 12), draw.one_of(5, 7, 13)
+    want = scipy.signal.resample_poly(x.astype(complex), up, down, axis=1)
+    return Case([f"op: resample_poly, up: {up}, down: {down}"], {"x": x}, want, draw.tolerance)
 
 
 def factorial_modulo(n, modulus):
