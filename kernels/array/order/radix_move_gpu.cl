@@ -1,63 +1,54 @@
-// A work-group, with one work-item for each digit, takes its segment a tile at a time. It orders
-// the tile in local memory, so that it writes a run of keys for each digit.
-//
-// A team of 16 work-items has consecutive keys, and takes 16 of them in each step. It has a word
-// for each digit. The high half counts the team's keys so far, and the low half has a bit for
-// each member with that digit in this step. Together they rank a key among the team's.
+// A work-group has one work-item for each digit, and its segment is one tile. It orders the tile in
+// local memory, so that it writes a run of keys for each digit.
+// A team has consecutive keys, and takes one for each member at a time; see radix_places.cl.
 #define SLOTS {{slots}}
 #define TILE (GROUP * SLOTS)
-#define TEAM 16
 #define TEAMS (GROUP / TEAM)
 
-CLW_INLINE void team_barrier(void) {
-#if {{ptx}}
-    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
-#else
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-}
-
-// Returns how many of the team's earlier keys have this word.
-CLW_INLINE uint rank_in_team(volatile local uint* word, uint member) {
-    atomic_add(word, 0x10000 + (1 << member));
-    team_barrier();
-    const uint seen = *word;
-    const uint from_here = (seen & 0xffff) >> member;
-    team_barrier();
-    if (from_here == 1) {
-        *word = seen & 0xffff0000;
-    }
-    team_barrier();
-    return (seen >> 16) - popcount(from_here);
-}
-
 // Replaces each team's count of this digit with where its keys begin in the ordered tile.
-// Returns where the digit's keys begin, and how many they are.
-CLW_INLINE uint2 place_teams(local uint* words, int digit, local place_t* sums) {
-    uint counts[TEAMS], total = 0;
+// Returns where the digit's keys begin.
+CLW_INLINE uint place_teams(local uint* words, int digit, local place_t* sums) {
+    uint total = 0;
 #pragma unroll
     for (int team = 0; team < TEAMS; ++team) {
-        counts[team] = words[team * DIGITS + digit] >> 16;
-        total += counts[team];
+        total += words[team * DIGITS + digit];
     }
     const uint begin = sum_before(total, digit, sums);
     uint place = begin;
 #pragma unroll
     for (int team = 0; team < TEAMS; ++team) {
-        words[team * DIGITS + digit] = place;
-        place += counts[team];
+        const uint count = words[team * DIGITS + digit];
+        words[team * DIGITS + digit] = place << PLACE_SHIFT;
+        place += count;
     }
-    return (uint2)(begin, total);
+    return begin;
 }
 
-// Past the segment's end come keys that stay last in the tile.
+// Past the segment's end come keys that stay last in the tile. No load is under a condition of its
+// own, so that all are in flight together.
 CLW_INLINE void load_keys(CLW_PARAMS, global const key_t* keys, bool is_first, clw_index count,
                           segment_t own, clw_index first, key_t* held) {
+    if (own.end - own.first == TILE) {
+#pragma unroll
+        for (int j = 0; j < SLOTS; ++j) {
+            held[j] = key_at(CLW_ARGS, keys, is_first, count, own.line, first + j * TEAM);
+        }
+        return;
+    }
 #pragma unroll
     for (int j = 0; j < SLOTS; ++j) {
-        held[j] = j * TEAM < own.end - first
-                      ? key_at(CLW_ARGS, keys, is_first, count, own.line, first + j * TEAM)
-                      : LAST_KEY;
+        const clw_index k = first + j * TEAM;
+        const key_t key = key_at(CLW_ARGS, keys, is_first, count, own.line, min(k, own.end - 1));
+        held[j] = k < own.end ? key : LAST_KEY;
+    }
+}
+
+CLW_INLINE void place_origins(global const place_t* origins, bool is_first, clw_index first,
+                              clw_index end, const uint* places, local place_t* tile_origins) {
+#pragma unroll
+    for (int j = 0; j < SLOTS; ++j) {
+        const clw_index k = min(first + j * TEAM, end - 1);
+        tile_origins[places[j]] = is_first ? k : origins[k];
     }
 }
 
@@ -97,55 +88,54 @@ CLW_KERNEL void radix_move(CLW_PARAMS, long count, long size, long segments, int
     local uint* const team_words = words + item / TEAM * DIGITS;
     const clw_index number = get_group_id(0);
     const segment_t own = segment_of(number, count, size, segments);
-    const clw_index line_start = own.line * count;
+    const clw_index line_start = own.line * count, origins_start = GIVES_ORIGINS ? line_start : 0;
+    const clw_index first = own.first + item / TEAM * (TEAM * SLOTS) + member;
 
-    // Where the segment's next key with the digit `item` goes.
-    place_t next =
-        in_batch[number * DIGITS + item] +
-        before_batch[(own.line * (clw_index)batches + own.segment / (clw_index)batch) * DIGITS + item];
-    next += sum_before(totals[own.line * DIGITS + item], item, sums);
-
-    for (clw_index start = own.first; start < own.end; start += TILE) {
-        const clw_index first = start + item / TEAM * (TEAM * SLOTS) + member;
-        key_t held[SLOTS];
-        if (shift == 0) {
-            load_keys(CLW_ARGS, keys, true, count, own, first, held);
-        } else {
-            load_keys(CLW_ARGS, keys, false, count, own, first, held);
-        }
+    // Where in the line the segment's keys with the digit `item` go.
+    const clw_index own_batch = own.line * (clw_index)batches + own.segment / (clw_index)batch;
+    place_t target = in_batch[number * DIGITS + item] + before_batch[own_batch * DIGITS + item];
+    const place_t in_line = totals[own.line * DIGITS + item];
+    key_t held[SLOTS];
+    if (shift == 0) {
+        load_keys(CLW_ARGS, keys, true, count, own, first, held);
+    } else {
+        load_keys(CLW_ARGS, keys, false, count, own, first, held);
+    }
 #pragma unroll
-        for (int team = 0; team < TEAMS; ++team) {
-            words[team * DIGITS + item] = 0;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-
-        uint ranks[SLOTS];
-#pragma unroll
-        for (int j = 0; j < SLOTS; ++j) {
-            ranks[j] = rank_in_team(team_words + digit_of(held[j], shift), member);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint2 run = place_teams(words, item, sums);
-        offsets[item] = next - run.x;
-        next += run.y;
-        barrier(CLK_LOCAL_MEM_FENCE);
+    for (int digit = 0; digit < DIGITS; digit += TEAM) {
+        team_words[digit + member] = 0;
+    }
+    target += sum_before(in_line, item, sums);
 
 #pragma unroll
-        for (int j = 0; j < SLOTS; ++j) {
-            const uint place = team_words[digit_of(held[j], shift)] + ranks[j];
-            tile[place] = held[j];
-            if (GIVES_ORIGINS) {
-                const clw_index k = first + j * TEAM;
-                tile_origins[place] = shift > 0 && k < own.end ? origins[line_start + k] : k;
-            }
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const int filled = min((clw_index)TILE, own.end - start);
-        if (shift == {{last_shift}}) {
-            store_tile(CLW_ARGS, tile, tile_origins, offsets, filled, shift, true, own.line, 0, 0);
-        } else {
-            store_tile(CLW_ARGS, tile, tile_origins, offsets, filled, shift, false, own.line,
-                       moved_keys + line_start, moved_origins + (GIVES_ORIGINS ? line_start : 0));
-        }
+    for (int j = 0; j < SLOTS; ++j) {
+        atomic_inc(team_words + digit_of(held[j], shift));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const uint begin = place_teams(words, item, sums);
+    offsets[item] = target - begin;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // This equals `shift`. A compiler that could tell would keep every digit in a register.
+    const int same_shift = shift + (begin >> 30);
+    uint places[SLOTS];
+#pragma unroll
+    for (int j = 0; j < SLOTS; ++j) {
+        places[j] = take_place(team_words, digit_of(held[j], same_shift), member);
+        tile[places[j]] = held[j];
+    }
+    if (GIVES_ORIGINS && shift == 0) {
+        place_origins(0, true, first, own.end, places, tile_origins);
+    } else if (GIVES_ORIGINS) {
+        place_origins(origins + origins_start, false, first, own.end, places, tile_origins);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const int filled = own.end - own.first;
+    if (shift == {{last_shift}}) {
+        store_tile(CLW_ARGS, tile, tile_origins, offsets, filled, shift, true, own.line, 0, 0);
+    } else {
+        store_tile(CLW_ARGS, tile, tile_origins, offsets, filled, shift, false, own.line,
+                   moved_keys + line_start, moved_origins + origins_start);
     }
 }

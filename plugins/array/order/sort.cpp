@@ -1,6 +1,8 @@
 // sort and argsort.
 #include "sort.hpp"
 
+#include <clweave/sdk/self_check.hpp>
+
 namespace clweave::arrays::ordering {
 namespace {
 
@@ -21,6 +23,30 @@ void split_sort(const Stage& stage, Piece& piece) {
     // Each byte of a key takes a pass, which reads the keys twice and writes them once.
     const int64_t bytes = size_of(stage.input().dtype);
     piece.work = static_cast<double>(piece.output.count()) * static_cast<double>(3 * bytes * bytes);
+}
+
+/// Sorts again on the host, for a driver that is not known to be good.
+template <bool gives_origins> Verdict test_sort(const Stage& stage, const Trial& trial) {
+    const Lines lines = Lines::along(stage.input(), sorted_axis(stage));
+    const int64_t inner = lines.layout.inner;
+    for (int64_t line = 0; line < lines.count(); ++line) {
+        const int64_t first = line / inner * inner * lines.length() + line % inner;
+        std::vector<std::tuple<double, double, int64_t>> ordered;
+        for (int64_t k = 0; k < lines.length(); ++k) {
+            const auto x = trial.inputs[0][first + k * inner];
+            ordered.emplace_back(x.real(), x.imag(), k);
+        }
+        std::ranges::sort(ordered);
+        for (int64_t k = 0; k < lines.length(); ++k) {
+            const auto [real, imaginary, origin] = ordered[k];
+            const auto wanted = gives_origins ? std::complex(static_cast<double>(origin))
+                                              : std::complex(real, imaginary);
+            if (trial.outputs[0][first + k * inner] != wanted) {
+                return Verdict::wrong;
+            }
+        }
+    }
+    return Verdict::right;
 }
 
 void add_sort(Plugin& plugin, const char* name, const char* help, bool gives_origins) {
@@ -58,6 +84,8 @@ void add_sorts(Plugin& plugin) {
              "Gives the int64 indices that sort along an axis, as numpy.argsort. It is stable: "
              "equal values keep their order.",
              true);
+    add_identity<test_sort<false>>(plugin, "sort");
+    add_identity<test_sort<true>>(plugin, "argsort");
 }
 
 } // namespace clweave::arrays::ordering

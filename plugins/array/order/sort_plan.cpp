@@ -48,18 +48,31 @@ Enqueue plan_short_sort(const Sort& sort, Builder& builder) {
         {{kernel, ceil_div(sort.lines.count(), lines), {sort.lines.count(), sort.lines.length()}}});
 }
 
+bool has_ballots(const Device& device) { return device.nvidia_capability >= 70; }
+
 /// The keys that a work-item of radix_move_gpu.cl holds, or 0 where that kernel does not suit.
 int64_t radix_slots(const Sort& sort, const Device& device) {
     if (device.kind == CLW_DEVICE_CPU || device.max_group_size < digits) {
         return 0;
     }
     const int64_t place = size_of(sort.place());
-    const int64_t counters = digits * (16 * 4 + 3 * place);
-    const int64_t element = size_of(sort.keys.dtype()) + (sort.gives_origins ? place : 0);
-    const int64_t room = std::min<int64_t>(device.local_bytes, 48 << 10) - counters;
-    const int64_t most = std::clamp<int64_t>(room / (digits * element), 0, 24);
-    return sort.lines.count() == 1 ? most
-                                   : std::min(most, 4 * ceil_div(sort.lines.length(), 4 * digits));
+    const int64_t key = size_of(sort.keys.dtype());
+    const int64_t teams = digits / (has_ballots(device) ? 32 : 16);
+    const int64_t room =
+        std::min<int64_t>(device.local_bytes, 64 << 10) - digits * (4 * teams + 3 * place);
+    const int64_t slot_bytes = digits * (key + (sort.gives_origins ? place : 0));
+    const int64_t most = std::clamp<int64_t>(room / slot_bytes, 0, 128 / key);
+    if (most == 0 || sort.lines.count() == 1) {
+        return most;
+    }
+    const int64_t tiles = ceil_div(sort.lines.length(), most * digits);
+    return std::min(most, 4 * ceil_div(sort.lines.length(), tiles * 4 * digits));
+}
+
+/// The elements of a line that one work-item of radix_move_cpu.cl takes.
+int64_t serial_segment(const Lines& lines, const Device& device) {
+    const int64_t wanted = ceil_div(4 * device.compute_units, lines.count());
+    return std::clamp<int64_t>(ceil_div(lines.length(), wanted), 16384, 1 << 29);
 }
 
 /// A line is cut into segments, one for each work-group. Their counts are summed in batches.
@@ -69,13 +82,8 @@ struct Segments {
     int64_t batch;
     int64_t batches;
 
-    static Segments of(const Lines& lines, int64_t tile, int64_t wanted_groups) {
-        constexpr int64_t most_size = int64_t{1} << 30;
-        const int64_t tiles = ceil_div(lines.length(), tile);
-        const int64_t size =
-            tile *
-            std::min(ceil_div(tiles, ceil_div(wanted_groups, lines.count())), most_size / tile);
-        const int64_t count = ceil_div(lines.length(), size);
+    static Segments of(int64_t length, int64_t size) {
+        const int64_t count = ceil_div(length, size);
         const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(count)));
         const int64_t batch = std::max<int64_t>(root, 16);
         return {size, count, batch, ceil_div(count, batch)};
@@ -96,11 +104,11 @@ RadixKernels radix_kernels(const Sort& sort, int64_t slots, Builder& builder) {
     const int64_t last_shift = sort.keys.bits() - 8;
     const auto common = sort_definitions(sort) + render(kernels::radix_pass, {{"group", group}});
     const auto move =
-        slots == 0 ? render(kernels::radix_move_cpu, {{"last_shift", last_shift}})
-                   : cat("#define LANES GROUP\n", render(kernels::lane_sums, {{"sum", "place_t"}}),
-                         render(kernels::radix_move_gpu, {{"slots", slots},
-                                                          {"ptx", device.nvidia_capability >= 70},
-                                                          {"last_shift", last_shift}}));
+        slots == 0
+            ? render(kernels::radix_move_cpu, {{"last_shift", last_shift}})
+            : cat("#define LANES GROUP\n", render(kernels::lane_sums, {{"sum", "place_t"}}),
+                  render(kernels::radix_places, {{"ptx", has_ballots(device)}}),
+                  render(kernels::radix_move_gpu, {{"slots", slots}, {"last_shift", last_shift}}));
     return {builder.kernel(
                 {"radix_count", cat(common, kernels::radix_count), {group}, sort_hooks(sort)}),
             builder.kernel({"radix_sums",
@@ -116,9 +124,8 @@ Enqueue plan_radix_sort(const Sort& sort, Builder& builder) {
     const int64_t length = sort.lines.length();
     const int64_t passes = sort.keys.bits() / 8;
     const int64_t slots = radix_slots(sort, builder.device());
-    const int64_t units = builder.device().compute_units;
-    const Segments segments = slots > 0 ? Segments::of(sort.lines, slots * digits, 48 * units)
-                                        : Segments::of(sort.lines, 16384, 4 * units);
+    const Segments segments = Segments::of(
+        length, slots > 0 ? slots * digits : serial_segment(sort.lines, builder.device()));
     const RadixKernels radix = radix_kernels(sort, slots, builder);
     builder.note("radix sort in ", passes, passes == 1 ? " pass" : " passes");
 
