@@ -1,5 +1,5 @@
 // Quantile i0 of the sorted row i1. A NaN would be last in the row.
-const clw_out last = in1(i1, {{last}});
+const clw_out last = in1(i1, clw_length({{last}}));
 #if {{is_complex}}
 if (any(isnan(last))) {
 #else

@@ -15,7 +15,7 @@ std::string last_value(Dtype dtype) {
     if (is_floating(dtype)) {
         return is_complex(dtype) ? "complex(nan, nan)" : "nan";
     }
-    return is_signed(dtype) ? cat((uint64_t{1} << (8 * size_of(dtype) - 1)) - 1) : "-1";
+    return cat(UINT64_MAX >> (64 - 8 * size_of(dtype) + (is_signed(dtype) ? 1 : 0)));
 }
 
 /// The longest line that leaves room for the input, the output and two buffers of keys.

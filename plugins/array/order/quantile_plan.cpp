@@ -13,23 +13,22 @@ struct Team {
 
     static Team of(const Quantiles& quantiles, const Device& device) {
         const int64_t key = size_of(quantiles.keys.dtype());
-        const int64_t most_slots = 128 / key;
         const int64_t item_bytes = 8 * 4 + 6 + key;
-        const int64_t most_lanes = round_down_to_power(
+        const int64_t most_items = round_down_to_power(
             std::min({int64_t{1024}, device.max_group_size, device.local_bytes / item_bytes}));
-        const int64_t length = quantiles.lines.length();
-        const int64_t lanes = round_up_to_power(ceil_div(length, most_slots));
-        // One signal is not held in registers, so that one build serves every length.
-        if (lanes > most_lanes || quantiles.lines.count() == 1) {
-            const int64_t all = std::min<int64_t>(most_lanes, 512);
-            return {all, 0, all};
-        }
         // Lines that lie side by side in memory share a work-group, which then uses whole sectors.
         const int64_t abreast =
             round_down_to_power(std::min<int64_t>(quantiles.lines.layout.inner, 8));
-        const int64_t least_group = std::min<int64_t>(128, ceil_div(most_lanes, 2));
+        const int64_t length = quantiles.lines.length();
+        const int64_t lanes = round_up_to_power(ceil_div(length, (abreast > 1 ? 128 : 176) / key));
+        // One signal is not held in registers, so that one build serves every length.
+        if (lanes > std::min<int64_t>(most_items, 256) || quantiles.lines.count() == 1) {
+            const int64_t group = std::min(most_items, 512 * abreast);
+            return {ceil_div(group, std::min<int64_t>(abreast, 4)), 0, group};
+        }
+        const int64_t least_group = std::min<int64_t>(128, ceil_div(most_items, 2));
         return {lanes, 4 * ceil_div(length, 4 * lanes),
-                std::clamp(lanes * abreast, least_group, most_lanes)};
+                std::clamp(lanes * abreast, least_group, most_items)};
     }
 
     [[nodiscard]] int64_t bin_bits() const {

@@ -14,6 +14,7 @@ EVERY_KIND = [
     "op: argsort",
     "op: reduce, fn: median",
     "op: quantile, q: [0.1, 0.9]",
+    "op: quantile, q: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6]",
     "op: histogram, range: [0, 1]",
     "op: argwhere",
     "op: medfilt, size: 15",

@@ -90,7 +90,7 @@ def test_a_line_longer_than_the_memory(clweave, op, dtype, shape, memory):
 
 
 def test_argwhere_lists_what_is_not_zero_however_it_is_cut(clweave):
-    x = awkward((5, 70, 31)) * (random_array((5, 70, 31), seed=1) > 1)
+    x = np.where(random_array((5, 70, 31), seed=1) > 1, awkward((5, 70, 31)), 0)
     assert_same(run_cut_and_whole(clweave, ["op: argwhere"], chunks=3, x=x), np.argwhere(x))
 
 

@@ -72,7 +72,7 @@ def test_a_signal_longer_than_the_memory(clweave):
 
 @long_test
 def test_a_chain_of_peaks_longer_than_the_memory_is_reported(clweave):
-    x = np.arange(200_000) * np.sin(np.arange(200_000))
+    x = np.arange(200_000) * (np.arange(200_000) % 2.0)
     job = clweave.pipeline(["op: find_peaks, distance: 20", "op: print"], x=x)
     assert "more --memory" in clweave("run", job, "--memory=1MiB", status=1).stderr
 
