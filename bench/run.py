@@ -19,6 +19,7 @@ SUITES = (
     "everyday",
     "filters",
     "spectra",
+    "order",
     "loops",
     "chunks",
     "cluster",
