@@ -112,7 +112,8 @@ define:
       - {op: irfft, n: $size, id: true}
       - {op: ifft, in: bins, id: false}
       - {op: units, in: $onesided, rate: $rate}
-      - {op: window, kind: $window, beta: $beta, alpha: $alpha, scaling: $scaling, inverse: true, id: frames}
+      - {op: window, kind: $window, beta: $beta, alpha: $alpha, scaling: $scaling,
+         inverse: true, id: frames}
       - {op: overlap_add, hop: $hop, id: sum}
       # The squares of the windows over each sample, in the precision of the data.
       - {op: slice, in: frames, stop: 1, id: sample}
