@@ -11,11 +11,9 @@
 #include "io/csv/head.cpp"
 #include "io/csv/layout.cpp"
 #include "io/csv/lines.cpp"
-#include "io/csv/marks.cpp"
-#include "io/csv/plain.cpp"
 #include "io/csv/rows.cpp"
 #include "io/csv/sample.cpp"
-#include "io/csv/table.cpp"
+#include "io/csv/table.hpp"
 
 using namespace clweave;
 using namespace clweave::io;

@@ -49,6 +49,13 @@ Error system_failure(std::string_view verb, const std::string& name) {
         .at("path");
 }
 
+File::File(int descriptor, std::string name, std::string_view verb)
+    : File(descriptor, std::move(name)) {
+    if (!is_open()) {
+        throw system_failure(verb, name_);
+    }
+}
+
 File& File::operator=(File&& other) noexcept {
     std::swap(descriptor_, other.descriptor_);
     std::swap(name_, other.name_);
@@ -70,30 +77,20 @@ File File::for_reading(const std::string& path, const std::string& name) {
 }
 
 File File::for_writing(const std::string& path, const std::string& name) {
-    const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
-    if (descriptor < 0) {
-        throw system_failure("write", name);
-    }
-    return {descriptor, name};
+    return {open(path.c_str(), O_RDWR | O_CLOEXEC), name, "write"};
 }
 
 File File::duplicate(int descriptor, const std::string& name) {
-    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0) {
-        throw system_failure("open", name);
-    }
-    return {copy, name};
+    return {fcntl(descriptor, F_DUPFD_CLOEXEC, 0), name, "open"};
 }
 
 File File::temporary(const std::string& name) {
     const std::string folder = text_or_empty(std::getenv("TMPDIR"));
     std::string path = cat(folder.empty() ? "/var/tmp" : folder, "/.clweave-XXXXXX");
     const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor < 0) {
-        throw system_failure(cat("make the temporary file '", path, "' for"), name);
-    }
+    File file(descriptor, name, cat("make the temporary file '", path, "' for"));
     unlink(path.c_str());
-    return {descriptor, name};
+    return file;
 }
 
 int64_t File::size() const { return status_of(*this).st_size; }
@@ -121,7 +118,7 @@ int64_t File::read_some(int64_t offset, void* data, int64_t bytes) const {
 
 void File::read(int64_t offset, void* data, int64_t bytes) const {
     if (read_some(offset, data, bytes) != bytes) {
-        throw failure("'", name_, "' became shorter while it was being read").at("path");
+        throw became_shorter(name_);
     }
 }
 
@@ -158,12 +155,6 @@ void File::show(std::string_view text) const {
     if (!try_write(onward, text)) {
         throw errno == EPIPE ? Error(CLW_CLOSED, cat("the reader of '", name_, "' has gone"))
                              : system_failure("write", name_);
-    }
-}
-
-void File::resize(int64_t bytes) const {
-    if (ftruncate(descriptor_, bytes) != 0) {
-        throw system_failure("write", name_);
     }
 }
 

@@ -16,6 +16,10 @@ template <class... Parts> Error bad_file(const std::string& name, const Parts&..
     return invalid("'", name, "' ", parts...).at("path");
 }
 
+inline Error became_shorter(const std::string& name) {
+    return failure("'", name, "' became shorter while it was being read").at("path");
+}
+
 std::string system_message(int code = errno);
 
 /// The run failed as it tried to `verb` the file, for the reason in errno.
@@ -26,6 +30,8 @@ class File {
   public:
     File() = default;
     File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+    /// Fails, as it tried to `verb` the file, if the call that gave the descriptor did.
+    File(int descriptor, std::string name, std::string_view verb);
     File(File&& other) noexcept { *this = std::move(other); }
     File& operator=(File&& other) noexcept;
     ~File();
@@ -58,7 +64,6 @@ class File {
     void write(int64_t offset, std::string_view text) const;
     /// Writes onward, for a live sink: it fails with CLW_CLOSED once a pipe's reader has gone.
     void show(std::string_view text) const;
-    void resize(int64_t bytes) const;
     /// Some file systems report a full disk only here.
     void close();
 

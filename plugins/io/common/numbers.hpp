@@ -9,7 +9,7 @@
 
 namespace clweave::io {
 
-/// Calls `visit` with a zero of the C++ type of an integer or real dtype.
+/// Calls `visit` with a zero of the C++ type of an integer or real dtype. A bool is a byte.
 template <class Visit> auto with_real_type(Dtype dtype, const Visit& visit) {
     // clang-format off
     switch (dtype) {
@@ -17,6 +17,7 @@ template <class Visit> auto with_real_type(Dtype dtype, const Visit& visit) {
     case Dtype::int16: return visit(int16_t{});
     case Dtype::int32: return visit(int32_t{});
     case Dtype::int64: return visit(int64_t{});
+    case Dtype::boolean:
     case Dtype::uint8: return visit(uint8_t{});
     case Dtype::uint16: return visit(uint16_t{});
     case Dtype::uint32: return visit(uint32_t{});
@@ -42,12 +43,16 @@ bool parses_as(std::string_view text, Dtype dtype);
 bool is_wide_integer(std::string_view text);
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, word) != words.end();
+}
 
 std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 
 inline std::string_view trim(std::string_view text) {
-    const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
     while (!text.empty() && is_blank(text.front())) {
         text.remove_prefix(1);
     }

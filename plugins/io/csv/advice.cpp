@@ -29,16 +29,13 @@ struct UsualRows {
         }
     }
 
-    [[nodiscard]] CellKind kind(size_t column) const {
-        return column < first->kinds.size() ? first->kinds[column] : CellKind::missing;
-    }
-
     /// Has numbers, perhaps misspelled, wherever the body has.
     [[nodiscard]] bool is_within(const SampleRow& row) const {
-        return row.is_comment || std::ranges::all_of(numeric, [&](size_t k) {
-                   return k < row.kinds.size() &&
-                          (row.kinds[k] == CellKind::number || row.kinds[k] == CellKind::other);
-               });
+        const auto count_of = [&](CellKind own) {
+            return row.kinds.count(own, first->kinds, CellKind::number);
+        };
+        return row.is_comment ||
+               count_of(CellKind::number) + count_of(CellKind::other) == numeric.size();
     }
 
     /// Leaving out the rows before the body would lose samples.
@@ -57,28 +54,26 @@ struct UsualRows {
 
     /// It is a few notes or statistics below a table.
     [[nodiscard]] bool is_footer(const RowsAbove& above) const {
-        const bool is_poorer =
-            first->kinds[0] == CellKind::name ||
-            std::ssize(numeric) < std::ranges::count(above.kinds, CellKind::number);
+        const bool is_poorer = first->kinds[0] == CellKind::name ||
+                               numeric.size() < above.kinds.count(CellKind::number);
         return count <= above.count && first->kinds != above.kinds && is_poorer &&
                !is_unlike(above.kinds);
     }
 
     /// Has a name where the body has none.
-    [[nodiscard]] bool is_unlike(const std::vector<CellKind>& kinds) const {
-        size_t k = 0;
-        return std::ranges::any_of(kinds, [&](CellKind own) {
-            return kind(k++) != CellKind::name && own == CellKind::name;
-        });
+    [[nodiscard]] bool is_unlike(const CellKinds& kinds) const {
+        return kinds.count(CellKind::name) >
+               kinds.count(CellKind::name, first->kinds, CellKind::name);
     }
 
     /// Has a name and a value where the body has nothing.
     [[nodiscard]] bool has_setting(const SampleRow& row) const {
-        size_t k = 0;
-        return is_unlike(row.kinds) && std::ranges::count_if(row.kinds, [&](CellKind own) {
-                                           return kind(k++) == CellKind::missing &&
-                                                  own != CellKind::missing;
-                                       }) >= 2;
+        const auto count_of = [&](CellKind own) {
+            return row.kinds.count(own, first->kinds, CellKind::missing);
+        };
+        return is_unlike(row.kinds) &&
+               count_of(CellKind::name) + count_of(CellKind::number) + count_of(CellKind::other) >=
+                   2;
     }
 };
 
@@ -98,11 +93,11 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
     }
     const std::string columns = cat("'columns' to [", join(body.numeric), ']');
     const bool is_usual = body.first == rows.data();
-    if (has_settings_beside(rows) && rows[0].extent() > body.first->kinds.size()) {
+    const bool is_beside = has_settings_beside(rows);
+    if (is_beside && rows[0].extent() > body.first->kinds.size()) {
         return "; if those are settings beside the samples, remove them";
     }
-    if (has_settings_beside(rows) ||
-        (is_usual && above.count == 0 && body.numeric.size() < rows[0].kinds.size())) {
+    if (is_beside || (is_usual && above.count == 0 && body.numeric.size() < rows[0].kinds.size())) {
         return "; for the columns of numbers, set " + columns;
     }
     if (is_usual) {
@@ -117,7 +112,7 @@ std::string way_to_table(std::span<const SampleRow> rows, const RowsAbove& above
                                rows[0].extent() > 1 && rows[0].extent() == body.first->extent() &&
                                body.count > 8 * above.count;
     if ((above.count > 0 && !body.is_unlike(above.kinds) && !is_new_header) ||
-        (body.starts_at(rows[0]) && body.kind(0) != CellKind::missing)) {
+        (body.starts_at(rows[0]) && body.first->kinds[0] != CellKind::missing)) {
         return cat("; the rows of numbers go on at line ", body.first->line);
     }
     // Directly under the header, a lone row with some of the numbers is a sample that went wrong.

@@ -10,7 +10,7 @@ namespace clweave::io {
 /// What was taken for the table before that line.
 struct RowsAbove {
     int64_t count = 0;
-    std::vector<CellKind> kinds;    ///< of the first of them
+    CellKinds kinds;                ///< of the first of them
     std::vector<std::string> names; ///< of the header
     bool has_settings = false;      ///< rows such as "Rate,1000" stand above the header
 };

@@ -1,6 +1,6 @@
 #include "cells.hpp"
 
-#include "encoding.hpp"
+#include "lines.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 
@@ -8,7 +8,6 @@ namespace clweave::io {
 namespace {
 
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 /// Just after the quote that closes the one at `opening`, or null.
 const char* after_quotes(const char* opening, const char* end) {
@@ -38,7 +37,7 @@ bool is_spreadsheet_error(std::string_view text) {
     const size_t end =
         std::min(text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1), text.size());
     const std::string_view word = text.substr(1, end - 1);
-    return word == "N/A" || word == "NV" || word == "N/D" || word == "N/B" ||
+    return is_among(word, {"N/A", "NV", "N/D", "N/B"}) ||
            (!word.empty() && end < text.size() && (text[end] == '!' || text[end] == '?'));
 }
 
@@ -57,12 +56,9 @@ void respell_windows_special(std::string& text) {
         return;
     }
     const std::string word = text.substr(sign + 3, text.find_last_not_of("0eE+") - sign - 2);
-    constexpr std::array<std::string_view, 3> infinite{"INF", "IO", "J"};
-    constexpr std::array<std::string_view, 9> undefined{"IND",  "QNAN", "QNB", "QO", "R",
-                                                        "SNAN", "SNB",  "SO",  "T"};
-    if (std::ranges::count(infinite, word) > 0) {
+    if (is_among(word, {"INF", "IO", "J"})) {
         text.replace(sign, text.npos, "inf");
-    } else if (std::ranges::count(undefined, word) > 0) {
+    } else if (is_among(word, {"IND", "QNAN", "QNB", "QO", "R", "SNAN", "SNB", "SO", "T"})) {
         text = "nan";
     }
 }
@@ -102,13 +98,6 @@ CellSplitter::CellSplitter(char delimiter) : delimiter_(delimiter) {
     }
 }
 
-const char* CellSplitter::after_blanks(const char* at) const {
-    while (*at == ' ' || (*at == '\t' && delimiter_ != '\t')) {
-        ++at;
-    }
-    return at;
-}
-
 /// A # between blanks after a number begins a remark; any other is text.
 const char* CellSplitter::cell_end(const char* start, const char* at) const {
     for (bool is_first = true;; ++at, is_first = false) {
@@ -125,7 +114,7 @@ const char* CellSplitter::cell_end(const char* start, const char* at) const {
 void CellSplitter::split(std::string_view lines, CsvRow& row) const {
     row.cells.clear();
     row.lines = 1;
-    const char* at = after_blanks(lines.data());
+    const char* at = after_blanks(lines.data(), delimiter_);
     for (;;) {
         const char* start = at;
         if (*at == '"') {
@@ -135,7 +124,7 @@ void CellSplitter::split(std::string_view lines, CsvRow& row) const {
                 return;
             }
             // With more text after it, as in "big" box, the quote was only a character.
-            if (const char next = *after_blanks(closed);
+            if (const char next = *after_blanks(closed, delimiter_);
                 (stops(next) && next != '#') || stops(*closed)) {
                 row.lines += std::count(at, closed, '\n');
                 at = closed;
@@ -151,13 +140,12 @@ void CellSplitter::split(std::string_view lines, CsvRow& row) const {
         if (delimiter_ != ' ' && *at != delimiter_) {
             break;
         }
-        at = after_blanks(delimiter_ == ' ' ? at : at + 1);
+        at = after_blanks(delimiter_ == ' ' ? at : at + 1, delimiter_);
         if (delimiter_ == ' ' && (is_line_end(*at) || (*at == '#' && is_blank(at[1])))) {
             break;
         }
     }
-    at = std::find_if(at, lines.end(), is_line_end);
-    row.bytes = at - lines.data() + (*at == '\r' && at + 1 < lines.end() && at[1] == '\n' ? 2 : 1);
+    row.bytes = at - lines.data() + line_length({at, lines.end()});
 }
 
 std::string column_name(std::string_view cell) {
@@ -172,10 +160,7 @@ std::string column_name(std::string_view cell) {
 }
 
 size_t comment_mark(std::string_view line) {
-    size_t at = 0;
-    while (line[at] == ' ') {
-        ++at;
-    }
+    const size_t at = line.find_first_not_of(' ');
     if (line[at] == '/' || line[at] == '`') {
         return line[at + 1] == line[at] ? at + 2 : 0;
     }
@@ -185,7 +170,7 @@ size_t comment_mark(std::string_view line) {
 
 bool respell(std::string_view cell, NumberStyle style, std::string& plain) {
     plain = unquoted(cell);
-    if (std::ranges::any_of(plain, [](char c) { return (c & 0x80) != 0; })) {
+    if (!is_ascii(plain)) {
         plain = plain_marks(plain);
     }
     if (style.thousands != 0 && !remove_thousands(plain, style.thousands)) {
@@ -214,10 +199,9 @@ bool respell(std::string_view cell, NumberStyle style, std::string& plain) {
 }
 
 bool marks_missing(std::string_view cell) {
-    constexpr std::array<std::string_view, 8> marks{"",    "-",    "?",    "na",
-                                                    "n/a", "<na>", "null", "none"};
     const std::string_view text = unquoted(cell);
-    return std::ranges::count(marks, lower_case(text.substr(0, 5))) > 0 ||
+    return is_among(lower_case(text.substr(0, 5)),
+                    {"", "-", "?", "na", "n/a", "<na>", "null", "none"}) ||
            is_spreadsheet_error(text);
 }
 

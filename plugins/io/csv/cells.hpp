@@ -14,6 +14,13 @@ struct CsvRow {
     [[nodiscard]] size_t extent() const;
 };
 
+inline const char* after_blanks(const char* at, char delimiter) {
+    while (*at <= ' ' && (*at == ' ' || (*at == '\t' && delimiter != '\t'))) {
+        ++at;
+    }
+    return at;
+}
+
 class CellSplitter {
   public:
     static constexpr size_t most_cells = 1 << 24;
@@ -25,7 +32,6 @@ class CellSplitter {
     void split(std::string_view lines, CsvRow& row) const;
 
   private:
-    [[nodiscard]] const char* after_blanks(const char* at) const;
     [[nodiscard]] const char* cell_end(const char* start, const char* at) const;
     [[nodiscard]] bool stops(char c) const { return stops_[static_cast<uint8_t>(c)]; }
 

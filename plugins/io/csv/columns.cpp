@@ -1,11 +1,10 @@
-#include "columns.hpp"
-
-#include "lines.hpp"
+// The option `columns`: names, indices and ranges.
+#include "head.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 
+#include <numeric>
 #include <set>
-#include <span>
 
 namespace clweave::io {
 namespace {
@@ -31,14 +30,12 @@ std::string name_hint(const CsvSample& sample, const SampleRow* header, const st
                          : suggest(asked, names);
 }
 
-/// Whether the cell is one of these words, in any case and perhaps with a prefix.
-bool is_unit(std::string_view cell, std::string_view words) {
-    const std::vector<std::string> units = split(words, ' ');
+/// Whether the cell is one of these units, in any case and perhaps with a prefix.
+bool is_unit(std::string_view cell, std::initializer_list<std::string_view> units) {
     const std::string word = lower_case(column_name(cell));
-    constexpr std::array<std::string_view, 7> prefixes{"", "m", "u", "\u00b5", "n", "k", "g"};
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-        return word.starts_with(prefix) &&
-               std::ranges::count(units, word.substr(prefix.size())) > 0;
+    return std::ranges::any_of(units, [&](std::string_view unit) {
+        return word.ends_with(unit) && is_among(word.substr(0, word.size() - unit.size()),
+                                                {"", "m", "u", "\u00b5", "n", "k", "g"});
     });
 }
 
@@ -47,9 +44,10 @@ bool is_units(const SampleRow& row) {
     const auto cells = std::span(row.cells).first(row.extent());
     const auto is_channels = [](std::string_view cell) {
         return unquoted(cell).find_first_of("([") == 0 ||
-               is_unit(cell, "v volt volts a amp ampere w watt db dbm dbv");
+               is_unit(cell, {"v", "volt", "volts", "a", "amp", "ampere", "w", "watt", "db", "dbm",
+                              "dbv"});
     };
-    return is_unit(cells[0], "s sec second seconds hz hertz") ||
+    return is_unit(cells[0], {"s", "sec", "second", "seconds", "hz", "hertz"}) ||
            (cells.size() > 2 && std::ranges::all_of(cells.subspan(1), is_channels)) ||
            std::set(cells.begin(), cells.end()).size() < cells.size();
 }
@@ -75,10 +73,9 @@ std::optional<int64_t> find_numbered(const CsvSample& sample, const TableHead& h
             if (is_over_units || index == named || index >= count || index < -count) {
                 return named;
             }
-            warning = bad_line(file, row.line, named + 1, "'columns' takes ", asked,
-                               " for an index, not for this cell; for the column under it, give ",
-                               named - count)
-                          .what();
+            warning = at_line(file, row.line, named + 1, "'columns' takes ", asked,
+                              " for an index, not for this cell; for the column under it, give ",
+                              named - count);
         }
         if (row.has(CellKind::number)) {
             break;
@@ -109,17 +106,27 @@ std::optional<int64_t> ColumnRange::count() const {
                : std::nullopt;
 }
 
-ChosenColumns choose_columns(const CsvSample& sample, const TableHead& head, size_t width,
-                             const CsvOptions& options, const std::string& file) {
+void choose_columns(const CsvSample& sample, const TableHead& head, const CsvOptions& options,
+                    const std::string& file, CsvLayout& layout) {
     const auto bad_columns = [&](const auto&... parts) {
         return invalid("'", file, "' ", parts...).at("columns");
     };
-    const auto count = static_cast<int64_t>(width);
+    const auto count = static_cast<int64_t>(layout.width);
     const auto inside = [&](int64_t index) {
         return std::clamp<int64_t>(index < 0 ? index + count : index, 0, count);
     };
+    if (options.columns.empty()) {
+        const bool lacks_times = layout.is_labview && count > 1 &&
+                                 sample.columns[0] == CellKind::missing &&
+                                 sample.first_data() < sample.rows.size();
+        layout.chosen.resize(lacks_times ? count - 1 : count);
+        std::iota(layout.chosen.begin(), layout.chosen.end(), lacks_times ? 1 : 0);
+        layout.is_flat = layout.chosen.size() == 1;
+        return;
+    }
+    layout.is_flat = options.is_one_column;
+    std::string& warning = layout.warnings.emplace_back();
     const ColumnNames names(head.header);
-    ChosenColumns chosen;
     for (const std::string& asked : options.columns) {
         const auto found = names.find(asked);
         if (found.size() > 1) {
@@ -133,14 +140,14 @@ ChosenColumns choose_columns(const CsvSample& sample, const TableHead& head, siz
                                   count - 1);
             }
             for (int64_t index = first; index < stop; index += range->step) {
-                chosen.indices.push_back(index);
+                layout.chosen.push_back(index);
             }
-            chosen.has_range = true;
+            layout.is_flat = false;
             continue;
         }
         auto index = found.empty() ? as_index(asked) : static_cast<int64_t>(found[0]);
         if (found.empty() && options.header != false && kind_of(asked) == CellKind::number) {
-            const auto numbered = find_numbered(sample, head, width, asked, file, chosen.warning);
+            const auto numbered = find_numbered(sample, head, layout.width, asked, file, warning);
             index = numbered ? numbered : index;
         }
         if (!index) {
@@ -150,9 +157,8 @@ ChosenColumns choose_columns(const CsvSample& sample, const TableHead& head, siz
         if (*index < -count || *index >= count) {
             throw bad_columns("has no column ", asked, " in its rows; use 0 to ", count - 1);
         }
-        chosen.indices.push_back(inside(*index));
+        layout.chosen.push_back(inside(*index));
     }
-    return chosen;
 }
 
 } // namespace clweave::io

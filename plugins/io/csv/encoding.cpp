@@ -2,19 +2,11 @@
 
 #include "../common/numbers.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cwctype>
 
 namespace clweave::io {
-namespace {
-
-bool is_ascii(std::string_view text) {
-    return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
-}
-
-} // namespace
 
 Recoder::Recoder(const char* to, const char* from) : state_(nullptr, iconv_close) {
     iconv_t state = iconv_open(to, from);

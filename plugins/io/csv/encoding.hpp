@@ -1,12 +1,17 @@
 // Text in other encodings, through iconv.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
 #include <iconv.h>
 
 namespace clweave::io {
+
+inline bool is_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+}
 
 class Recoder {
   public:

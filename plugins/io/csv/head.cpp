@@ -1,10 +1,5 @@
 #include "head.hpp"
 
-#include "advice.hpp"
-#include "lines.hpp"
-
-#include <span>
-
 namespace clweave::io {
 namespace {
 
@@ -48,14 +43,10 @@ class HeadFinder : public TableHead {
         }
         bool has_gaps = options_.missing.has_value();
         for (size_t k = 0; k < sample_.columns.size(); ++k) {
-            const CellKind usual = sample_.columns[k];
-            if (usual == CellKind::other && row.kinds[k] == usual) {
-                return true;
-            }
-            has_gaps = has_gaps && (usual != CellKind::number ||
+            has_gaps = has_gaps && (sample_.columns[k] != CellKind::number ||
                                     (row.kinds[k] == CellKind::missing && row.cells[k] != "-"));
         }
-        return has_gaps;
+        return has_gaps || row.kinds.count(CellKind::other, sample_.columns, CellKind::other) > 0;
     }
 
     /// The row with the most of the asked names; of equals, the nearest above the data.
@@ -146,10 +137,9 @@ class HeadFinder : public TableHead {
     void note_doubt(const SampleRow& row) {
         const bool is_doubtful = header != nullptr && !options_.header && sample_.is_names(row) &&
                                  sample_.strays(row) <= 1;
-        warning = is_doubtful ? bad_line(file_, row.line, 0,
-                                         "it is taken for names or units, not for data; if that is "
-                                         "right, set 'header' to true")
-                                    .what()
+        warning = is_doubtful ? at_line(file_, row.line, 0,
+                                        "it is taken for names or units, not for data; if that is "
+                                        "right, set 'header' to true")
                               : "";
     }
 
@@ -193,11 +183,10 @@ class HeadFinder : public TableHead {
             }
             names = row.is_comment && sample_.is_names(row) ? &row : names;
             if (!row.is_comment && row.has(CellKind::number)) {
-                warning = bad_line(file_, row.line, 0,
-                                   "it is taken for a preamble, not for data; if that is right, "
-                                   "set 'skip' to ",
-                                   row.line)
-                              .what();
+                warning = at_line(file_, row.line, 0,
+                                  "it is taken for a preamble, not for data; if that is right, "
+                                  "set 'skip' to ",
+                                  row.line);
             }
         }
         if (start == rows_.size() || options_.header == false) {
@@ -228,8 +217,8 @@ class HeadFinder : public TableHead {
 
     /// "name,2020,2021" and "ann,52,48" look alike; a fraction, or a word that recurs, marks data.
     void require_data(const SampleRow& row) const {
-        const size_t name = std::ranges::find(row.kinds, CellKind::name) - row.kinds.begin();
-        const size_t number = std::ranges::find(row.kinds, CellKind::number) - row.kinds.begin();
+        const size_t name = row.kinds.find(CellKind::name);
+        const size_t number = row.kinds.find(CellKind::number);
         if (std::max(name, number) == row.kinds.size() ||
             has_settings_beside(rows_.subspan(start))) {
             return;

@@ -1,8 +1,8 @@
-// Parting a sample into a preamble, a header with perhaps a row of units, and data.
+// Parting a sample into a preamble, a header with perhaps a row of units, and data; and finding the
+// columns by that header.
 #pragma once
 
-#include "encoding.hpp"
-#include "sample.hpp"
+#include "layout.hpp"
 
 #include <map>
 
@@ -41,5 +41,9 @@ struct TableHead {
 /// Refuses a sample that could well be parted in two ways.
 TableHead find_table_head(const CsvSample& sample, const CsvOptions& options,
                           const std::string& file);
+
+/// Sets the columns of the result. In `columns`, a name wins over an index or a range.
+void choose_columns(const CsvSample& sample, const TableHead& head, const CsvOptions& options,
+                    const std::string& file, CsvLayout& layout);
 
 } // namespace clweave::io

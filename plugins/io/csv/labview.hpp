@@ -3,7 +3,7 @@
 // empty.
 #pragma once
 
-#include "lines.hpp"
+#include "sample.hpp"
 
 namespace clweave::io {
 
@@ -17,10 +17,19 @@ inline size_t find_labview_names(std::string_view lines) {
                : lines.npos;
 }
 
-/// Passes whole lines of that many bytes.
-inline void pass_lines(TextLines& text, size_t bytes) {
-    for (size_t length = 0; bytes > 0; bytes -= length) {
-        text.pass(length = line_length(text.lines()), 1);
+/// Keeps the rows from the names to the end of the first segment, without the column of comments.
+inline void keep_labview_segment(std::vector<SampleRow>& rows) {
+    std::ranges::fill(rows[0].kinds, CellKind::name);
+    const size_t names = rows[0].extent();
+    const bool has_remarks = names > 1 && (rows[0].cells[names - 1] == "Comment" ||
+                                           (rows.size() > 1 && rows[1].cells.size() == names - 1));
+    const auto opens_header = [](const SampleRow& row) {
+        return !row.is_comment && row.kinds[0] == CellKind::name;
+    };
+    rows.erase(std::find_if(rows.begin() + 1, rows.end(), opens_header), rows.end());
+    for (SampleRow& row : rows) {
+        row.cells.resize(std::min(row.cells.size(), has_remarks ? names - 1 : names));
+        row.kinds.resize(row.cells.size());
     }
 }
 

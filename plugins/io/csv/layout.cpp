@@ -1,6 +1,6 @@
 #include "layout.hpp"
 
-#include "columns.hpp"
+#include "head.hpp"
 #include "labview.hpp"
 
 namespace clweave::io {
@@ -43,13 +43,13 @@ CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options, bool is_sl
     char delimiter = options.delimiter;
     if (const size_t names = find_labview_names(sample_text(text, has_table));
         names != std::string::npos) {
-        pass_lines(text, names);
+        text.pass_lines(names);
         layout.is_labview = true;
         delimiter = delimiter != 0 ? delimiter : text.lines()[std::size("X_Value") - 1];
     }
     const std::string_view lines = sample_text(text);
     const CsvSample sample = layout.is_labview
-                                 ? labview_sample(lines, text.line(), delimiter, options.style)
+                                 ? cut_sample(lines, text.line(), delimiter, options.style, true)
                                  : take_sample(lines, text.line(), options);
     if (sample.columns.empty() && sample.open_quote != 0) {
         throw unclosed_quote(text.name(), sample.open_quote);
@@ -69,20 +69,7 @@ CsvLayout read_csv_layout(TextLines& text, const CsvOptions& options, bool is_sl
             ? table.header->extent()
             : 0;
     layout.width = std::max(sample.columns.size(), named);
-    if (options.columns.empty()) {
-        const bool lacks_times = layout.is_labview && layout.width > 1 &&
-                                 sample.columns[0] == CellKind::missing &&
-                                 sample.first_data() < sample.rows.size();
-        for (size_t k = lacks_times ? 1 : 0; k < layout.width; ++k) {
-            layout.chosen.push_back(k);
-        }
-        layout.is_flat = layout.chosen.size() == 1;
-    } else {
-        ChosenColumns chosen = choose_columns(sample, table, layout.width, options, text.name());
-        layout.chosen = std::move(chosen.indices);
-        layout.is_flat = options.is_one_column && !chosen.has_range;
-        layout.warnings.push_back(chosen.warning);
-    }
+    choose_columns(sample, table, options, text.name(), layout);
     if (table.header != nullptr) {
         layout.above.names.assign(table.header->cells.begin(), table.header->cells.end());
         layout.above.has_settings =

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "advice.hpp"
-#include "lines.hpp"
 #include "marks.hpp"
-#include "options.hpp"
 
 #include <functional>
 

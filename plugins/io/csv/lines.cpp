@@ -14,8 +14,8 @@ void TextLines::find_encoding() {
     if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
         utf16_.emplace("UTF-8", head[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
     }
-    start_ = utf16_ ? 2 : head.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    undecoded_.erase(0, start_);
+    position_.offset = utf16_ ? 2 : head.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    undecoded_.erase(0, position_.offset);
     decode();
     const auto text = std::string_view(buffer_).substr(0, head_bytes);
     if (text.find('\0') < 2 || std::ranges::count(text, '\0') > 2) {
@@ -28,37 +28,41 @@ void TextLines::find_encoding() {
 
 void TextLines::seek(Position position) {
     while (!knows_encoding_) {
-        read_block(block_);
+        read_block();
     }
     buffer_.clear();
     undecoded_.clear();
     at_ = whole_ = 0;
-    start_ = next_ = position.offset;
-    line_ = position.line;
+    position_ = position;
+    next_ = position.offset;
     ended_ = false;
 }
 
-int64_t TextLines::stored_bytes(size_t bytes) const {
-    if (!utf16_) {
-        return static_cast<int64_t>(bytes);
-    }
+void TextLines::pass(size_t bytes, int64_t lines) {
+    position_.line += lines;
+    position_.offset += utf16_ ? 0 : static_cast<int64_t>(bytes);
     // A character of four bytes in UTF-8 has four in UTF-16, and any other has two.
-    int64_t stored = 0;
-    for (const char c : std::string_view(buffer_).substr(0, bytes)) {
-        stored += (c & 0xc0) == 0x80 ? 0 : (c & 0xf8) == 0xf0 ? 4 : 2;
+    for (const char c : std::string_view(buffer_).substr(at_, utf16_ ? bytes : 0)) {
+        position_.offset += (c & 0xc0) == 0x80 ? 0 : (c & 0xf8) == 0xf0 ? 4 : 2;
     }
-    return stored;
+    at_ += bytes;
 }
 
-void TextLines::read_block(int64_t bytes) {
+void TextLines::pass_lines(size_t bytes) {
+    for (size_t length = 0; bytes > 0; bytes -= length) {
+        pass(length = line_length(lines()), 1);
+    }
+}
+
+void TextLines::read_block() {
     std::string& to = utf16_ || !knows_encoding_ ? undecoded_ : buffer_;
     const size_t before = to.size();
-    to.resize(before + bytes);
-    const int64_t got = pipe_ != nullptr ? pipe_->read(&to[before], 1, bytes)
-                                         : file_.read_some(next_, &to[before], bytes);
+    to.resize(before + block_);
+    const int64_t got = pipe_ != nullptr ? pipe_->read(&to[before], 1, block_)
+                                         : file_.read_some(next_, &to[before], block_);
     to.resize(before + got);
     next_ += got;
-    ended_ = pipe_ != nullptr ? pipe_->has_ended() : got < bytes;
+    ended_ = pipe_ != nullptr ? pipe_->has_ended() : got < block_;
     if (got == 0 && !ended_) {
         throw Pending();
     }
@@ -85,7 +89,6 @@ void TextLines::decode() {
 
 bool TextLines::extend() {
     constexpr size_t longest_line = 512 << 20;
-    start_ += stored_bytes(at_);
     buffer_.erase(0, at_);
     whole_ -= std::exchange(at_, 0);
     const size_t before = whole_;
@@ -93,14 +96,14 @@ bool TextLines::extend() {
         const std::string_view partial = std::string_view(buffer_).substr(whole_);
         if (partial.size() > longest_cell &&
             partial.substr(partial.size() - longest_cell).find_last_of(",;\t|: ") == partial.npos) {
-            throw bad_line(name(), line_, 0,
+            throw bad_line(name(), line(), 0,
                            "a cell is longer than 1 MiB; set 'format' to what the file is");
         }
         if (partial.size() >= longest_line) {
-            throw bad_line(name(), line_, 0, "it is longer than 512 MiB; save the table as .npy");
+            throw bad_line(name(), line(), 0, "it is longer than 512 MiB; save the table as .npy");
         }
         const size_t seen = std::max<size_t>(buffer_.size(), 1) - 1;
-        read_block(block_);
+        read_block();
         // A CR at the very end may be the first half of a CRLF.
         const auto text =
             std::string_view(buffer_).substr(0, buffer_.size() - (buffer_.ends_with('\r') ? 1 : 0));

@@ -8,10 +8,13 @@ namespace clweave::io {
 
 /// "'file', line 3, column 2: ...". Columns count from 1; 0 names none.
 template <class... Parts>
-Error bad_line(const std::string& file, int64_t line, size_t column, const Parts&... parts) {
-    return invalid("'", file, "', line ", line, column == 0 ? "" : cat(", column ", column), ": ",
-                   parts...)
-        .at("path");
+std::string at_line(const std::string& file, int64_t line, size_t column, const Parts&... parts) {
+    return cat("'", file, "', line ", line, column == 0 ? "" : cat(", column ", column), ": ",
+               parts...);
+}
+
+template <class... Parts> Error bad_line(const Parts&... place_and_parts) {
+    return invalid(at_line(place_and_parts...)).at("path");
 }
 
 inline Error unclosed_quote(const std::string& file, int64_t line) {
@@ -41,10 +44,8 @@ class TextLines {
     TextLines(Pipe& pipe, std::string name) : name_(std::move(name)), pipe_(&pipe) {}
 
     [[nodiscard]] const std::string& name() const { return name_; }
-    [[nodiscard]] int64_t line() const { return line_; }
-    [[nodiscard]] Position position() const { return {start_ + stored_bytes(at_), line_}; }
-    /// The bytes passed so far, as UTF-8. It is quicker to tell than the position.
-    [[nodiscard]] int64_t passed() const { return passed_; }
+    [[nodiscard]] int64_t line() const { return position_.line; }
+    [[nodiscard]] Position position() const { return position_; }
     void seek(Position position);
 
     /// The lines in memory from the position on, each with its line end; none at the end of the
@@ -59,16 +60,12 @@ class TextLines {
     /// Adds to `lines`, which moves them, and says whether there were more.
     bool extend();
 
-    void pass(size_t bytes, int64_t lines) {
-        at_ += bytes;
-        passed_ += static_cast<int64_t>(bytes);
-        line_ += lines;
-    }
+    void pass(size_t bytes, int64_t lines);
+    /// Passes whole lines of that many bytes.
+    void pass_lines(size_t bytes);
 
   private:
-    /// What the first `bytes` of the buffer take in the file.
-    [[nodiscard]] int64_t stored_bytes(size_t bytes) const;
-    void read_block(int64_t bytes);
+    void read_block();
     void find_encoding();
     void decode();
 
@@ -80,13 +77,11 @@ class TextLines {
     std::optional<Recoder> utf16_;
     std::string undecoded_;
     std::string buffer_;
-    int64_t start_ = 0; ///< the buffer's offset in the file
-    int64_t next_ = 0;  ///< the next block's
+    Position position_;
+    int64_t next_ = 0; ///< the next block's offset in the file
     bool ended_ = false;
     size_t at_ = 0;
     size_t whole_ = 0; ///< the end of the last whole line
-    int64_t line_ = 1;
-    int64_t passed_ = 0;
 };
 
 } // namespace clweave::io

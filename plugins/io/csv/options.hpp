@@ -5,6 +5,18 @@
 
 namespace clweave::io {
 
+/// A range of columns, written as Python's slices are: "6:", "-3:", "0:8:2".
+struct ColumnRange {
+    std::optional<int64_t> start;
+    std::optional<int64_t> stop;
+    int64_t step = 1;
+
+    static std::optional<ColumnRange> parse(const std::string& text);
+
+    /// How many it takes of any table that is wide enough, if that is one number.
+    [[nodiscard]] std::optional<int64_t> count() const;
+};
+
 struct CsvOptions {
     Dtype dtype = Dtype::float64;
     bool is_dtype_given = false;

@@ -1,7 +1,6 @@
 // The CSV format's reader: its options, and files and pipes as arrays.
 #include "../common/cache.hpp"
 #include "../common/formats.hpp"
-#include "columns.hpp"
 #include "table.hpp"
 
 #include <cstring>
@@ -105,35 +104,26 @@ Shape shape_of_stream(const CsvOptions& options, const std::string& name) {
 class CsvReader {
   public:
     explicit CsvReader(const FormatFile& source)
-        : source_(source), options_(csv_options(source.stage)) {
+        : source_(source), options_(csv_options(source.stage)),
+          shape_(source.is_stream ? shape_of_stream(options_, source.name) : Shape()) {
         if (!source.is_stream) {
             open_file();
-        } else {
-            stream_shape_ = shape_of_stream(options_, source.name);
         }
     }
 
     [[nodiscard]] Contents contents() const {
-        Shape shape = stream_shape_;
-        if (survey_) {
-            shape = {survey_->rows, std::ssize(survey_->layout.chosen)};
-            shape.resize(survey_->layout.is_flat ? 1 : 2);
-        }
-        return {{options_.dtype, shape},
+        return {{options_.dtype, shape_},
                 survey_ ? Access::any : Access::ordered,
-                shape[0] == 1 ? -1 : 0};
+                shape_[0] == 1 ? -1 : 0};
     }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
         if (source_.is_stream) {
             return await_rows(*this, region, data, options_.dtype);
         }
-        if (region.count() == 0) {
-            return std::nullopt;
-        }
-        if (element_count(region.shape, 1) == std::ssize(survey_->layout.chosen)) {
+        if (region.count() > 0 && element_count(region.shape, 1) == element_count(shape_, 1)) {
             table_->read(region.start[0], region.shape[0], data);
-        } else {
+        } else if (region.count() > 0) {
             read_columns(region, data);
         }
         return std::nullopt;
@@ -178,6 +168,8 @@ class CsvReader {
         text_.emplace(std::move(file));
         survey_ = remembered<CsvSurvey>(key, [&] { return survey_csv(*text_, options_); });
         table_.emplace(*text_, *survey_, options_);
+        shape_ = {survey_->rows, std::ssize(survey_->layout.chosen)};
+        shape_.resize(survey_->layout.is_flat ? 1 : 2);
         warn(survey_->warnings);
     }
 
@@ -203,9 +195,9 @@ class CsvReader {
         const bool is_slow =
             Pipe::Clock::now() - first_line_at_ >= std::chrono::milliseconds(patience_ms);
         stream_layout_ = read_csv_layout(*text_, options_, is_slow);
-        if (std::ssize(stream_layout_.chosen) != element_count(stream_shape_, 1)) {
+        if (std::ssize(stream_layout_.chosen) != element_count(shape_, 1)) {
             throw bad_file(source_.name, "has only ", stream_layout_.chosen.size(), " of the ",
-                           element_count(stream_shape_, 1), " columns that 'columns' asks for");
+                           element_count(shape_, 1), " columns that 'columns' asks for");
         }
         stream_.emplace(*text_, stream_layout_, options_, CsvRows::Purpose::judge);
     }
@@ -218,13 +210,13 @@ class CsvReader {
 
     FormatFile source_;
     CsvOptions options_;
+    Shape shape_;
     std::optional<Pipe> pipe_;
     std::optional<TextLines> text_;
     std::shared_ptr<const CsvSurvey> survey_;
     std::optional<CsvTable> table_;
     std::vector<std::byte> row_;
     int64_t held_ = -1; ///< the row in `row_`
-    Shape stream_shape_;
     Pipe::Clock::time_point first_line_at_ = Pipe::Clock::time_point::max();
     CsvLayout stream_layout_;
     std::optional<CsvRows> stream_;

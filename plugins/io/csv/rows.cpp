@@ -68,14 +68,6 @@ int64_t CsvRows::read_some(int64_t most, std::byte* values) {
     return rows;
 }
 
-int64_t CsvRows::read(int64_t most, std::byte* values) {
-    int64_t done = 0;
-    for (int64_t rows = 1; rows > 0 && done < most; done += rows) {
-        rows = read_some(most - done, values == nullptr ? nullptr : values + done * values_.size());
-    }
-    return done;
-}
-
 bool CsvRows::read_long_way() {
     while (find_row()) {
         if (empty_rows_ > 0 && take_empty_row()) {
@@ -155,11 +147,9 @@ bool CsvRows::take_empty_row() {
                        "the cell is empty; set 'missing' to nan, another number or skip");
     }
     if (!options_.missing && count_ > 0 && empty_warning_.empty()) {
-        empty_warning_ =
-            bad_line(
-                text_.name(), empty_line_, 0,
-                "a row of empty cells is passed over; set 'missing' to skip, or to nan to keep it")
-                .what();
+        empty_warning_ = at_line(
+            text_.name(), empty_line_, 0,
+            "a row of empty cells is passed over; set 'missing' to skip, or to nan to keep it");
     }
     empty_rows_ = 0;
     return false;
@@ -180,13 +170,13 @@ bool CsvRows::pass_labview_header() {
     if (!layout_.is_labview || !(lines.starts_with("Channels") || lines.starts_with("Notes"))) {
         return false;
     }
-    size_t names = find_labview_names(lines);
     const auto has_names = [](auto more) { return find_labview_names(more) != more.npos; };
-    names = names != std::string::npos ? names : find_labview_names(sample_text(text_, has_names));
+    const size_t names =
+        find_labview_names(has_names(lines) ? lines : sample_text(text_, has_names));
     if (names == std::string::npos) {
         return false;
     }
-    pass_lines(text_, names);
+    text_.pass_lines(names);
     split_row();
     row_.cells.resize(layout_.above.names.size());
     if (!std::ranges::equal(row_.cells, layout_.above.names)) {
@@ -224,14 +214,15 @@ bool CsvRows::parse_row() {
         }
         if (checks_width && rounding_warning_.empty() && is_wide_integer(unquoted(cell))) {
             rounding_warning_ =
-                bad_line(text_.name(), text_.line(), column + 1, "float64 rounds the integer ",
-                         unquoted(cell), "; set 'dtype' to int64 or uint64 to keep it exact")
-                    .what();
+                at_line(text_.name(), text_.line(), column + 1, "float64 rounds the integer ",
+                        unquoted(cell), "; set 'dtype' to int64 or uint64 to keep it exact");
         }
         value += size_of(dtype);
     }
-    if (is_judge_ && is_kept && layout_.chosen.size() != layout_.width) {
-        note_total();
+    if (is_judge_ && is_kept && layout_.chosen.size() != layout_.width && total_line_ == 0 &&
+        std::ranges::any_of(row_.cells, is_total_label)) {
+        total_line_ = text_.line();
+        total_row_ = count_;
     }
     return is_kept;
 }
@@ -249,13 +240,6 @@ bool CsvRows::parse_oddly(size_t column, std::byte* value) {
                        is_words && kind_of(cell) != CellKind::number ? way_round() : "");
     }
     return fills() && parse_element(*options_.missing, options_.dtype, value);
-}
-
-void CsvRows::note_total() {
-    if (total_line_ == 0 && std::ranges::any_of(row_.cells, is_total_label)) {
-        total_line_ = text_.line();
-        total_row_ = count_;
-    }
 }
 
 std::vector<std::string> CsvRows::judge() const {

@@ -17,8 +17,6 @@ class CsvRows {
     /// Reads from one to `most` rows and returns how many, or 0 after the last. With no `values`,
     /// it only checks them.
     int64_t read_some(int64_t most, std::byte* values);
-    /// As many rows as there are, up to `most`.
-    int64_t read(int64_t most, std::byte* values);
 
     /// Whether reading could start again at the text's position.
     [[nodiscard]] bool is_resumable() const { return empty_rows_ == 0; }
@@ -36,7 +34,6 @@ class CsvRows {
     bool take_empty_row();
     bool parse_row();
     bool parse_oddly(size_t column, std::byte* value);
-    void note_total();
     [[nodiscard]] bool fills() const { return options_.missing && options_.missing != "skip"; }
     [[nodiscard]] std::string way_round() const;
 

@@ -1,5 +1,6 @@
 #include "sample.hpp"
 
+#include "labview.hpp"
 #include "lines.hpp"
 
 #include <map>
@@ -59,7 +60,7 @@ void find_columns(CsvSample& sample) {
     std::map<size_t, size_t> widths;
     for (const SampleRow& row : sample.rows) {
         if (const size_t weight = row.weight(); weight > 0) {
-            widths[row.cells.size()] += weight * std::ranges::count(row.kinds, CellKind::number);
+            widths[row.cells.size()] += weight * row.kinds.count(CellKind::number);
         }
     }
     if (widths.empty()) {
@@ -71,6 +72,7 @@ void find_columns(CsvSample& sample) {
     }
     sample.width =
         std::ranges::max_element(widths, {}, [](const auto& entry) { return entry.second; })->first;
+    // The weights of all rows add up to less than 2^16.
     std::vector<std::array<uint16_t, 4>> votes(sample.width);
     for (const SampleRow& row : sample.rows) {
         const size_t weight = row.cells.size() == sample.width ? row.weight() : 0;
@@ -122,9 +124,7 @@ int merit(const CsvSample& sample) {
     const bool has_names = std::any_of(sample.rows.begin(), first, [&](const SampleRow& row) {
         return sample.is_names(row) && (!row.is_comment || row.line + 1 == first->line);
     });
-    const bool has_text = std::ranges::any_of(sample.columns, [](CellKind kind) {
-        return kind == CellKind::name || kind == CellKind::other;
-    });
+    const bool has_text = sample.columns.has(CellKind::name) || sample.columns.has(CellKind::other);
     const bool cuts_numbers =
         sample.delimiter == ',' && std::ranges::any_of(first->cells, is_two_numbers);
     return 2 + (2 * data > all ? 2 : 0) + (has_names ? 1 : 0) + (has_text ? 0 : 1) +
@@ -133,65 +133,14 @@ int merit(const CsvSample& sample) {
 
 } // namespace
 
-// The weights of a sample's rows add up to less than 2^16.
-size_t SampleRow::weight() const {
-    return is_comment || !has(CellKind::number) ? 0 : kinds[0] == CellKind::name ? 1 : 64;
-}
-
-bool CsvSample::fits(const SampleRow& row) const {
-    return row.cells.size() >= columns.size() && row.extent() <= width;
-}
-
-size_t CsvSample::numbers(const SampleRow& row) const {
-    size_t count = 0;
-    for (size_t k = 0; k < std::min(columns.size(), row.kinds.size()); ++k) {
-        count += columns[k] == CellKind::number && row.kinds[k] == CellKind::number ? 1 : 0;
-    }
-    return count;
-}
-
-size_t CsvSample::strays(const SampleRow& row) const {
-    size_t count = 0;
-    for (size_t k = 0; k < std::min(columns.size(), row.kinds.size()); ++k) {
-        const bool has_digits = columns[k] == CellKind::number || columns[k] == CellKind::other;
-        count += has_digits && row.kinds[k] == CellKind::name ? 1 : 0;
-    }
-    return count;
-}
-
-size_t CsvSample::first_data() const {
-    return std::ranges::find_if(rows, [&](const auto& row) { return is_data(row); }) - rows.begin();
-}
-
-CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style) {
-    CsvSample sample;
-    sample.delimiter = delimiter;
+CsvSample cut_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style,
+                     bool is_labview) {
+    CsvSample sample{delimiter};
     split_rows(sample, text, line, style);
-    mark_numeric_names(sample.rows);
-    find_columns(sample);
-    return sample;
-}
-
-CsvSample labview_sample(std::string_view text, int64_t line, char delimiter, NumberStyle style) {
-    CsvSample sample;
-    sample.delimiter = delimiter;
-    split_rows(sample, text, line, style);
-    std::vector<SampleRow>& rows = sample.rows;
-    if (!rows.empty()) {
-        std::ranges::fill(rows[0].kinds, CellKind::name);
-        const size_t names = rows[0].extent();
-        const bool has_remarks =
-            names > 1 && (rows[0].cells[names - 1] == "Comment" ||
-                          (rows.size() > 1 && rows[1].cells.size() == names - 1));
-        const size_t width = has_remarks ? names - 1 : names;
-        const auto opens_header = [](const SampleRow& row) {
-            return !row.is_comment && row.kinds[0] == CellKind::name;
-        };
-        rows.erase(std::find_if(rows.begin() + 1, rows.end(), opens_header), rows.end());
-        for (SampleRow& row : rows) {
-            row.cells.resize(std::min(row.cells.size(), width));
-            row.kinds.resize(row.cells.size());
-        }
+    if (!is_labview) {
+        mark_numeric_names(sample.rows);
+    } else if (!sample.rows.empty()) {
+        keep_labview_segment(sample.rows);
     }
     find_columns(sample);
     return sample;

@@ -124,11 +124,7 @@ File Target::open_in_place() const {
         std::fflush(stdout);
         return File::duplicate(inherited, name);
     }
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (descriptor < 0) {
-        throw system_failure("open", name);
-    }
-    return {descriptor, name};
+    return {open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), name, "open"};
 }
 
 Draft::Draft(Target target)
