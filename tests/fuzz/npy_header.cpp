@@ -26,11 +26,11 @@ std::vector<std::string> fuzz::seeds() {
 
 void fuzz::try_input(std::string_view input) {
     const NpyHeader header = header_of(input);
-    require(header.bytes <= std::ssize(input), "the header lies within the file");
+    require(header.offset <= std::ssize(input), "the header lies within the file");
     require(header.item_bytes > 0 && header.item_bytes <= size_of(header.dtype), "items fit");
     try {
         const ArrayType type(header.dtype, header.shape);
-        require(header.bytes + type.bytes() >= header.bytes, "the size is countable");
+        require(header.offset + type.bytes() >= header.offset, "the size is countable");
         const NpyHeader again = header_of(make_npy_header(type));
         require(again.dtype == header.dtype && again.shape == header.shape, "a header round-trips");
     } catch (const Error&) {

@@ -50,7 +50,9 @@ class AudioReader {
         if (region.count() == 0) {
             return std::nullopt;
         }
-        seek(region.start.back());
+        if (region.start.back() != position_) {
+            seek(region.start.back());
+        }
         if (part_ == Dtype::int16) {
             read_as(sf_readf_short, region, data);
         } else if (part_ == Dtype::float64) {
@@ -87,19 +89,14 @@ class AudioReader {
     }
 
     void seek(int64_t frame) {
-        if (!survey_->is_ordered && frame != position_) {
-            if (position_ = sf_seek(*sound_, frame, SEEK_SET); position_ != frame) {
-                throw missing_samples(file_, *sound_, survey_->frames);
-            }
-        }
-        if (frame < position_) {
+        if (survey_->is_ordered && frame < position_) {
             sound_.emplace(file_, survey_->view);
             position_ = 0;
         }
-        constexpr int64_t block = 4096;
-        for (std::vector<float> passed; position_ < frame;) {
-            passed.resize(block * sound_->info.channels);
-            read_frames(sf_readf_float, passed.data(), std::min(block, frame - position_));
+        position_ = survey_->is_ordered ? position_ + sound_->pass(frame - position_)
+                                        : sf_seek(*sound_, frame, SEEK_SET);
+        if (position_ != frame || (survey_->is_ordered && sf_error(*sound_) != 0)) {
+            throw sound_->lacks(survey_->frames);
         }
     }
 
@@ -107,7 +104,7 @@ class AudioReader {
 
     template <class T> void read_frames(ReadFrames<T> function, T* to, int64_t frames) {
         if (function(*sound_, to, frames) != frames || sf_error(*sound_) != 0) {
-            throw missing_samples(file_, *sound_, survey_->frames);
+            throw sound_->lacks(survey_->frames);
         }
         position_ += frames;
     }

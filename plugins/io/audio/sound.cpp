@@ -46,6 +46,23 @@ Sound::Sound(const File& file, const SoundView& view, int mode)
     }
 }
 
+int64_t Sound::pass(int64_t most) const {
+    const int64_t block = std::min<int64_t>(most, 4096);
+    std::vector<float> frames(block * info.channels);
+    int64_t done = 0;
+    for (int64_t count = 1; count > 0 && done < most && sf_error(*this) == 0; done += count) {
+        count = sf_readf_float(*this, frames.data(), std::min(block, most - done));
+    }
+    return done;
+}
+
+Error Sound::lacks(int64_t frames) const {
+    rethrow();
+    return bad_file(file_.name(), "is cut off or damaged: not all of its ",
+                    frames == SF_COUNT_MAX ? "" : cat(frames, ' '), "samples can be read",
+                    sf_error(*this) == 0 ? "" : cat(" (", sf_strerror(*this), ')'));
+}
+
 void Sound::rethrow() const {
     if (error_) {
         std::rethrow_exception(error_);

@@ -46,6 +46,10 @@ class Sound {
     /// How far into the view the library has read.
     [[nodiscard]] int64_t position() const { return at_; }
 
+    /// Decodes and drops up to `most` frames, and returns how many. It stops at an error.
+    [[nodiscard]] int64_t pass(int64_t most) const;
+    /// The library gave fewer frames than were counted.
+    [[nodiscard]] Error lacks(int64_t frames) const;
     /// Throws what a transfer threw under the library, if one did.
     void rethrow() const;
     /// Completes a file that was written.

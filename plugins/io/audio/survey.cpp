@@ -177,11 +177,9 @@ class AudioSurveyor {
     }
 
     void require_last_frame(const Sound& sound) const {
-        std::vector<float> frame(sound.info.channels);
         if (!survey_.is_ordered && survey_.frames > 0 &&
-            (sf_seek(sound, -1, SEEK_END) < 0 || sf_readf_float(sound, frame.data(), 1) != 1 ||
-             sf_error(sound) != 0)) {
-            throw missing_samples(file_, sound, survey_.frames);
+            (sf_seek(sound, -1, SEEK_END) < 0 || sound.pass(1) != 1 || sf_error(sound) != 0)) {
+            throw sound.lacks(survey_.frames);
         }
     }
 
@@ -210,15 +208,10 @@ class AudioSurveyor {
 
     void count_frames() {
         const Sound sound(file_, survey_.view);
-        constexpr int64_t block = 4096;
-        std::vector<float> frames(block * sound.info.channels);
-        survey_.frames = 0;
-        for (int64_t count = 1; count > 0 && sf_error(sound) == 0; survey_.frames += count) {
-            count = sf_readf_float(sound, frames.data(), block);
-        }
+        survey_.frames = sound.pass(INT64_MAX);
         const int64_t stated = sound.info.frames;
         if (sf_error(sound) != 0 || (stated != SF_COUNT_MAX && survey_.frames < stated)) {
-            throw missing_samples(file_, sound, stated);
+            throw sound.lacks(stated);
         }
         // An MP3 is decoded only as far as the count in its first frame says.
         constexpr int64_t usual_tags = 4096;
@@ -237,12 +230,5 @@ class AudioSurveyor {
 } // namespace
 
 AudioSurvey survey_audio(const File& file) { return AudioSurveyor(file).run(); }
-
-Error missing_samples(const File& file, const Sound& sound, int64_t frames) {
-    sound.rethrow();
-    return bad_file(file.name(), "is cut off or damaged: not all of its ",
-                    frames == SF_COUNT_MAX ? "" : cat(frames, ' '), "samples can be read",
-                    sf_error(sound) == 0 ? "" : cat(" (", sf_strerror(sound), ')'));
-}
 
 } // namespace clweave::io

@@ -18,7 +18,4 @@ struct AudioSurvey {
 /// Refuses a file that is cut off, or is several end to end.
 AudioSurvey survey_audio(const File& file);
 
-/// The library gave fewer samples than the survey counted.
-Error missing_samples(const File& file, const Sound& sound, int64_t frames);
-
 } // namespace clweave::io

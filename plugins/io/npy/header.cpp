@@ -70,7 +70,7 @@ NpyHeader parse_dict(std::string text, const std::string& name) {
             throw std::runtime_error("expected 'descr', 'fortran_order' and a 'shape', once each");
         }
         descr = dict["descr"];
-        header.fortran_order = dict["fortran_order"].as<bool>();
+        header.is_transposed = dict["fortran_order"].as<bool>();
         header.shape = shape_of(dict["shape"], text.find(open_ended) != text.npos);
     } catch (const std::runtime_error& error) {
         throw bad_file(name, "has a damaged npy header: ", printable(error.what()));
@@ -79,6 +79,7 @@ NpyHeader parse_dict(std::string text, const std::string& name) {
         throw bad_file(name, "has more than 8 axes; reshape the array before saving it");
     }
     header.dtype = dtype_of(descr, name);
+    header.item_bytes = size_of(header.dtype);
     header.big_endian = descr.Scalar().starts_with('>');
     return header;
 }
@@ -115,10 +116,10 @@ NpyHeader read_npy_header(const std::string& name, int64_t size, const PeekStart
         throw bad_file(name, "has a header of ", length, " bytes; the limit is 1 MiB");
     }
     NpyHeader header = parse_dict(peek(start + length).substr(start), name);
-    header.bytes = start + length;
+    header.offset = start + length;
     if (!is_known(header.shape)) { // A live pipe that was saved.
-        const int64_t row_bytes = element_count(header.shape, 1) * size_of(header.dtype);
-        header.shape[0] = row_bytes == 0 ? 0 : (size - header.bytes) / row_bytes;
+        const int64_t row_bytes = element_count(header.shape, 1) * header.item_bytes;
+        header.shape[0] = row_bytes == 0 ? 0 : (size - header.offset) / row_bytes;
     }
     return header;
 }

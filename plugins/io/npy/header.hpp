@@ -1,18 +1,13 @@
 // The header of a .npy file, versions 1 to 3.
 #pragma once
 
-#include "../common/file.hpp"
-
-#include <functional>
+#include "../common/packed.hpp"
 
 namespace clweave::io {
 
-struct NpyHeader {
-    int64_t bytes = 0; ///< where the elements start
+struct NpyHeader : Packed {
     Dtype dtype = Dtype::float32;
     bool big_endian = false;
-    bool fortran_order = false;
-    Shape shape;
 };
 
 /// Up to that many bytes from the start of a file.

@@ -11,11 +11,28 @@
 namespace clweave::io {
 namespace {
 
-class NpyReader {
+template <bool is_zipped> class NpyReader {
   public:
-    explicit NpyReader(const FormatFile& source) : NpyReader(source, {source.path, source.name}) {
-        if (spare() > 0) {
-            source.stage.warn("'", source.name, "' has ", spare(),
+    explicit NpyReader(const FormatFile& source)
+        : entry_(is_zipped ? Archive(source).choose(source, ".npy")
+                           : Entry(source.path, source.name)) {
+        const std::string& name = entry_.name();
+        const int64_t size = entry_.member().bytes;
+        header_ = read_npy_header(name, size, [&](int64_t bytes) { return entry_.peek(bytes); });
+        contents_.type = {dtype_as_read(source.stage, name, header_.dtype), header_.shape};
+        contents_.access = entry_.access(source);
+        contents_.order = header_.order();
+        const int64_t spare = size - header_.end();
+        if (spare < 0) {
+            throw bad_file(name, "is cut off: ", contents_.type, " needs ", header_.end(),
+                           " bytes, but it has ", size, "; copy or save it again");
+        }
+        if (spare > 0 && is_zipped) {
+            throw bad_file(name, "is damaged: it has ", spare, " bytes more than the ",
+                           contents_.type, " that its header states");
+        }
+        if (spare > 0) {
+            source.stage.warn("'", source.name, "' has ", spare,
                               " bytes after its array; they are not read");
         }
     }
@@ -23,46 +40,16 @@ class NpyReader {
     [[nodiscard]] const Contents& contents() const { return contents_; }
 
     std::optional<int64_t> read(const Region& region, std::byte* data) {
-        entry_.read(packed_, region, data);
-        code_.decode(data, region.count(), contents_.type.dtype);
+        entry_.read(header_, region, data);
+        SampleCode::of(header_.dtype, header_.big_endian)
+            .decode(data, region.count(), contents_.type.dtype);
         return std::nullopt;
     }
 
-  protected:
-    NpyReader(const FormatFile& source, Entry entry) : entry_(std::move(entry)) {
-        const int64_t size = entry_.member().bytes;
-        const NpyHeader header =
-            read_npy_header(entry_.name(), size, [&](int64_t bytes) { return entry_.peek(bytes); });
-        packed_ = {header.bytes, header.shape, size_of(header.dtype), header.fortran_order};
-        code_ = SampleCode::of(header.dtype, header.big_endian);
-        contents_.type = {dtype_as_read(source.stage, entry_.name(), header.dtype), header.shape};
-        contents_.access = entry_.access(source);
-        contents_.order = packed_.order();
-        if (spare() < 0) {
-            throw bad_file(entry_.name(), "is cut off: ", contents_.type, " needs ", packed_.end(),
-                           " bytes, but it has ", size, "; copy or save it again");
-        }
-    }
-
-    /// The bytes after the array.
-    [[nodiscard]] int64_t spare() const { return entry_.member().bytes - packed_.end(); }
-
-    Entry entry_;
-
   private:
-    Packed packed_;
-    SampleCode code_;
+    Entry entry_;
+    NpyHeader header_;
     Contents contents_;
-};
-
-struct NpzReader : NpyReader {
-    explicit NpzReader(const FormatFile& source)
-        : NpyReader(source, Archive(source).choose(source, ".npy")) {
-        if (spare() > 0) {
-            throw bad_file(entry_.name(), "is damaged: it has ", spare(), " bytes more than the ",
-                           contents().type, " that its header states");
-        }
-    }
 };
 
 /// Has room for any number of rows.
@@ -88,9 +75,9 @@ struct NpyWriter : PackedWriter {
 } // namespace
 
 Formats npy_formats() {
-    return {with_writer<NpyWriter>(with_reader<NpyReader>(make_format(
+    return {with_writer<NpyWriter>(with_reader<NpyReader<false>>(make_format(
                 "npy", "npy", "", "", CLW_FORMAT_LIVE | CLW_FORMAT_FLOAT16 | CLW_FORMAT_PACKED))),
-            with_reader<NpzReader>(
+            with_reader<NpyReader<true>>(
                 make_format("npz", "npz", "dataset", "", CLW_FORMAT_YIELDS | CLW_FORMAT_FLOAT16))};
 }
 

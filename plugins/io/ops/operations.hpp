@@ -22,6 +22,10 @@ std::unique_ptr<Sink> open_write(const Stage& stage);
 void check_print(const Stage& stage);
 std::unique_ptr<Sink> open_print(const Stage& stage);
 
+inline Shape without_first(const Shape& shape) {
+    return {shape.begin() + (shape.empty() ? 0 : 1), shape.end()};
+}
+
 enum class Direction { read, write };
 
 /// The format that the stage names, or else that of the path's extension; "-" is raw.

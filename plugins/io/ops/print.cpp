@@ -187,10 +187,6 @@ class LivePrintSink : public Sink {
     }
 
   private:
-    static Shape without_first(const Shape& shape) {
-        return {shape.begin() + (shape.empty() ? 0 : 1), shape.end()};
-    }
-
     std::string label_;
     std::vector<ArrayType> types_;
     File output_;

@@ -72,13 +72,12 @@ bool is_stream(const std::string& path) {
 }
 
 /// One file and its format.
-class Input {
+class Input : public Source {
   public:
-    using State = std::unique_ptr<void, void (*)(void*)>;
-
     Input(const Stage& stage, std::string path, bool keep_integers)
         : stage_(stage.raw), path_(std::move(path)), watch_(path_), is_stream_(is_stream(path_)),
-          keep_integers_(keep_integers), format_(choose_format(stage, path_, Direction::read)) {
+          keep_integers_(keep_integers), format_(choose_format(stage, path_, Direction::read)),
+          state_(nullptr, format_.close_reader) {
         if (is_stream_ && (format_.flags & CLW_FORMAT_STREAMS) == 0) {
             throw bad_file(path_, "is a pipe or a device, from which ", format_.name,
                            " cannot be read; save it to a file, or send raw samples");
@@ -88,49 +87,49 @@ class Input {
 
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] const Contents& contents() const { return contents_; }
+    [[nodiscard]] Access access() const override { return contents_.access; }
 
-    [[nodiscard]] State open() const {
-        State state(nullptr, format_.close_reader);
+    /// Readies it to be read as the stage's output, or as one of the files in a `stack`.
+    void open(const ArrayType& output, const Shape& stack = {}) {
+        ArrayType type = contents_.type;
+        type.shape.insert(type.shape.begin(), stack.begin(), stack.end());
+        require_unchanged(type, output);
         const Contents now = describe([&](const clw_file* file, clw_contents* contents) {
             void* opened = nullptr;
             const clw_status status = format_.open_reader(file, contents, &opened);
-            state.reset(status == CLW_OK ? opened : nullptr);
+            state_.reset(status == CLW_OK ? opened : nullptr);
             return status;
         });
-        require_unchanged(now.type, contents_.type, path_);
-        return state;
+        require_unchanged(now.type, contents_.type);
     }
 
-    int64_t read(const State& state, const Region& region, std::byte* data) const {
+    std::optional<int64_t> read(const Region& region, std::byte* data) override {
         const clw_region c = to_c(region);
         int64_t rows = c.shape[0];
-        const clw_status status = format_.read_region(state.get(), &c, data, &rows);
+        const clw_status status = format_.read_region(state_.get(), &c, data, &rows);
         if (!is_stream_ && !contents_.may_grow) {
             watch_.require_unchanged();
         }
         detail::check(status);
-        return rows;
+        return contents_.type.known() ? std::nullopt : std::optional(rows);
     }
 
-    [[nodiscard]] bool tells_arrivals() const {
-        return is_stream_ && format_.read_arrived != nullptr;
-    }
-
-    void read_arrived(const State& state, const Region& region, std::byte* data,
-                      Arrival& arrival) const {
+    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) override {
+        if (!is_stream_ || format_.read_arrived == nullptr) {
+            return Source::read_arrived(region, data, arrival);
+        }
         const clw_region c = to_c(region);
-        detail::check(format_.read_arrived(state.get(), &c, data, &arrival));
+        detail::check(format_.read_arrived(state_.get(), &c, data, &arrival));
     }
 
-    static void require_unchanged(const ArrayType& now, const ArrayType& before,
-                                  const std::string& path) {
+  private:
+    void require_unchanged(const ArrayType& now, const ArrayType& before) const {
         if (now.dtype != before.dtype || (now.known() && now.shape != before.shape)) {
-            throw failure("'", path, "' changed from ", before, " to ", now, " during the run")
+            throw failure("'", path_, "' changed from ", before, " to ", now, " during the run")
                 .at("path");
         }
     }
 
-  private:
     template <class Call> [[nodiscard]] Contents describe(const Call& call) const {
         const char* name = path_ == "-" ? "standard input" : path_.c_str();
         const clw_file file{sizeof file, stage_, name, path_.c_str(), is_stream_, keep_integers_};
@@ -144,6 +143,7 @@ class Input {
     bool keep_integers_;
     clw_format format_;
     Contents contents_;
+    std::unique_ptr<void, void (*)(void*)> state_;
 };
 
 std::vector<std::string> find_paths(const Stage& stage) {
@@ -163,7 +163,47 @@ std::vector<Input> find_inputs(const Stage& stage, bool keep_integers) {
     return inputs;
 }
 
-ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
+/// Has one file open at a time, and looks only at those that it is asked for.
+class GlobSource : public Source {
+  public:
+    GlobSource(const Stage& stage, bool keep_integers)
+        : stage_(stage), keep_integers_(keep_integers), paths_(find_paths(stage)),
+          input_(open(paths_.front())) {}
+
+    [[nodiscard]] Access access() const override { return input_.access(); }
+
+    std::optional<int64_t> read(const Region& region, std::byte* data) override {
+        const Region part{without_first(region.start), without_first(region.shape)};
+        const int64_t bytes = part.count() * size_of(stage_.output().dtype);
+        for (int64_t k = 0; k < region.shape[0]; ++k) {
+            if (const std::string& path = paths_[region.start[0] + k]; path != input_.path()) {
+                watches_.try_emplace(input_.path(), input_.path());
+                input_ = open(path);
+            }
+            input_.read(part, data + k * bytes);
+        }
+        return std::nullopt;
+    }
+
+  private:
+    [[nodiscard]] Input open(const std::string& path) const {
+        Input input(stage_, path, keep_integers_);
+        input.open(stage_.output(), {std::ssize(paths_)});
+        return input;
+    }
+
+    Stage stage_;
+    bool keep_integers_;
+    std::vector<std::string> paths_;
+    std::map<std::string, FileWatch> watches_; ///< of the files that it has left
+    Input input_;
+};
+
+} // namespace
+
+ArrayType infer_read(const Stage& stage, bool keep_integers) {
+    const auto inputs = find_inputs(stage, keep_integers);
+    const std::string& first_path = inputs.front().path();
     const Contents& first = inputs.front().contents();
     if (!is_glob(stage.text("path"))) {
         return timed_type(stage, first, std::nullopt);
@@ -175,94 +215,33 @@ ArrayType stacked_type(const Stage& stage, const std::vector<Input>& inputs) {
             throw bad_file(input.path(), "is a stream, which a glob cannot stack; read it alone");
         }
         if (stored.dtype != first.type.dtype || stored.shape != first.type.shape) {
-            throw bad_file(input.path(), "holds ", stored, ", but '", inputs.front().path(),
-                           "' holds ", first.type,
-                           "; narrow the glob, or run each file alone with --each");
+            throw bad_file(input.path(), "holds ", stored, ", but '", first_path, "' holds ",
+                           first.type, "; narrow the glob, or run each file alone with --each");
         }
         const ArrayType own = timed_type(stage, input.contents(), std::ssize(inputs));
-        if (input.contents().access != inputs.front().contents().access) {
-            throw bad_file(input.path(), "cannot be read in the same way as '",
-                           inputs.front().path(), "'; narrow the glob to one format");
+        if (input.access() != first.access) {
+            throw bad_file(input.path(), "cannot be read in the same way as '", first_path,
+                           "'; narrow the glob to one format");
         }
         if (own.rate != type.rate) {
-            throw bad_file(input.path(), "has the rate ", own.rate, ", but '",
-                           inputs.front().path(), "' has ", type.rate,
-                           "; narrow the glob, or set 'rate' for all");
+            throw bad_file(input.path(), "has the rate ", own.rate, ", but '", first_path, "' has ",
+                           type.rate, "; narrow the glob, or set 'rate' for all");
         }
         if (own.axes != type.axes) {
             throw bad_file(input.path(), "has another centre frequency or sample axis than '",
-                           inputs.front().path(),
-                           "'; narrow the glob, or set 'centre' for all, such as 0");
+                           first_path, "'; narrow the glob, or set 'centre' for all, such as 0");
         }
     }
     return type;
 }
 
-/// Has one file open at a time, and looks only at those that it is asked for.
-class ReadSource : public Source {
-  public:
-    ReadSource(const Stage& stage, bool keep_integers)
-        : stage_(stage), keep_integers_(keep_integers), is_stacked_(is_glob(stage.text("path"))),
-          paths_(find_paths(stage)), input_(stage, paths_.front(), keep_integers),
-          state_(open(input_)) {}
-
-    [[nodiscard]] Access access() const override { return input_.contents().access; }
-
-    std::optional<int64_t> read(const Region& region, std::byte* data) override {
-        if (!is_stacked_) {
-            const int64_t rows = input_.read(state_, region, data);
-            return input_.contents().type.known() ? std::nullopt : std::optional(rows);
-        }
-        const Region part{{region.start.begin() + 1, region.start.end()},
-                          {region.shape.begin() + 1, region.shape.end()}};
-        const int64_t bytes = part.count() * size_of(stage_.output().dtype);
-        for (int64_t k = 0; k < region.shape[0]; ++k) {
-            if (const std::string& path = paths_[region.start[0] + k]; path != input_.path()) {
-                watches_.try_emplace(input_.path(), input_.path());
-                Input next(stage_, path, keep_integers_);
-                state_ = open(next);
-                input_ = std::move(next);
-            }
-            input_.read(state_, part, data + k * bytes);
-        }
-        return std::nullopt;
-    }
-
-    void read_arrived(const Region& region, std::byte* data, Arrival& arrival) override {
-        if (input_.tells_arrivals()) {
-            input_.read_arrived(state_, region, data, arrival);
-        } else {
-            Source::read_arrived(region, data, arrival);
-        }
-    }
-
-  private:
-    [[nodiscard]] Input::State open(const Input& input) const {
-        ArrayType type = input.contents().type;
-        if (is_stacked_) {
-            type.shape.insert(type.shape.begin(), std::ssize(paths_));
-        }
-        Input::require_unchanged(type, stage_.output(), input.path());
-        return input.open();
-    }
-
-    Stage stage_;
-    bool keep_integers_;
-    bool is_stacked_;
-    std::vector<std::string> paths_;
-    std::map<std::string, FileWatch> watches_; ///< of the files that it has left
-    Input input_;
-    Input::State state_;
-};
-
-} // namespace
-
-ArrayType infer_read(const Stage& stage, bool keep_integers) {
-    return stacked_type(stage, find_inputs(stage, keep_integers));
-}
-
 std::unique_ptr<Source> open_read(const Stage& stage, bool keep_integers) {
-    return std::make_unique<ReadSource>(stage, keep_integers);
+    if (is_glob(stage.text("path"))) {
+        return std::make_unique<GlobSource>(stage, keep_integers);
+    }
+    auto input = std::make_unique<Input>(stage, stage.text("path"), keep_integers);
+    input->open(stage.output());
+    return input;
 }
 
 AxisOrder order_of_read(const Stage& stage) {

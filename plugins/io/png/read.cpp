@@ -61,36 +61,28 @@ class PngReader {
     }
 
   private:
-    void require_enough_pixels(const Png& state) const {
-        const int64_t rows = png_get_image_height(state.png, state.info);
-        if (rows * static_cast<int64_t>(png_get_rowbytes(state.png, state.info)) >
+    void start() {
+        png_structp png = png_.emplace(file_, Png::reading).png;
+        png_infop info = png_->info;
+        png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+        png_read_info(png, info);
+        Shape shape{png_get_image_height(png, info), png_get_image_width(png, info)};
+        if (shape[0] * static_cast<int64_t>(png_get_rowbytes(png, info)) >
             Png::best_ratio * pixel_bytes_) {
             throw bad_file(file_.name(), "is cut off: its ", pixel_bytes_,
-                           " bytes cannot hold the ", rows, " rows of ",
-                           png_get_image_width(state.png, state.info),
+                           " bytes cannot hold the ", shape[0], " rows of ", shape[1],
                            " pixels that its header promises; copy or save it again");
         }
-    }
-
-    void start() {
-        Png& state = png_.emplace(file_, Png::reading);
-        png_set_keep_unknown_chunks(state.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-        png_read_info(state.png, state.info);
-        require_enough_pixels(state);
-        if (png_get_color_type(state.png, state.info) == PNG_COLOR_TYPE_PALETTE) {
-            png_set_palette_to_rgb(state.png);
-        } else if (png_get_bit_depth(state.png, state.info) < 8) {
-            png_set_expand_gray_1_2_4_to_8(state.png);
+        if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
+            png_set_palette_to_rgb(png);
+        } else if (png_get_bit_depth(png, info) < 8) {
+            png_set_expand_gray_1_2_4_to_8(png);
         }
-        png_set_swap(state.png);
-        passes_ = png_set_interlace_handling(state.png);
-        png_read_update_info(state.png, state.info);
-        Shape shape{png_get_image_height(state.png, state.info),
-                    png_get_image_width(state.png, state.info),
-                    png_get_channels(state.png, state.info)};
-        shape.resize(shape[2] == 1 ? 2 : 3);
-        type_ = {png_get_bit_depth(state.png, state.info) == 16 ? Dtype::uint16 : Dtype::uint8,
-                 shape};
+        png_set_swap(png);
+        passes_ = png_set_interlace_handling(png);
+        png_read_update_info(png, info);
+        shape.resize(png_get_channels(png, info) == 1 ? 2 : 3, png_get_channels(png, info));
+        type_ = {png_get_bit_depth(png, info) == 16 ? Dtype::uint16 : Dtype::uint8, shape};
     }
 
     /// Leaves the image's byte `at` in `rows_`.
