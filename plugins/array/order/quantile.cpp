@@ -20,7 +20,7 @@ std::vector<size_t> quantile_axes(const Stage& stage) {
 }
 
 std::vector<double> fractions_of(const Stage& stage) {
-    const auto fractions = stage.has("q") ? real_numbers(stage, "q") : std::vector{0.5};
+    auto fractions = stage.has("q") ? real_numbers(stage, "q") : std::vector{0.5};
     for (const double q : fractions) {
         if (!(q >= 0 && q <= 1)) {
             throw invalid("'q' must be from 0 to 1, not ", q,

@@ -50,7 +50,7 @@ void expand_maximum_filter(const Stage& stage, Subgraph& graph) {
 }
 
 Streaming maximum_filter_stream(const Stage& stage) {
-    const Streaming streaming = window_stream(stage);
+    Streaming streaming = window_stream(stage);
     if (stage.text("mode") == "wrap" && streaming.history > 0) {
         throw invalid("mode wrap needs the stream's end at its start; use another mode");
     }

@@ -152,8 +152,9 @@ void split_medfilt(const Stage& stage, Piece& piece) {
     for (size_t axis = 0; axis < sizes.size(); ++axis) {
         piece.halo(axis, sizes[axis] / 2, sizes[axis] / 2);
     }
-    piece.work = static_cast<double>(piece.output.count()) *
-                 static_cast<double>(2 * size_of(stage.input().dtype) + element_count(sizes) / 2);
+    piece.work =
+        static_cast<double>(piece.output.count()) *
+        static_cast<double>(2 * size_of(stage.input().dtype) + ceil_div(element_count(sizes), 2));
 }
 
 } // namespace
