@@ -28,9 +28,10 @@ inline void doubt_short_axis(const Stage& stage, const ArrayType& type, size_t c
     const int64_t own = type.shape[chosen];
     for (size_t axis = first; axis < type.rank() && own != unknown && own != 0; ++axis) {
         if (type.shape[axis] == unknown || type.shape[axis] / far_longer >= own) {
-            stage.warn("the rate puts axis ", chosen, " of ", type, " in seconds, though axis ",
-                       axis, " is far longer; set 'sample_axis' to ", axis, ", or to ", chosen,
-                       " to confirm it");
+            // Without the dtype, a stage and the one that it expands to give a single warning.
+            stage.warn("the rate puts axis ", chosen, " of ", shape_text(type.shape),
+                       " in seconds, though axis ", axis, " is far longer; set 'sample_axis' to ",
+                       axis, ", or to ", chosen, " to confirm it");
             return;
         }
     }
