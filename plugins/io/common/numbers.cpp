@@ -13,6 +13,28 @@
 namespace clweave::io {
 namespace {
 
+template <class T> struct Complex {
+    T real;
+    T imag;
+};
+
+/// Calls `visit` with a zero of the dtype's C++ type.
+template <class Visit> auto with_type(Dtype dtype, const Visit& visit) {
+    return dtype == Dtype::boolean ? visit(bool{})
+           : !is_complex(dtype)    ? with_real_type(dtype, visit)
+           : is_double(dtype)      ? visit(Complex<double>{})
+                                   : visit(Complex<float>{});
+}
+
+template <class T> void append_value(std::string& text, T value) { append(text, +value); }
+
+template <class T> void append_value(std::string& text, Complex<T> value) {
+    append(text, value.real);
+    text += std::signbit(value.imag) ? "" : "+";
+    append(text, value.imag);
+    text += 'j';
+}
+
 /// from_chars over the whole text, which may also begin with a plus.
 template <class T> std::errc convert(std::string_view text, T& value) {
     if (text.starts_with('+') && !text.starts_with("+-")) {
@@ -58,36 +80,32 @@ bool parse(std::string_view text, bool& value) {
     return value || word == "false";
 }
 
-/// The real and the imaginary part of 1, 2j, 1+2j, NumPy's (1+2j) and MATLAB's 1+2i.
-std::pair<std::string_view, std::string_view> complex_parts(std::string_view text) {
+/// 1, 2j, 1+2j, NumPy's (1+2j) and MATLAB's 1+2i.
+template <class T> bool parse(std::string_view text, Complex<T>& value) {
     // To an accountant, (5) is -5.
     if (text.starts_with('(') && (text.ends_with("j)") || text.ends_with("i)"))) {
         text = text.substr(1, text.size() - 2);
     }
     if (!text.ends_with('j') && !text.ends_with('i')) {
-        return {text, "0"};
+        return parse(text, value.real);
     }
     text.remove_suffix(1);
     for (size_t k = 1; k < text.size(); ++k) {
         if ((text[k] == '+' || text[k] == '-') && text[k - 1] != 'e' && text[k - 1] != 'E') {
             // Older releases of numpy.savetxt write 1-2j as 1+-2j.
             const size_t imag = text.substr(k).starts_with("+-") ? k + 1 : k;
-            return {text.substr(0, k), text.substr(imag)};
+            return parse(text.substr(0, k), value.real) && parse(text.substr(imag), value.imag);
         }
     }
-    return {"0", text};
+    return parse(text, value.imag);
 }
 
 } // namespace
 
 void append_element(std::string& text, Dtype dtype, const std::byte* element) {
-    with_real_type(real_of(dtype), [&](auto value) {
+    with_type(dtype, [&](auto value) {
         std::memcpy(&value, element, sizeof value);
-        append(text, +value);
-        if (is_complex(dtype)) {
-            std::memcpy(&value, element + sizeof value, sizeof value);
-            text += cat(std::signbit(value) ? "" : "+", +value, 'j');
-        }
+        append_value(text, value);
     });
 }
 
@@ -104,17 +122,11 @@ std::string display(Dtype dtype, const std::byte* element) {
 }
 
 bool parse_element(std::string_view text, Dtype dtype, std::byte* element) {
-    if (is_complex(dtype)) {
-        const auto [real, imag] = complex_parts(text);
-        return parse_element(real, real_of(dtype), element) &&
-               parse_element(imag, real_of(dtype), element + size_of(dtype) / 2);
-    }
-    const auto store = [&](auto value) {
+    return with_type(dtype, [&](auto value) {
         const bool parsed = parse(text, value);
         std::memcpy(element, &value, sizeof value);
         return parsed;
-    };
-    return dtype == Dtype::boolean ? store(false) : with_real_type(dtype, store);
+    });
 }
 
 bool parses_as(std::string_view text, Dtype dtype) {

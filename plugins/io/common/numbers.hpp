@@ -9,7 +9,7 @@
 
 namespace clweave::io {
 
-/// Calls `visit` with a zero of the C++ type of an integer or real dtype. A bool is a byte.
+/// Calls `visit` with a zero of the C++ type of an integer or real dtype.
 template <class Visit> auto with_real_type(Dtype dtype, const Visit& visit) {
     // clang-format off
     switch (dtype) {
@@ -17,7 +17,6 @@ template <class Visit> auto with_real_type(Dtype dtype, const Visit& visit) {
     case Dtype::int16: return visit(int16_t{});
     case Dtype::int32: return visit(int32_t{});
     case Dtype::int64: return visit(int64_t{});
-    case Dtype::boolean:
     case Dtype::uint8: return visit(uint8_t{});
     case Dtype::uint16: return visit(uint16_t{});
     case Dtype::uint32: return visit(uint32_t{});
