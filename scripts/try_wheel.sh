@@ -12,7 +12,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 # The root then needs neither pip nor an index of packages.
 version=$(grep -oP -- '-cp\K3[0-9]+' <<<"${wheel##*/}" | head -1)
-/usr/bin/python3 -m pip install --quiet --no-compile --only-binary :all: \
+/usr/bin/python3 -m pip install --quiet --no-compile --no-warn-conflicts --only-binary :all: \
     --python-version "$version" --target "$scratch/site" "$wheel"
 cp "$root/tests/python/wheel_check.py" "$scratch/site"
 # shellcheck disable=SC2016 # mmdebstrap gives the root as $1

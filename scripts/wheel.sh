@@ -14,6 +14,10 @@ trap 'rm -rf "$scratch"' EXIT
 PATH=$scratch/tools/bin:$PATH
 pip install --quiet 'auditwheel>=6.2,<7' 'patchelf>=0.17,<0.18' >&2
 pip wheel --quiet --no-deps --wheel-dir "$scratch/plain" "$root" >&2
+# auditwheel trusts every system to have these, which Cairo links, and a bare server has none. It has
+# no flag for that, so they leave the list in this copy of it.
+sed -i -E 's/"lib(X11|Xext|Xrender|expat)\.so\.[0-9]+",//g' \
+    "$scratch"/tools/lib/*/site-packages/auditwheel/policy/manylinux-policy.json
 # MPI's library must be the one that belongs to the user's mpirun.
 auditwheel repair --exclude 'libmpi*' --wheel-dir "$scratch/repaired" "$scratch"/plain/*.whl >&2
 mkdir -p "$wheels"
