@@ -29,6 +29,9 @@ def test_right_values_and_the_same_bits_when_cut(clweave, family, form, seed):
     print(case.stages, {name: f"{x.dtype}{list(x.shape)}" for name, x in case.inputs.items()})
     if form == "gpu":
         clweave.env["CLWEAVE_DEVICE_LIMITS"] = f"kind=gpu,shared=0,{case.gpu_limits}"
+    if family == "recursive_filter" and not device["float64"]:
+        assert "no float64" in clweave.refusal([*case.stages, "op: print"], "run", **case.inputs)
+        return
 
     whole = clweave.run(case.stages, **case.inputs)
     assert "run apart instead" not in clweave.stderr  # A fused kernel did not build.
