@@ -63,16 +63,26 @@ void for_blocks(const Region& piece, const Shape& grain, const Region& wanted, V
 
 } // namespace
 
+// The blocks follow one another, and are gathered a few at a time, in memory that stays cached.
 void FilePiece::write(const Region& piece, int64_t element_bytes, const std::byte* data) const {
-    std::vector<std::byte> blocked(grain.empty() ? 0 : piece.count() * element_bytes);
-    if (!grain.empty()) {
-        for_blocks(piece, grain, piece, [&](const Region& block, int64_t before) {
-            for_common_rows(piece, block, element_bytes, [&](const RowCopy& rows) {
-                copy_rows(data, blocked.data() + before * element_bytes, rows);
-            });
-        });
+    if (grain.empty()) {
+        file->write(offset, piece.count() * element_bytes, data);
+        return;
     }
-    file->write(offset, piece.count() * element_bytes, grain.empty() ? data : blocked.data());
+    constexpr int64_t least_write = 1 << 20;
+    std::vector<std::byte> gathered;
+    int64_t written = 0;
+    for_blocks(piece, grain, piece, [&](const Region& block, int64_t before) {
+        const int64_t end = (before + block.count()) * element_bytes;
+        gathered.resize(std::max(std::ssize(gathered), end - written));
+        for_common_rows(piece, block, element_bytes, [&](const RowCopy& rows) {
+            copy_rows(data, gathered.data() + (before * element_bytes - written), rows);
+        });
+        if (end - written >= least_write || end == piece.count() * element_bytes) {
+            file->write(offset + written, end - written, gathered.data());
+            written = end;
+        }
+    });
 }
 
 void FilePiece::read(const Region& piece, const Region& wanted, int64_t element_bytes,

@@ -95,10 +95,15 @@ StoredPiece StoredArray::on_the_host(const Region& region, const std::byte* data
         }
         return {region, std::move(owner)};
     }
-    spill_ = spill_ ? spill_ : DataFile::temporary();
-    const FilePiece place{spill_, std::exchange(spilled_, spilled_ + bytes), layout_.grain};
+    if (idle_spills_.empty()) {
+        idle_spills_.push_back({DataFile::temporary(), 0, layout_.grain});
+    }
+    const FilePiece place = std::move(idle_spills_.back());
+    idle_spills_.pop_back();
     lock.unlock();
     place.write(region, size_of(type_.dtype), data);
+    lock.lock();
+    idle_spills_.push_back({place.file, place.offset + bytes, place.grain});
     return {region, nullptr, nullptr, place};
 }
 

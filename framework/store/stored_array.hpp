@@ -152,8 +152,8 @@ class StoredArray {
     std::map<const Context*, std::shared_ptr<const DeviceBuffer>> caches_;
     std::map<std::pair<Shape, Shape>, StoredPiece> fetched_; ///< by their regions
     double loaded_ = 0;                                      ///< elements
-    std::shared_ptr<DataFile> spill_;
-    int64_t spilled_ = 0;
+    /// The ends of the files that no thread is writing. Writers of one file would take turns.
+    std::vector<FilePiece> idle_spills_;
     int64_t in_memory_ = 0;
     mutable std::shared_mutex mutex_;
     std::mutex evicting_;

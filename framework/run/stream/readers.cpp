@@ -10,7 +10,6 @@ namespace {
 
 constexpr int64_t request_bytes = 1 << 20;
 constexpr int64_t slab_bytes = 4 << 20;
-constexpr int64_t most_untaken_bytes = 8 << 20; // Past this, a pipe pushes back.
 constexpr int32_t poll_ms = 50;
 constexpr double blocked_after_ms = 6 * poll_ms;
 
@@ -131,12 +130,15 @@ struct StreamReaders::Shared {
     std::mutex mutex;
     std::condition_variable changed;
     std::map<ArrayId, Stream> streams;
+    int64_t most_untaken_bytes = 0;
     int64_t awaited_bytes = 1;
     std::optional<double> ending_since;
     bool is_over = false;
 };
 
-StreamReaders::StreamReaders(const Graph& graph) : shared_(std::make_shared<Shared>()) {
+StreamReaders::StreamReaders(const Graph& graph, int64_t most_untaken_bytes)
+    : shared_(std::make_shared<Shared>()) {
+    shared_->most_untaken_bytes = most_untaken_bytes;
     const auto own = std::make_shared<const Graph>(graph);
     std::vector<const Node*> sources;
     for (const Node& node : own->nodes) {
@@ -182,7 +184,7 @@ Arrived StreamReaders::take(ArrayId stream) {
     }
     Arrived taken = std::exchange(own.arrived, {.has_ended = own.arrived.has_ended});
     taken.has_ended = taken.has_ended || shared_->is_blocked(own);
-    if (taken.bytes >= most_untaken_bytes) {
+    if (taken.bytes >= shared_->most_untaken_bytes) {
         shared_->changed.notify_all();
     }
     return taken;

@@ -22,8 +22,9 @@ struct Arrived {
 
 class StreamReaders {
   public:
-    /// Opens each source of the graph whose length is unknown, and starts to read it.
-    explicit StreamReaders(const Graph& graph);
+    /// Opens each source of the graph whose length is unknown, and starts to read it. Past
+    /// `most_untaken_bytes` of a source, its pipe pushes back.
+    StreamReaders(const Graph& graph, int64_t most_untaken_bytes);
     StreamReaders(const StreamReaders&) = delete;
     StreamReaders& operator=(const StreamReaders&) = delete;
 

@@ -23,7 +23,10 @@ class Follower {
           // A checkpoint is of known inputs.
           held_bytes_(!run.options.checkpoint.empty() ? INT64_MAX
                       : plan.is_eager                 ? 0
-                                                      : short_stream_bytes) {
+                                                      : short_stream_bytes),
+          // The readers should not wait while a block runs, and small devices have small blocks.
+          backlog_bytes_(
+              std::clamp<int64_t>(scope.planning.models[0].memory_bytes / 4, 4 << 20, 32 << 20)) {
         run.ends_input_on_interrupt = plan.flow.is_live;
         run.status = "waiting for samples";
         if (held_bytes_ == 0) {
@@ -32,7 +35,7 @@ class Follower {
     }
 
     Graph follow() {
-        StreamReaders readers(plan_.flow.graph);
+        StreamReaders readers(plan_.flow.graph, backlog_bytes_);
         while (!stages_.has_finished()) {
             const std::set<ArrayId> open = open_inputs();
             if (open.empty() && bytes_ < held_bytes_) {
@@ -141,6 +144,7 @@ class Follower {
     const StreamPlan& plan_;
     StreamRun stages_;
     int64_t held_bytes_; ///< that must arrive before anything runs
+    int64_t backlog_bytes_;
     int64_t bytes_ = 0;
     int64_t elements_ = 0;      ///< since `shown_`
     bool has_new_rows_ = false; ///< since the last flush
@@ -167,7 +171,7 @@ void hold_streams(Graph& graph) {
                       "the input, and verify the job on that file");
     }
     Directory directory;
-    StreamReaders readers(graph);
+    StreamReaders readers(graph, short_stream_bytes);
     std::map<ArrayId, RowBuffer> buffers;
     std::set<ArrayId> open;
     for (const Node& node : graph.nodes) {
