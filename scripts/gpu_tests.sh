@@ -41,7 +41,7 @@ pack() {
     git -C "$root" ls-files -z --cached --others --exclude-standard |
         tar -C "$root" --null --ignore-failed-read -T - -cf - | tar -C "$tree" -xf -
     cp -a "$tested"/{bin,lib,share} "$tree/build"
-    cp -a "$tested/tests/locales" "$tree/build/spare"
+    cp -a "$tested/tests/locales" /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf "$tree/build/spare"
     if [[ -d $tested/python/clweave ]]; then
         tar -C "$tested" --exclude=python/clweave/{bin,lib} -chf - python | tar -C "$tree/build" -xf -
         ln -s ../../{bin,lib} "$tree/build/python/clweave"
@@ -67,6 +67,10 @@ use_spares() {
     export LD_LIBRARY_PATH=$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} PATH=$PATH:$build_dir/spare/bin
     export CLWEAVE_BUILD_DIR=$build_dir CLWEAVE_CACHE_DIR=$build_dir/cache
     export CLWEAVE_TEST_LOCALES=$build_dir/spare/locales
+    if [[ ! -f /etc/fonts/fonts.conf ]]; then
+        export FONTCONFIG_FILE=$scratch/fonts.conf
+        echo "<fontconfig><dir>$build_dir/spare</dir><cachedir>$scratch</cachedir></fontconfig>" >"$FONTCONFIG_FILE"
+    fi
     suffix=$(python3 -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
     if [[ -d build/python && ! -f build/python/clweave/_core$suffix ]]; then
         echo "The Python module is not built for $(python3 --version), so its tests are skipped." >&2

@@ -8,8 +8,8 @@ namespace clweave {
 
 using HostArrays = std::map<ArrayId, HostArray>;
 
-/// Between chunks it holds only the plan's tables. It must not outlive its context. After a
-/// failure, wait for the lane and then drop the executor.
+/// Between chunks it holds only the plan's tables on the device. It must not outlive its context.
+/// After a failure, wait for the lane and then drop the executor.
 class Executor {
   public:
     Executor(Context& context, Lane& lane, std::shared_ptr<const LoadedPlan> loaded,
@@ -49,6 +49,7 @@ class Executor {
     Memory load(Call& call, const ChunkArray& array, int64_t bytes);
     void upload(StoredArray& from, const Region& region, const MemorySpan& span, bool is_reread);
     Memory memory_for(const Call& call, ArrayId array);
+    std::shared_ptr<std::byte> host_memory_for(ArrayId array, const ArrayType& type);
     ResultPiece result(Call& call, ArrayId array);
     std::shared_ptr<const DeviceBuffer> keep(const Call& call, ArrayId array, int64_t bytes);
 
@@ -69,6 +70,7 @@ class Executor {
     Memory status_; ///< (command << 32 | failure code), then an output's length
     std::map<const Table*, Memory> tables_;
     Buffers buffers_;
+    HostArrays downloads_;              ///< of the last chunk
     std::vector<StoredPiece> borrowed_; ///< what the queued commands read of stored arrays
 };
 

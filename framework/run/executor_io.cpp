@@ -109,6 +109,18 @@ std::shared_ptr<const DeviceBuffer> Executor::keep(const Call& call, ArrayId arr
     return directory.admit(context_, own, bytes, call.task.room);
 }
 
+// Fresh pages cost more than the transfer into them, so the last chunk's are used again.
+std::shared_ptr<std::byte> Executor::host_memory_for(ArrayId array, const ArrayType& type) {
+    HostArray& last = downloads_[array];
+    if (last.data.use_count() != 1 || last.type.bytes() != type.bytes()) {
+        last.data.reset();
+        last = HostArray::allocate(type);
+    }
+    // Another thread's reads must be over before this one writes.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return last.data;
+}
+
 ResultPiece Executor::result(Call& call, ArrayId array) {
     const ChunkArray& own = call.chunk.arrays[array];
     ArrayType type = plan_.graph.arrays[array];
@@ -135,7 +147,8 @@ ResultPiece Executor::result(Call& call, ArrayId array) {
         const auto both = std::make_shared<std::pair<Memory, decltype(view)>>(memory, view);
         piece.data = {both, view.get()};
     } else {
-        piece.data = HostArray::allocate(type).data;
+        piece.data =
+            call.task.region ? host_memory_for(array, type) : HostArray::allocate(type).data;
         lane_.transfers.read(span, piece.data.get());
     }
     return piece;

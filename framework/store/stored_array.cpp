@@ -1,5 +1,7 @@
 #include "store/stored_array.hpp"
 
+#include <thread>
+
 namespace clweave {
 namespace {
 
@@ -70,6 +72,18 @@ int64_t covered_by(const std::vector<StoredPiece>& pieces, const Region& region)
         count += intersection(piece.region, region).count();
     }
     return count;
+}
+
+// Freeing a large file's pages takes seconds, so the files are closed at the same time.
+StoredArray::~StoredArray() {
+    pieces_.clear();
+    fetched_.clear();
+    std::vector<std::jthread> closing;
+    for (FilePiece& end : idle_spills_) {
+        if (end.offset > 8 * host_piece_bytes) {
+            closing.emplace_back([file = std::move(end.file)]() mutable { file.reset(); });
+        }
+    }
 }
 
 void StoredArray::insert(StoredPiece piece) {

@@ -61,6 +61,9 @@ class StoredArray {
   public:
     StoredArray(ArrayType type, StoredLayout layout)
         : type_(std::move(type)), layout_(std::move(layout)) {}
+    StoredArray(const StoredArray&) = delete;
+    StoredArray& operator=(const StoredArray&) = delete;
+    ~StoredArray();
 
     /// A length is unknown until `close_gaps` or `set_shape`.
     [[nodiscard]] const ArrayType& type() const { return type_; }

@@ -34,6 +34,9 @@ def miscompiled(clweave, when):
 @pytest.mark.parametrize("case", CASES)
 def test_a_fault_of_the_optimiser_gets_a_plain_build_and_right_values(unseen, case):
     stages, want = CASES[case]
+    drivers = unseen("devices", "--json", prefix=["env", "-u", "LD_PRELOAD"]).stdout
+    if case == "transform" and "PoCL 5.0+debian" in drivers:
+        pytest.xfail("this PoCL aborts on a transform that is built without optimisation")
     got = unseen.run(stages, prefix=miscompiled(unseen, "MISCOMPILED"), x=X)
     assert relative_error(got, want) < 1e-6
     assert "stage 2" in unseen.stderr and "runs without optimisation" in unseen.stderr

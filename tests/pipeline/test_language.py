@@ -92,7 +92,7 @@ def test_branches_part_and_join_and_a_sink_passes_its_input_on(clweave):
         ("{op: »windw}", "(windw): unknown operation 'windw'; did you mean 'window'?"),
         ("{op: window, »knid: hann}", "(window): unknown option 'knid'; did you mean 'kind'?"),
         ("{op: cast, dtype: »float}", "(cast): unknown dtype 'float'; did you mean 'float32'?"),
-        ("{op: window, kind: »hanning}", "(window): unknown kind 'hanning'; did you mean 'hann'?"),
+        ("{op: window, kind: »han}", "(window): unknown kind 'han'; did you mean 'hann'?"),
         ("{op: reduce, fn: »qqq}", "(reduce): unknown fn 'qqq'; choose from sum, mean"),
         ("{op: take, »indices: ramp}", "(take): unknown option 'indices'; inputs are the ids"),
         ("{op: print, »input: ramp}", "(print): unknown option 'input'; inputs are the ids"),

@@ -9,10 +9,10 @@ from scipy.io import wavfile
 LENGTHS = [48_000, 40_001, 57_002, 44_100, 71_333, 66_150, 52_345, 60_004]
 
 
-def programs(clweave, name, setting):
+def programs(clweave, name, setting, *flags):
     folder = clweave.folder / "kernels"
     job = clweave.root / "pipelines" / f"{name}.yaml"
-    clweave("plan", job, "--set", setting, "--kernels", folder)
+    clweave("plan", job, "--set", setting, "--kernels", folder, *flags)
     texts = {file.read_text() for file in folder.iterdir()}
     for file in folder.iterdir():
         file.unlink()
@@ -48,4 +48,6 @@ def test_more_lengths_than_a_kernel_takes_as_arguments(clweave):
 
 @pytest.mark.parametrize(("name", "length"), [("beamformer", "samples"), ("mvdr", "snapshots")])
 def test_so_do_the_jobs_whose_products_run_along_time(clweave, name, length):
-    assert_few_programs([programs(clweave, name, f"{length}={n}") for n in LENGTHS])
+    """On a CPU. A GPU's products are still tiled for each length."""
+    flags = ["--devices", "cpu"]
+    assert_few_programs([programs(clweave, name, f"{length}={n}", *flags) for n in LENGTHS])

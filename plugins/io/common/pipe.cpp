@@ -34,14 +34,15 @@ int64_t Pipe::read(void* data, int64_t least, int64_t most) {
         const int64_t wait_ms = done < least ? std::max<int64_t>(left.count(), 0) : 0;
         pollfd wanted{file_.descriptor(), POLLIN, 0};
         const int ready = poll(&wanted, 1, static_cast<int>(wait_ms));
-        const ssize_t count =
-            ready > 0 ? ::read(wanted.fd, static_cast<char*>(data) + done, most - done) : -1;
+        const auto bytes = static_cast<size_t>(std::min(most - done, std::ssize(cached_)));
+        const ssize_t count = ready > 0 ? ::read(wanted.fd, cached_.data(), bytes) : -1;
         if (ready != 0 && count < 0 && errno != EINTR && errno != EAGAIN) {
             throw system_failure("read", file_.name());
         }
         if (count < 0) {
             break;
         }
+        std::copy_n(cached_.data(), count, static_cast<char*>(data) + done);
         has_ended_ = count == 0;
         done += count;
     }

@@ -25,6 +25,8 @@ class Pipe {
 
   private:
     File file_;
+    /// The writer waits while the kernel copies, which is far quicker into memory that is cached.
+    std::vector<char> cached_ = std::vector<char>(512 << 10);
     Clock::time_point deadline_;
     bool has_ended_ = false;
 };

@@ -182,6 +182,8 @@ def test_lzf_and_debians_filters(clweave):
         "zfp": {"compression": 32013, "compression_opts": (5, 0)},  # lossless
         "bitshuffle": {"compression": 32008, "compression_opts": (0, 2)},  # with LZ4
     }
+    if not h5py.h5z.filter_avail(32004):
+        pytest.skip("hdf5-filter-plugin is not installed")
     with h5py.File(clweave.folder / "a.h5", "w") as file:
         for name, settings in filters.items():
             stored = file.create_dataset(name, data=x, chunks=(16, 150), **settings)

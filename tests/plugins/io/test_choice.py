@@ -27,6 +27,6 @@ def test_a_library_is_loaded_only_by_a_job_that_needs_it(clweave):
     np.savez(clweave.folder / "a.npz", [1])
     for name in ("libarchive.so.13", "libmatio.so.11", "libnetcdf.so.19"):
         (clweave.folder / name).write_text("not a library")
-    clweave.env["LD_LIBRARY_PATH"] = str(clweave.folder)
+    clweave.env["LD_LIBRARY_PATH"] = f"{clweave.folder}:{clweave.env.get('LD_LIBRARY_PATH', '.')}"
     assert clweave("check", clweave.pipeline(["op: print"], x=np.zeros(2))).stderr == ""
     assert "needs libarchive" in clweave.refusal(["op: read, path: a.npz"], status=1)

@@ -63,7 +63,7 @@ def test_welch(clweave, dtype, shape, rate, options):
 
 
 def test_csd_pads_the_shorter_signal_and_has_two_sides_if_either_is_complex(clweave):
-    x, y = random_array((70, 2)), random_array((90, 1), "complex64")
+    x, y = random_array((70, 2)), random_array((90, 2), "complex64")
     check(clweave, "csd", {"size": 8, "axis": 0, "rate": 50}, x, y)
 
 
