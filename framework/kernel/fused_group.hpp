@@ -61,6 +61,9 @@ struct FusedGroup {
     std::vector<int> inputs;        ///< the array at each port of the anchor
     std::vector<int> outputs;
     bool wide_indices = false;
+    /// Whether a complex element is loaded as two reals. A CPU's compiler vectorises no loop that
+    /// loads vectors.
+    bool loads_parts = false;
     /// Where the kernel runs a loop's steps itself: the stored array that is each memory array's
     /// next value. Each of those has a spare buffer, after the other buffers of CLW_PARAMS.
     std::map<int, int> feedback;

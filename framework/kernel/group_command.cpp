@@ -206,6 +206,8 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     int64_t most_elements = 0;
     if (root.as_point) {
         const auto tiled = tiled_points_kernel(code, graph.device);
+        code.loads_parts = !tiled && graph.device.kind == CLW_DEVICE_CPU &&
+                           !is_complex(code[code.outputs[0]].type.dtype);
         adopt(command, tiled ? *tiled : points_kernel(code, graph.device));
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
         adopt(command, rows_kernel(code, lanes, graph.device));

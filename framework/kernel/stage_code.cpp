@@ -140,7 +140,14 @@ int failure_code(const FusedGroup& group, int k) {
 std::string own_functions(const FusedGroup& group, int k) {
     const FusedArray& array = group[k];
     if (array.role == FusedArray::memory) {
-        return cat("CLW_INLINE ", getter_head(group, k), " { return clw_m", k, "[i]; }\n");
+        const Dtype dtype = array.type.dtype;
+        const auto part =
+            cat("((global const ", opencl_type(real_of(dtype)), "*)(clw_m", k, " + i))");
+        return cat("CLW_INLINE ", getter_head(group, k), " { return ",
+                   group.loads_parts && is_complex(dtype)
+                       ? cat('(', opencl_type(dtype), ")(", part, "[0], ", part, "[1])")
+                       : cat("clw_m", k, "[i]"),
+                   "; }\n");
     }
     if (!array.point && !array.row && !array.fold) {
         return "";

@@ -41,7 +41,7 @@ def take_along_axis(g, x):
     require(x.shape[axis])
     shape = [pick(g, n, n, 1) for n in x.shape]
     shape[axis] = between(g, 1, 6)
-    at = g.read(g.rng.integers(-x.shape[axis], x.shape[axis], shape, np.int16))
+    at = g.read(g.rng.integers(-x.shape[axis], x.shape[axis], shape, np.int32))
 
     def taken(v, k):
         return np.take_along_axis(v, k, axis)
