@@ -19,7 +19,7 @@ bool has_live_stages(const Graph& graph);
 /// *late* if it exists only once they have ended.
 struct Flow {
     Graph written; ///< with only the sources expanded, for inputs that end before any block runs
-    Graph graph; ///< where a stage streams as its expansion does, that stands in its place
+    Graph graph;   ///< where a stage streams as its expansion does, that stands in its place
     std::set<ArrayId> inputs; ///< the streams that come from outside
     std::set<ArrayId> streams;
     std::set<ArrayId> late;
