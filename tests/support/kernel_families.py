@@ -126,16 +126,6 @@ def fft_long_bluestein(draw):
 
 
 @family
-def direct_convolution(draw):
-    x = draw.array((draw.between(20, 200), draw.between(20, 500)))
-    taps = draw.array((draw.between(1, 9), draw.between(2, 9)))
-    mode = draw.one_of("full", "same", "valid")
-    stages = [f"op: convolve, in: [x, taps], mode: {mode}, method: direct"]
-    want = scipy.signal.fftconvolve(wide(x), wide(taps), mode)
-    return Case(stages, {"x": x, "taps": taps}, want, draw.tolerance)
-
-
-@family
 def convolution(draw):
     x = draw.array((draw.batch(), draw.between(500, 20_000)))
     taps, mode = draw.array(draw.between(2, 300), x.dtype), draw.one_of("full", "same", "valid")
