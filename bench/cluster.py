@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -130,7 +130,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--power", type=int, default=32, help="huge: log2 of the points")
     arguments = parser.parse_args(argv)
     with open_bench(arguments.devices) as bench:
-        work = {
+        work: dict[str, Callable[[], None]] = {
             "traffic": lambda: traffic(bench),
             "fftw": lambda: beside_fftw(bench, arguments.steps),
             "scaling": lambda: scaling(bench, arguments.steps),
