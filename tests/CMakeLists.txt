@@ -73,7 +73,7 @@ list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
   set(own ${scripts})
   list(FILTER own INCLUDE REGEX "^${folder}/[^/]*$")
-  add_test(NAME ${folder} COMMAND ${CLWEAVE_PYTHON} -B -m pytest -q ${own}
+  add_test(NAME ${folder} COMMAND ${CLWEAVE_PYTHON} -B -m pytest -q -m "not slow" ${own}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT CLWEAVE_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()

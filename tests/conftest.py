@@ -15,6 +15,15 @@ SHARED = Path(os.environ.get("CLWEAVE_SHARED_DIR", ROOT.parent / "shared")).reso
 GPU_LIMITS = "kind=gpu,group=256,local=49152,shared=0"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """scripts/test.sh leaves out the cases that are marked here, and CI runs them after it."""
+    slow = set((ROOT / "tests" / "slow_cases.txt").read_text().splitlines())
+    for item in items:
+        if item.nodeid.removeprefix("tests/") in slow:
+            item.add_marker(pytest.mark.slow)
+
+
 class Clweave:
     """Runs the program in one test's own folder."""
 
