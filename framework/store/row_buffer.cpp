@@ -25,7 +25,7 @@ void RowBuffer::append(const StoredArray& from, Rows rows) {
 std::shared_ptr<StoredArray> RowBuffer::window(Rows rows) const {
     ArrayType type = stored_->type();
     type.shape[axis_] = rows.count();
-    const auto array =
+    auto array =
         directory_.add(type, {.axis = axis_, .most_in_memory = INT64_MAX, .may_have_gaps = true});
     array->share(*stored_, region(rows), axis_, -rows.first);
     return array;

@@ -205,8 +205,7 @@ class SegmentFinder {
             grains *= 2;
         }
         segment.block = segment.least_block = grains * segment.grain;
-        while (segment.least_block > segment.grain &&
-               static_cast<double>(segment.least_block / segment.grain) * moved > 2 * least_bytes) {
+        for (; grains > 1 && static_cast<double>(grains) * moved > 2 * least_bytes; grains /= 2) {
             segment.least_block /= 2;
         }
     }

@@ -13,7 +13,7 @@ namespace clweave {
 class LongStage {
   public:
     /// It has many small factors, since an operation may refuse a length that one does not divide.
-    static constexpr int64_t first_length = 4096 * 9 * 5 * 7;
+    static constexpr int64_t first_length = int64_t{4096} * 9 * 5 * 7;
 
     /// The planning's first device must outlive this.
     LongStage(const Flow& flow, NodeId id, int64_t rows, const Planning& planning);

@@ -142,7 +142,8 @@ void split_systems(const Stage& stage, Piece& piece) {
     }
     // About eight multiplications take the time of copying one element.
     const auto elements = static_cast<double>(piece.inputs[0].count() + piece.output.count());
-    piece.work = elements * static_cast<double>((1 + n / 8) * size_of(stage.output().dtype));
+    const int64_t passes = 1 + n / 8;
+    piece.work = elements * static_cast<double>(passes * size_of(stage.output().dtype));
 }
 
 /// `number` counts the matrices of a chunk, which lies at `region` of the result.

@@ -148,7 +148,7 @@ class Follower {
     int64_t bytes_ = 0;
     int64_t elements_ = 0;      ///< since `shown_`
     bool has_new_rows_ = false; ///< since the last flush
-    double flushed_ = -INFINITY;
+    double flushed_ = -std::numeric_limits<double>::infinity();
     double began_ = now_ms();
     double shown_ = now_ms();
 };
