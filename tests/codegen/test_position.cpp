@@ -9,9 +9,10 @@ using namespace clweave;
 
 namespace {
 
-// Index code is C with casts; without them it is the expression language, once / is //.
+// Index code is C with casts and marked lengths; without those it is the expression language, once
+// / is //.
 int64_t index_value(std::string code) {
-    for (const std::string cast : {"(clw_index)", "(clw_uindex)"}) {
+    for (const std::string cast : {"(clw_index)", "(clw_uindex)", "clw_host_length"}) {
         for (size_t at = code.find(cast); at != std::string::npos; at = code.find(cast)) {
             code.erase(at, cast.size());
         }
