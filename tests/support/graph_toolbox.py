@@ -149,11 +149,16 @@ def cosine_transform(g, x):
     axis, op = any_axis(g, x), pick(g, "dct", "idct", "dst", "idst")
     require(x.value.size and x.shape[axis] > 1)
     options = {"type": between(g, 1, 4), "axes": [axis], "norm": "ortho"}
+    scale = 4 * largest(x.value)
+    if op.endswith("dst") and options["type"] in (2, 3):
+        # SciPy 1.10 scales the wrong element of these, so that its `ortho` is not orthogonal.
+        options["norm"] = "backward"
+        scale *= (2 * x.shape[axis]) ** (0.5 if op == "dst" else -0.5)
 
     def transformed(v):
         return getattr(fft, op + "n")(wide(v), **options)
 
-    return g.add(op, [x], floating(x.dtype), transformed, 4 * largest(x.value), **options)
+    return g.add(op, [x], floating(x.dtype), transformed, scale, **options)
 
 
 def correlate(g, x):
