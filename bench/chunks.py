@@ -48,7 +48,10 @@ with open("signal.raw", "rb", buffering=0) as file:
         frames += len(x)
 np.save("torch.npy", (total / frames).cpu().numpy())
 """
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", "2"]
+
+
+def mpirun(ranks: int) -> list[str]:
+    return f"mpirun --allow-run-as-root --oversubscribe --bind-to none -n {ranks}".split()
 
 
 def report_of(bench: Bench, command: Sequence[str], env: dict[str, str]) -> Any:
@@ -145,7 +148,7 @@ def two_against_one(bench: Bench) -> None:
     command = [*bench.command(stages)[:-1], "cpu"]
     setups: dict[str, tuple[list[str], int]] = {"one device": ([], 1), "two devices": ([], 2)}
     if shutil.which("mpirun"):
-        setups["two ranks"] = (MPIRUN, 1)
+        setups["two ranks"] = (mpirun(2), 1)
     times: dict[str, list[float]] = {name: [] for name in setups}
     for _ in range(3):
         for name, (launcher, devices) in setups.items():
@@ -164,7 +167,7 @@ def cost_of_a_chunk(bench: Bench) -> None:
     counts = (1024, 16384)
     print("\nThe whole cost of a chunk with no work in it.\n")
     table_head("Setup", "Microseconds")
-    for name, launcher in (("this process", []), ("two ranks", MPIRUN)):
+    for name, launcher in (("this process", []), ("two ranks", mpirun(2))):
         if launcher and not shutil.which("mpirun"):
             continue
         reports = []

@@ -8,21 +8,18 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
-from chunks import pinned_rate, report_of
+from chunks import mpirun, pinned_rate, report_of
 from harness import BUILD, Bench, checked, noise, open_bench, parser_for, table_head, table_row
 
 CUBE = 256
 CORES = sorted(os.sched_getaffinity(0))
 
 
-def launcher(ranks: int, cores_each: int = 0) -> list[str]:
-    """With `cores_each`, a rank and all its threads stay on so many cores of their own."""
-    start = f"mpirun --allow-run-as-root --oversubscribe --bind-to none -n {ranks}".split()
-    if cores_each == 0:
-        return start
+def pinned(ranks: int, cores_each: int) -> list[str]:
+    """A launcher under which a rank and all its threads stay on so many cores of their own."""
     sets = [",".join(map(str, CORES[k * cores_each :][:cores_each])) for k in range(ranks)]
     pick = f"$(echo {' '.join(sets)} | cut -d ' ' -f $((OMPI_COMM_WORLD_RANK + 1)))"
-    return [*start, "sh", "-c", f'exec taskset -c {pick} "$@"', "sh"]
+    return [*mpirun(ranks), "sh", "-c", f'exec taskset -c {pick} "$@"', "sh"]
 
 
 def warm_report(bench: Bench, command: Sequence[str], env: dict[str, str]) -> Any:
@@ -45,7 +42,7 @@ def traffic(bench: Bench) -> None:
         stages = ["op: read, path: x.npy", f"op: fft, axes: {axes}", "op: write, path: y.npy"]
         # A GPU would take so small a job whole.
         flags = flags or ["--memory", "256MiB"] * bench.is_gpu
-        report = warm_report(bench, [*launcher(4), *bench.command(stages, *flags)], env)
+        report = warm_report(bench, [*mpirun(4), *bench.command(stages, *flags)], env)
         want = scipy.fft.fftn(x.reshape(shape), axes=axes, workers=-1)
         checked(name, np.load(bench.folder / "y.npy"), want, 1e-6)
         crossed = sum(rank["bytes_sent"] for rank in report["ranks"]) / x.nbytes
@@ -66,7 +63,7 @@ def step_ms(bench: Bench, ranks: int, cores_each: int, steps: int) -> tuple[floa
             "op: slice, axis: 0, index: 1",
             "op: write, path: y.npy",
         ]
-        command = [*launcher(ranks, cores_each), *bench.command(stages)[:-1], "cpu"]
+        command = [*pinned(ranks, cores_each), *bench.command(stages)[:-1], "cpu"]
         reports.append(report_of(bench, command, {"POCL_MAX_PTHREAD_COUNT": str(cores_each)}))
         want = 1j**times * (np.arange(CUBE**2, 2 * CUBE**2) % 7).reshape(CUBE, CUBE)
         checked("The loop", np.load(bench.folder / "y.npy"), want, 1e-5)
@@ -79,7 +76,7 @@ def step_ms(bench: Bench, ranks: int, cores_each: int, steps: int) -> tuple[floa
 
 
 def beside_fftw(bench: Bench, steps: int) -> None:
-    peer = [*launcher(2, 1), str(BUILD / "lib/bench/fftw_mpi_loop"), str(CUBE), str(steps)]
+    peer = [*pinned(2, 1), str(BUILD / "lib/bench/fftw_mpi_loop"), str(CUBE), str(steps)]
     theirs, version = subprocess.check_output(peer, text=True).split()
     ours, _ = step_ms(bench, 2, 1, steps)
     print(f"A step of fft, a product and ifft on {CUBE}³, on 2 ranks of one core each.\n")

@@ -147,22 +147,36 @@ def compare(bench: Bench, case: Case) -> None:
     )
 
 
+def announce_peers(bench: Bench, *on_a_cpu: str) -> bool:
+    """Prints the versions of PyTorch and CuPy, or of these modules, or else why one is absent."""
+    try:
+        peers = [cuda_torch()] if bench.is_gpu else []
+        peers += map(importlib.import_module, ["cupy"] if bench.is_gpu else on_a_cpu)
+    except (AbsentError, ImportError) as reason:
+        print(f"skipped: {reason}")
+        return False
+    print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in peers))
+    return True
+
+
+def time_a_copy(bench: Bench, x: Array) -> float:
+    """Prints and returns the milliseconds of one pass that reads and writes `x`."""
+    ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
+    checked("The copy", got, -x, 0)
+    print(f"A copy of {x.nbytes >> 20} MiB takes {ms:.3f} ms\n")
+    return ms
+
+
 def main(argv: list[str]) -> int:
     parser = parser_for(__doc__)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        try:
-            peers = [cuda_torch(), importlib.import_module("cupy")] if bench.is_gpu else [np]
-        except (AbsentError, ImportError) as reason:
-            print(f"skipped: {reason}")
+        if not announce_peers(bench, "numpy"):
             return 0
-        print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in peers))
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)
-        ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
-        checked("The copy", got, -x, 0)
-        print(f"A copy of {x.nbytes >> 20} MiB takes {ms:.3f} ms\n")
+        time_a_copy(bench, x)
         table_head("Work", "ms", "Error", "Fastest peer", "ms", "Error", "Ratio")
         for case in cases(n):
             if any(part in case.name for part in options.only):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import scipy.signal
-from everyday import run_clweave
+from everyday import run_clweave, time_a_copy
 from harness import (
     Array,
     Bench,
@@ -127,9 +127,7 @@ def main(argv: list[str]) -> int:
         print(f"Peer: {peer.__name__} {peer.__version__}")
         count = 2**26 if bench.is_gpu else 2**23
         x = normal((count,), "float32", 0)
-        copy_ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
-        checked("The copy", got, -x, 0)
-        print(f"A copy of {x.nbytes >> 20} MiB takes {copy_ms:.3f} ms\n")
+        copy_ms = time_a_copy(bench, x)
         table_head("Work", "ms", "Copies", "Error", "Peer, ms", "Error", "Ratio")
         for case in cases(count):
             if any(part in case.name for part in options.only):

@@ -14,7 +14,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from everyday import run_clweave
+from everyday import announce_peers, run_clweave, time_a_copy
 from harness import (
     Array,
     Bench,
@@ -27,7 +27,7 @@ from harness import (
     wall_ms,
 )
 from matmul import normal
-from matmul_peers import AbsentError, cuda_torch
+from matmul_peers import cuda_torch
 
 Shape = tuple[int, ...]
 Spelling = Callable[[Any, Any], Any]  # of a library and the array
@@ -179,21 +179,11 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        try:
-            names = ["cupy"] if bench.is_gpu else ["numpy", "scipy"]
-            peers = [
-                *map(importlib.import_module, names),
-                *([cuda_torch()] if bench.is_gpu else []),
-            ]
-        except (AbsentError, ImportError) as reason:
-            print(f"skipped: {reason}")
+        if not announce_peers(bench, "numpy", "scipy"):
             return 0
-        print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in peers))
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)
-        copy_ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
-        checked("The copy", got, -x, 0)
-        print(f"A copy of {x.nbytes >> 20} MiB takes {copy_ms:.3f} ms\n")
+        copy_ms = time_a_copy(bench, x)
         table_head("Work", "ms", "Copies", "Fastest peer", "ms", "Ratio")
         for case in cases(n):
             if any(part in case.name for part in options.only):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from everyday import run_clweave
+from everyday import announce_peers, run_clweave, time_a_copy
 from harness import (
     Array,
     Bench,
@@ -22,7 +22,7 @@ from harness import (
     wall_ms,
 )
 from matmul import normal
-from matmul_peers import AbsentError, cuda_torch
+from matmul_peers import cuda_torch
 
 TOLERANCE = 2e-5
 CHECKED_SYSTEMS = 64  # spread over the batch
@@ -121,17 +121,11 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        try:
-            peers = [cuda_torch(), importlib.import_module("cupy")] if bench.is_gpu else [np]
-        except (AbsentError, ImportError) as reason:
-            print(f"skipped: {reason}")
+        if not announce_peers(bench, "numpy"):
             return 0
-        print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in peers))
         cases = GPU_CASES if bench.is_gpu else CPU_CASES
         x = cases[0].inputs()[0]
-        ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
-        checked("The copy", got, -x, 0)
-        print(f"A copy of the first case's {x.nbytes >> 20} MiB takes {ms:.3f} ms\n")
+        time_a_copy(bench, x)
         table_head("Work", "ms", "Error", "Fastest peer", "ms", "Error", "Ratio")
         for case in cases:
             if any(part in case.name for part in options.only):

@@ -12,8 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import scipy
-from everyday import run_clweave
+from everyday import announce_peers, run_clweave, time_a_copy
 from harness import (
     Array,
     Bench,
@@ -26,7 +25,7 @@ from harness import (
     wall_ms,
 )
 from matmul import normal
-from matmul_peers import AbsentError, cuda_torch
+from matmul_peers import cuda_torch
 
 Shape = tuple[int, ...]
 Spelling = Callable[..., Any]  # of a library and the inputs
@@ -234,17 +233,11 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        try:
-            used = [cuda_torch(), importlib.import_module("cupy")] if bench.is_gpu else [scipy]
-        except (AbsentError, ImportError) as reason:
-            print(f"skipped: {reason}")
+        if not announce_peers(bench, "scipy"):
             return 0
-        print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in used))
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)
-        copy_ms, got = run_clweave(bench, ["op: map, expr: -x"], [x])
-        checked("The copy", got, -x, 0)
-        print(f"A copy of {x.nbytes >> 20} MiB takes {copy_ms:.3f} ms\n")
+        copy_ms = time_a_copy(bench, x)
         table_head(
             "Work", "ms", "Copies", "Error", *(f"{x}, ms" for x in libraries(bench)), "Ratio"
         )
