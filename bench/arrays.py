@@ -22,16 +22,17 @@ from harness import (
 
 SIZE = 1024
 
+Work = Callable[[], object]
+
 
 def mean_power(cw: Any, x: Any) -> Any:
     spectra = cw.ops.rfft(cw.ops.window(cw.ops.frame(x, size=SIZE)))
     return cw.ops.reduce(abs(spectra) ** 2, fn="mean", axis=0)
 
 
-def compare(
-    title: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], rounds: int
-) -> float:
+def compare(bench: Bench, title: str, ours: Work, peer: str, theirs: Work, rounds: int) -> float:
     own_ms, peer_ms = wall_ms(ours, rounds), wall_ms(theirs, rounds)
+    bench.record(f"From Python: {title}", peer, peer_ms / own_ms)
     table_row(title, f"{own_ms:.3f}", f"{peer}: {peer_ms:.3f}", f"**{peer_ms / own_ms:.2f}**")
     return own_ms
 
@@ -56,14 +57,15 @@ def spectra_on_gpu(bench: Bench, cw: Any) -> str:
     checked("the spectrum of a tensor", with_tensors().cpu().numpy(), want, 1e-6)
     checked("PyTorch's spectrum", in_pytorch().cpu().numpy(), want, 1e-5)
     title = "The averaged spectrum of 1 GiB on the device"
-    ours = compare(title, lambda: cw.eval(mean_power(cw, x)), "PyTorch", in_pytorch, 101)
-    compare("The same from a PyTorch tensor, to one", with_tensors, "PyTorch", in_pytorch, 101)
+    ours = compare(bench, title, lambda: cw.eval(mean_power(cw, x)), "PyTorch", in_pytorch, 101)
+    title = "The same from a PyTorch tensor, to one"
+    compare(bench, title, with_tensors, "PyTorch", in_pytorch, 101)
     data.tofile(bench.folder / "input.raw")
     kernels = bench.report([*spectrum_stages(SIZE), "op: write, path: out.npy"])["device_ms"]
     return f"The spectrum's kernels take {kernels:.3f} ms: {1e3 * (ours - kernels):.0f} µs less."
 
 
-def spectra_on_cpu(cw: Any) -> None:
+def spectra_on_cpu(bench: Bench, cw: Any) -> None:
     data = noise(2**26, "float32")
     x, window = cw.asarray(data), scipy.signal.get_window("hann", SIZE).astype(np.float32)
 
@@ -73,7 +75,7 @@ def spectra_on_cpu(cw: Any) -> None:
 
     checked("the spectrum", mean_power(cw, x).numpy(), in_scipy(), 1e-6)
     title = "The averaged spectrum of 256 MiB on the device"
-    compare(title, lambda: cw.eval(mean_power(cw, x)), "SciPy", in_scipy, 5)
+    compare(bench, title, lambda: cw.eval(mean_power(cw, x)), "SciPy", in_scipy, 5)
 
 
 def host_to_host(bench: Bench, cw: Any, n: int) -> None:
@@ -92,7 +94,7 @@ def host_to_host(bench: Bench, cw: Any, n: int) -> None:
 
     checked("scipy.fft.fft", ours(), theirs(), 1e-6)
     title = f"`scipy.fft.fft` of 256 MiB, host to host, n = {n}"
-    compare(title, ours, "CuPy" if bench.is_gpu else "SciPy", theirs, 7)
+    compare(bench, title, ours, "CuPy" if bench.is_gpu else "SciPy", theirs, 7)
 
 
 def small_call(cw: Any) -> str:
@@ -117,7 +119,7 @@ def main(argv: list[str]) -> int:
         if bench.is_gpu:
             notes.append(spectra_on_gpu(bench, cw))
         else:
-            spectra_on_cpu(cw)
+            spectra_on_cpu(bench, cw)
         for n in (SIZE, 2**25):
             host_to_host(bench, cw, n)
         print("", *notes, sep="\n")

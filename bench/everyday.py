@@ -23,6 +23,7 @@ from harness import (
 )
 from matmul import normal
 from matmul_peers import AbsentError, cuda_torch
+from versions import version_of
 
 Spelling = Callable[..., Any]
 Shape = tuple[int, ...]
@@ -141,6 +142,7 @@ def compare(bench: Bench, case: Case) -> None:
         (time, peer, checked(f"{peer}'s {case.name}", result, want, PEER_TOLERANCE))
         for peer, time, result in (gpu_peers if bench.is_gpu else cpu_peers)(case, inputs)
     )
+    bench.record(case.name, peer, peer_ms / ms)
     errors = [f"{e:.1e}".replace("e-0", "e-") if e else "0" for e in (error, peer_error)]
     table_row(
         case.name, f"{ms:.3f}", errors[0], peer, f"{peer_ms:.3f}", errors[1], f"{peer_ms / ms:.2f}"
@@ -148,14 +150,15 @@ def compare(bench: Bench, case: Case) -> None:
 
 
 def announce_peers(bench: Bench, *on_a_cpu: str) -> bool:
-    """Prints the versions of PyTorch and CuPy, or of these modules, or else why one is absent."""
+    """Whether PyTorch and CuPy are there, or on a CPU these peers. If not, this says why."""
     try:
-        peers = [cuda_torch()] if bench.is_gpu else []
-        peers += map(importlib.import_module, ["cupy"] if bench.is_gpu else on_a_cpu)
+        if bench.is_gpu:
+            cuda_torch()
+        peers = ("PyTorch", "CuPy") if bench.is_gpu else on_a_cpu
+        bench.peers.update(peer for peer in peers if version_of(peer))
     except (AbsentError, ImportError) as reason:
         print(f"skipped: {reason}")
         return False
-    print("Peers:", ", ".join(f"{peer.__name__} {peer.__version__}" for peer in peers))
     return True
 
 
@@ -172,7 +175,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        if not announce_peers(bench, "numpy"):
+        if not announce_peers(bench, "NumPy"):
             return 0
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)

@@ -76,11 +76,16 @@ def time_clweave(bench: Bench, cases: list[Case], data: Array) -> list[tuple[flo
     return [(ms, np.load(bench.folder / f"{k}.npy")) for k, ms in enumerate(times)]
 
 
-def peer_cell(timed: tuple[float, Array], want: Array, ours_ms: float) -> str:
+def peer_cell(
+    bench: Bench, case: Case, peer: str, timed: tuple[float, Array], want: Array, ours_ms: float
+) -> str:
     ms, sample = timed
     if ms < 0:
         return "refused"
-    return f"{ms:.3f} (**{ms / ours_ms:.2f}**)" if relative_error(sample, want) < 1e-4 else "wrong"
+    if not relative_error(sample, want) < 1e-4:
+        return "wrong"
+    bench.record(f"FFT of {case}", peer, ms / ours_ms)
+    return f"{ms:.3f} (**{ms / ours_ms:.2f}**)"
 
 
 def time_ours(bench: Bench, cases: list[Case], data: Array) -> Timings:
@@ -106,7 +111,7 @@ def add_opencl_peers(bench: Bench, rounds: list[tuple[Timings, Array]]) -> list[
     return peers.names
 
 
-def compare(bench: Bench, results: Timings, data: Array) -> None:
+def compare(bench: Bench, results: Timings, data: Array, peers: list[str]) -> None:
     resident: Any = data
     fft: Any = np.fft
     if bench.is_gpu:
@@ -125,7 +130,8 @@ def compare(bench: Bench, results: Timings, data: Array) -> None:
         error = checked(str(case), sample, want, 8e-7 if case.precision == "float32" else 2e-15)
         threads = bench.device["compute_units"]
         first = time_cufft(case, x) if bench.is_gpu else time_fftw(case, x, threads)
-        cells = [peer_cell(timed, want, ms) for timed in [first, *others]]
+        timings = zip(peers, [first, *others], strict=True)
+        cells = [peer_cell(bench, case, peer, timed, want, ms) for peer, timed in timings]
         table_row(case, f"{ms:.3f}", f"{error:.1e}", *cells)
 
 
@@ -146,5 +152,5 @@ def main(argv: list[str]) -> int:
         print(f"Milliseconds for {size >> 20} MiB of input, and each peer's time over clweave's.\n")
         table_head("Size", "clweave", "Error", *names)
         for results, data in rounds:
-            compare(bench, results, data)
+            compare(bench, results, data, names)
     return 0

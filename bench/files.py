@@ -72,6 +72,7 @@ def main(argv: list[str]) -> int:
             peer = partial(pd.read_csv, path, **loading)
             ours = reading_seconds(bench, path, options, peer().to_numpy(float))
             theirs = least_seconds(peer)
+            bench.record(f"CSV, {name}", "pandas", theirs[0] / ours[0])
             megabytes = f"{path.stat().st_size / 1e6:.0f}"
             ratios = (f"{ratio:.2f}" for ratio in theirs / ours)
             table_row(name, megabytes, f"{ours[0]:.2f}", f"{theirs[0]:.2f}", *ratios)

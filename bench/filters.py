@@ -109,6 +109,7 @@ def compare(bench: Bench, case: Case, copy_ms: float) -> None:
     ms, got = run_clweave(bench, [case.stage], [x, *case.coefficients])
     error = checked(case.name, got, want, TOLERANCE)
     peer_ms, result = time_peer(bench, case, x)
+    bench.record(case.name, "CuPy" if bench.is_gpu else "SciPy", peer_ms / ms)
     errors = [f"{e:.1e}".replace("e-0", "e-") for e in (error, relative_error(result, want))]
     own = [f"{ms:.3f}", f"{ms / copy_ms:.1f}", errors[0]]
     table_row(case.name, *own, f"{peer_ms:.2f}", errors[1], f"{peer_ms / ms:.1f}")
@@ -120,11 +121,10 @@ def main(argv: list[str]) -> int:
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
         try:
-            peer = importlib.import_module("cupy") if bench.is_gpu else scipy
+            importlib.import_module("cupy" if bench.is_gpu else "scipy")
         except ImportError as reason:
             print(f"skipped: {reason}")
             return 0
-        print(f"Peer: {peer.__name__} {peer.__version__}")
         count = 2**26 if bench.is_gpu else 2**23
         x = normal((count,), "float32", 0)
         copy_ms = time_a_copy(bench, x)

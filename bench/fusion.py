@@ -64,11 +64,12 @@ def against_pytorch(
     wide = [x.to(torch.complex128 if x.is_complex() else torch.float64) for x in inputs]
     want = sample(expression(*wide)).cpu().numpy()
     error = checked(name, sample(np.load(bench.folder / "out.npy", mmap_mode="r")), want, 1e-6)
-    cells = []
+    times = []
     for function in (expression, torch.compile(expression, dynamic=False)):
         checked(f"PyTorch's {name}", sample(function(*inputs)).cpu().numpy(), want, 1e-5)
-        ms = cuda_ms(lambda function=function: function(*inputs))  # type: ignore[misc]
-        cells.append(f"{ms:.3f} (**{ms / ours:.2f}**)")
+        times.append(cuda_ms(lambda f=function: f(*inputs)))  # type: ignore[misc]
+    bench.record(name, "PyTorch", min(times) / ours)
+    cells = [f"{ms:.3f} (**{ms / ours:.2f}**)" for ms in times]
     table_row(name, f"{ours:.3f}", f"{error:.1e}", *cells)
     return float(ours)
 
@@ -120,6 +121,7 @@ def against_scipy(bench: Bench) -> None:
         np.load(bench.folder / "scipy.npy"),
         1e-4,
     )
+    bench.record("Welch's method, from command to result", "SciPy", theirs / ours)
     table_row(
         "Welch's method on 256 MiB",
         f"{ours:.0f}",
@@ -139,6 +141,7 @@ def against_ufo(bench: Bench) -> None:
     for name, scale in (("ours", 1), ("ufo", rows)):
         got = np.fromfile(bench.folder / f"{name}.raw", np.float32)
         checked(f"{name}.raw", got * scale, data, 1e-5)
+    bench.record("fft and ifft, from command to result", "ufo", theirs / ours)
     table_row(
         "fft and ifft of 256 MiB, n = 1024",
         f"{ours:.0f}",

@@ -17,6 +17,8 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import ratios
+from versions import version_of
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CLWEAVE_BUILD_DIR", ROOT / "build")).resolve()
@@ -36,6 +38,17 @@ class Bench:
             raise SystemExit(f"There is no device '{devices}'; see `clweave devices`")
         self.device = matching[0]
         self.is_gpu = self.device["type"] == "gpu"
+        self.peers: set[str] = set()
+
+    def record(self, work: str, peer: str, ratio: float) -> None:
+        """Notes the peer's time over clweave's, in the file that CLWEAVE_BENCH_RATIOS names.
+
+        `peer` is a name in versions.py. Its version is printed when the suite ends.
+        """
+        self.peers.add(peer)
+        if path := os.environ.get("CLWEAVE_BENCH_RATIOS"):
+            entry = ratios.Ratio(work, peer, version_of(peer), self.device["name"], round(ratio, 3))
+            ratios.append(Path(path), entry)
 
     def command(self, stages: Sequence[str], *flags: str) -> list[str]:
         """Writes the job, where a stage is the inside of a YAML mapping, and gives its command."""
@@ -77,6 +90,8 @@ def open_bench(devices: str) -> Iterator[Bench]:
         bench = Bench(Path(folder), devices)
         print(f"Device: {bench.device['name']}, {bench.device['compute_units']} compute units\n")
         yield bench
+        if bench.peers:
+            print("\nPeers:", ", ".join(f"{p} {version_of(p)}" for p in sorted(bench.peers)))
 
 
 def has_module() -> bool:

@@ -179,6 +179,8 @@ def fm_receiver(bench: Bench, seconds: float) -> None:
         rates.append(blocks * rate / 2e6)
         ratio = f"**{rates[0] / rates[-1]:.2f}**" if rates[1:] else ""
         table_row(name, f"{rates[-1]:.0f}", f"{2e9 * cpu / rate:.1f}", f"{error:.1e}", ratio)
+    if rates[1:]:
+        bench.record("The FM receiver", "GNU Radio", rates[0] / max(rates[1:]))
 
 
 def filter_bank(bench: Bench, seconds: float) -> None:

@@ -100,8 +100,10 @@ def split_step(bench: Bench, rows: int, n: int, steps: int) -> None:
     ours, eager = our_ms(bench, stages), torch_ms(lambda: loop(start, dispersion))
     graphed = torch_ms(graph.replay)
     checked("PyTorch's graph", replayed.cpu().numpy(), want, 2e-6 * steps)
+    work = f"{steps} steps of fft, multiply, ifft, map on {rows} × {n}"
+    bench.record(work, "PyTorch", min(eager, graphed) / ours)
     table_row(
-        f"{steps} steps of fft, multiply, ifft, map on {rows} × {n}",
+        work,
         f"{ours:.2f} ({report['device_ms']:.2f})",
         f"{error:.1e}",
         f"{eager:.1f} (**{eager / ours:.1f}**)",
@@ -135,8 +137,10 @@ def conjugate_gradients(bench: Bench, n: int, steps: int) -> None:
     error = checked("Conjugate gradients", got, want, 1e-3)
     checked("PyTorch's solver", solve(a, b).cpu().numpy(), want, 1e-3)
     ours, eager = our_ms(bench, stages), torch_ms(lambda: solve(a, b))
+    work = f"Conjugate gradients, {n}², {steps} steps with a test"
+    bench.record(work, "PyTorch", eager / ours)
     table_row(
-        f"Conjugate gradients, {n}², {steps} steps with a test",
+        work,
         f"{ours:.2f} ({report['device_ms']:.2f})",
         f"{error:.1e}",
         f"{eager:.1f} (**{eager / ours:.2f}**)",

@@ -124,6 +124,7 @@ def compare_speed(bench: Bench, case: Case, repeat: int) -> bool:
         line += f"  error {error:.1e}" + ("" if error < case.tolerance else " WRONG")
         if who in case.targets:
             ratio, target = ms / results["clweave"][0], case.targets[who]
+            bench.record(f"`matmul`, {case.name}", who, ratio)
             line += f"  ratio {ratio:.2f} (target {target}{'' if ratio >= target else ', missed'})"
         print(line, flush=True)
     return all(error < case.tolerance for error in found)

@@ -170,6 +170,7 @@ def compare(bench: Bench, case: Case, samples: Array, copy_ms: float) -> None:
         x = normal(case.shape, case.dtype, 0)
     ms, got = run_clweave(bench, [case.stage], [x])
     peer_ms, peer = min((gpu_peers if bench.is_gpu else cpu_peers)(case, x, got))
+    bench.record(case.name, peer, peer_ms / ms)
     own = f"{ms:.3f}", f"{ms / copy_ms:.1f}"
     table_row(case.name, *own, peer, f"{peer_ms:.2f}", f"{peer_ms / ms:.2f}")
 
@@ -179,7 +180,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        if not announce_peers(bench, "numpy", "scipy"):
+        if not announce_peers(bench, "NumPy", "SciPy"):
             return 0
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)

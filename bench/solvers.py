@@ -112,6 +112,7 @@ def compare(bench: Bench, case: Case) -> None:
         for peer, time, result in (gpu_peers if bench.is_gpu else cpu_peers)(case, inputs)
     )
     ours, theirs = (f"{e:.1e}".replace("e-0", "e-") for e in (error, peer_error))
+    bench.record(case.name, peer, peer_ms / ms)
     ratio = f"{peer_ms / ms:.2f}"
     table_row(case.name, f"{ms:.3f}", ours, peer, f"{peer_ms:.3f}", theirs, ratio)
 
@@ -121,7 +122,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        if not announce_peers(bench, "numpy"):
+        if not announce_peers(bench, "NumPy"):
             return 0
         cases = GPU_CASES if bench.is_gpu else CPU_CASES
         x = cases[0].inputs()[0]

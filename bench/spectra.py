@@ -223,6 +223,8 @@ def compare(bench: Bench, case: Case, copy_ms: float) -> None:
     for peer, peer_ms, result in peers(bench, case, inputs):
         checked(f"{peer}'s {case.name}", result, want, PEER_TOLERANCE)
         best[peer] = min(peer_ms, best.get(peer, peer_ms))
+    for peer, peer_ms in best.items():
+        bench.record(case.name, peer, peer_ms / ms)
     theirs = [f"{best[peer]:.2f}" if peer in best else "" for peer in libraries(bench)]
     own = [f"{ms:.3f}", f"{ms / copy_ms:.1f}", error]
     table_row(case.name, *own, *theirs, f"{min(best.values()) / ms:.1f}")
@@ -233,7 +235,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:
-        if not announce_peers(bench, "scipy"):
+        if not announce_peers(bench, "SciPy"):
             return 0
         n = 8192 if bench.is_gpu else 2048
         x = normal((n * n,), "float32", 0)

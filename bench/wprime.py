@@ -134,4 +134,6 @@ def main(argv: list[str]) -> int:
         for row in rows:
             print(row(bench), flush=True)
         prime_rows(timings, flint)
+        if flint.result():
+            bench.peers.add("FLINT")
     return 0

@@ -1,13 +1,11 @@
 // Times VkFFT and clFFT, out of place, for bench/fft_peers.py.
 #include "find_device.hpp"
 
-#define VKFFT_BACKEND 3
 #include <clFFT.h>
-#include <vkFFT.h>
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
+#include <vector>
 
 namespace {
 
@@ -17,27 +15,51 @@ cl_command_queue queue = nullptr;
 cl_mem input = nullptr;
 cl_mem output = nullptr;
 uint64_t buffer_bytes = 0;
+std::vector<cl_event> events; // of the transforms that are being timed, in order
 
-// The median of a few rounds, in ms; -1 if a transform fails.
+cl_int launch_with_event(cl_command_queue on, cl_kernel kernel, cl_uint rank, const size_t* offset,
+                         const size_t* global, const size_t* local, cl_uint count,
+                         const cl_event* after, cl_event* /*event*/) {
+    return clEnqueueNDRangeKernel(on, kernel, rank, offset, global, local, count, after,
+                                  &events.emplace_back());
+}
+
+cl_ulong nanoseconds(cl_event event, cl_profiling_info which) {
+    cl_ulong time = 0;
+    clGetEventProfilingInfo(event, which, sizeof time, &time, nullptr);
+    return time;
+}
+
+// As clweave's --repeat 9 does: nine runs are queued back to back, and each takes from its first
+// kernel's start to its last one's end, on the device's clock. The median in ms, or -1 on failure.
 double median_ms(const std::function<bool()>& transform) {
-    constexpr int back_to_back = 4;
-    std::array<double, 3> times{};
-    bool worked = transform() && clFinish(queue) == CL_SUCCESS;
-    for (double& ms : times) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int k = 0; k < back_to_back; ++k) {
-            worked = worked && transform();
-        }
-        worked = clFinish(queue) == CL_SUCCESS && worked;
-        ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-                 .count() /
-             back_to_back;
+    std::array<double, 9> times{};
+    bool worked = transform();
+    const size_t warm = events.size();
+    for (size_t run = 0; run < times.size(); ++run) {
+        worked = worked && transform();
     }
+    worked = clFinish(queue) == CL_SUCCESS && worked;
+    const size_t each = (events.size() - warm) / times.size();
+    for (size_t run = 0; worked && run < times.size(); ++run) {
+        const size_t first = warm + run * each;
+        const cl_ulong start = nanoseconds(events[first], CL_PROFILING_COMMAND_START);
+        const cl_ulong end = nanoseconds(events[first + each - 1], CL_PROFILING_COMMAND_END);
+        times.at(run) = 1e-6 * static_cast<double>(end - start);
+    }
+    std::ranges::for_each(events, clReleaseEvent);
+    events.clear();
     std::ranges::sort(times);
-    return worked ? times[1] : -1;
+    return worked ? times[times.size() / 2] : -1;
 }
 
 } // namespace
+
+// VkFFT gives no events, but it is a header, so its launches can be given one each.
+#define clEnqueueNDRangeKernel launch_with_event // NOLINT(readability-identifier-naming)
+#define VKFFT_BACKEND 3
+#include <vkFFT.h>
+#undef clEnqueueNDRangeKernel
 
 /// `lengths` has the fastest axis first.
 struct Problem {
@@ -47,13 +69,20 @@ struct Problem {
 
 extern "C" {
 
+/// 1.2.26 is 10226.
+int peers_version_vkfft() { return VkFFTGetVersion(); }
+
+int peers_version_clfft() {
+    return clfftVersionMajor * 10000 + clfftVersionMinor * 100 + clfftVersionPatch;
+}
+
 bool peers_open(const char* device_name, size_t bytes) {
     found = find_device(device_name);
     if (found.device == nullptr) {
         return false;
     }
     context = clCreateContext(nullptr, 1, &found.device, nullptr, nullptr, nullptr);
-    queue = clCreateCommandQueue(context, found.device, 0, nullptr);
+    queue = clCreateCommandQueue(context, found.device, CL_QUEUE_PROFILING_ENABLE, nullptr);
     buffer_bytes = bytes;
     input = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
     output = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
@@ -126,8 +155,11 @@ double peers_time_clfft(const Problem* problem) {
     clfftSetResultLocation(plan, CLFFT_OUTOFPLACE);
     clfftSetPlanBatchSize(plan, problem->batch);
     const double ms = median_ms([&] {
-        return clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &queue, 0, nullptr, nullptr, &input,
-                                     &output, nullptr) == CLFFT_SUCCESS;
+        // clFFT gives the event of its last kernel only, so a marker stands for the first.
+        clEnqueueMarkerWithWaitList(queue, 0, nullptr, &events.emplace_back());
+        return clfftEnqueueTransform(plan, CLFFT_FORWARD, 1, &queue, 0, nullptr,
+                                     &events.emplace_back(), &input, &output,
+                                     nullptr) == CLFFT_SUCCESS;
     });
     clfftDestroyPlan(&plan);
     return ms;
