@@ -1,4 +1,4 @@
-"""Times running sums, permutations and skinny products beside PyTorch and CuPy, or NumPy on a CPU.
+"""Times running sums and permutations beside PyTorch and CuPy, or NumPy on a CPU.
 
 Each peer counts with the fastest of its plain spellings, and every timed result is checked.
 """
@@ -58,33 +58,6 @@ def permutation(shape: Shape, axes: Shape) -> Case:
     )
 
 
-def few_columns(n: int, columns: int) -> Case:
-    return Case(
-        f"{n}² times {columns} columns",
-        [(n, n), (n, columns)],
-        ["op: matmul, in: [a, b]"],
-        [lambda a, b: a @ b, lambda a, b: (b.T @ a.T).T],
-        [lambda a, b: a @ b, lambda a, b: (b.T @ a.T).T],
-    )
-
-
-def gram(shape: Shape) -> Case:
-    spellings = [lambda a: a.T @ a]
-    stages = ["op: matmul, in: [a, a], transpose_a: true"]
-    return Case(f"AᵀA of {list(shape)}", [shape], stages, spellings, spellings)
-
-
-def covariances(shape: Shape) -> Case:
-    return Case(
-        f"A·Aᴴ of complex {list(shape)}",
-        [shape],
-        ["op: matmul, in: [a, a], transpose_b: conj"],
-        [lambda a: a @ a.conj().swapaxes(-1, -2)],
-        [lambda a: a @ a.mH],
-        "complex64",
-    )
-
-
 def cases(n: int) -> list[Case]:
     """Each reads about n² values of float32."""
     count = n * n
@@ -97,13 +70,6 @@ def cases(n: int) -> list[Case]:
         permutation((n - 1, n + 1), (1, 0)),
         permutation((count // 3, 3), (1, 0)),
         permutation((count // 512**2, 512, 512), (2, 1, 0)),
-        few_columns(n, 24),
-        few_columns(n, 8),
-        few_columns(n, 96),
-        gram((count // 64, 64)),
-        gram((count // 100, 100)),
-        covariances((count // 2**19, 256, 1024)),
-        covariances((count // 2**16, 64, 512)),
     ]
 
 
@@ -135,8 +101,13 @@ def run_clweave(bench: Bench, stages: Sequence[str], inputs: list[Array]) -> tup
 
 def compare(bench: Bench, case: Case) -> None:
     inputs = [normal(shape, case.dtype, seed) for seed, shape in enumerate(case.shapes)]
+    compare_on(bench, case, inputs, inputs)
+
+
+def compare_on(bench: Bench, case: Case, inputs: list[Array], stored: list[Array]) -> None:
+    """The peers get `inputs`, and clweave reads the same values from `stored`."""
     want = case.numpy[0](*(x.astype(np.promote_types(x.dtype, np.float64)) for x in inputs))
-    ms, got = run_clweave(bench, case.stages, inputs)
+    ms, got = run_clweave(bench, case.stages, stored)
     error = checked(case.name, got, want, TOLERANCE)
     peer_ms, peer, peer_error = min(
         (time, peer, checked(f"{peer}'s {case.name}", result, want, PEER_TOLERANCE))

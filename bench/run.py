@@ -29,6 +29,7 @@ SUITES = (
     "arrays",
     "files",
     "matmul",
+    "products",
     "solvers",
     "wprime",
 )
