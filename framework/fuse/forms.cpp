@@ -151,4 +151,22 @@ std::shared_ptr<const Row> FormedGraph::row(NodeId id, int32_t lanes, int32_t ru
     return rows_.at(key);
 }
 
+bool FormedGraph::accepts_pair(NodeId first, NodeId second) const {
+    const auto* pair = node(first).extension<clw_pair_extension>(CLW_EXTENSION_PAIR);
+    const auto is_plain = [&](NodeId id) {
+        return node(id).inputs.size() == 1 && node(id).outputs.size() == 1 &&
+               has_bit(forms[id].hooks.inputs & forms[id].hooks.outputs, 0) &&
+               graph.arrays[node(id).outputs[0]].known();
+    };
+    if (pair == nullptr || node(first).operation != node(second).operation || !is_plain(first) ||
+        !is_plain(second)) {
+        return false;
+    }
+    const StageCall earlier(graph, node(first));
+    const StageCall later(graph, node(second));
+    int32_t accepted = 0;
+    later.check(pair->accepts(earlier.stage(), later.stage(), &device, &accepted));
+    return accepted != 0;
+}
+
 } // namespace clweave

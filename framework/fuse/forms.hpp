@@ -46,6 +46,9 @@ struct FormedGraph {
     /// The node as a row, or null if it declines.
     [[nodiscard]] std::shared_ptr<const Row> row(NodeId id, int32_t lanes, int32_t run) const;
 
+    /// Whether the plugin runs the two nodes as a pair; see clw_pair_extension.
+    [[nodiscard]] bool accepts_pair(NodeId first, NodeId second) const;
+
   private:
     // A chain is negotiated again for each newcomer, and a plugin may take long to write a row.
     mutable std::map<std::tuple<NodeId, int32_t, int32_t>, std::shared_ptr<const Row>> rows_;

@@ -16,6 +16,7 @@ struct Group {
     std::vector<NodeId> members;       ///< the root first
     std::map<ArrayId, ArrayId> frames; ///< of the members' outputs; see FusedArray::frame
     RowChain chain;                    ///< no lanes unless the host writes a kernel of rows
+    std::optional<NodeId> second;      ///< the member that runs as a pair with the root
 };
 
 /// A point that is in no group is computed inside each kernel that reads it.

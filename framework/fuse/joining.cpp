@@ -78,7 +78,8 @@ class Joiner {
             return refusal;
         }
         if (g_.forms[id].kind == Form::compute) {
-            return join_rows(id, group, frame);
+            auto refusal = join_rows(id, group, frame);
+            return !refusal.empty() && join_as_pair(id, group, frame) ? "" : refusal;
         }
         return g_.forms[id].is(CLW_POINT_GATHER) ? join_scatter(id, group)
                                                  : join_value(id, group, frame);
@@ -186,9 +187,22 @@ class Joiner {
         return refusal;
     }
 
+    bool join_as_pair(NodeId id, Group& group, ArrayId frame) const {
+        const NodeId root = group.members[0];
+        // A chunk's stage that was a row in the whole job must stay one, to round in the same way.
+        const bool stays_a_row = g_.node(id).whole && g_.forms[id].has_row;
+        if (group.second || group.chain.lanes > 0 || stays_a_row ||
+            frame != g_.node(root).outputs[0] || !g_.accepts_pair(root, id)) {
+            return false;
+        }
+        group.second = id;
+        group.frames[g_.node(id).outputs[0]] = g_.node(id).outputs[0];
+        return true;
+    }
+
     [[nodiscard]] bool in_rows(const Group& group, ArrayId frame) const {
         const NodeId root = group.members[0];
-        return g_.forms[root].has_row && frame == g_.node(root).outputs[0] &&
+        return g_.forms[root].has_row && !group.second && frame == g_.node(root).outputs[0] &&
                g_.count(g_.node(root).inputs[0]) > 0;
     }
 

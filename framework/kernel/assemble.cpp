@@ -68,7 +68,28 @@ std::string store_hook_text(const FusedGroup& group, const Hook& hook) {
     return cat(text, wide_loop(hook.width, body), copies, "}\n");
 }
 
+// Between the stages of a pair: finishes the first's frame, and returns the second's input.
+std::string relay_hook_text(const FusedGroup& group, const Hook& hook) {
+    const int k = group.inputs.at(hook.port);
+    const int frame = group[k].frame;
+    const auto coordinates = join(view_position(hook.view).coordinates);
+    return cat("CLW_INLINE ", opencl_type(group[k].type.dtype), " clw_relay(CLW_PARAMS",
+               index_parameters(hook.view.size(), "c"), ", const ",
+               opencl_type(group[frame].type.dtype), " value) {\n",
+               frame_statements(
+                   group, frame, view_position(hook.view), "value",
+                   [&](int stored) {
+                       return cat("clw_m", stored, '[', view_position(hook.view).flat, ']');
+                   },
+                   k),
+               "}\n#define relay(", coordinates, ", v) clw_relay(CLW_ARGS, ", coordinates,
+               ", v)\n");
+}
+
 std::string hook_text(const FusedGroup& group, const Hook& hook) {
+    if (!hook.is_output && group[group.inputs.at(hook.port)].frame >= 0) {
+        return relay_hook_text(group, hook);
+    }
     const auto name = cat(hook.is_output ? "store" : "load", hook.port);
     auto parameters = coordinate_names(hook.view.size(), "c");
     const auto macro = [&](const std::string& function) {

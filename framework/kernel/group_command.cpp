@@ -46,13 +46,16 @@ class GroupTranslation {
         }
         for (const NodeId member : group_.members) {
             for (const ArrayId output : g_.node(member).outputs) {
-                const int k =
-                    add_member(member, output, member != command.root || group_.chain.lanes > 0);
+                const bool is_anchor = member == command.root || member == group_.second;
+                const int k = add_member(member, output, !is_anchor || group_.chain.lanes > 0);
                 if (member == command.root) {
                     code.arrays[k].exposed =
                         !has_bit(g_.forms[member].hooks.outputs, code.outputs.size());
                     code.arrays[k].stored |= code.arrays[k].exposed;
                     code.outputs.push_back(k);
+                } else if (member == group_.second) {
+                    code.inputs.push_back(numbers_.at(g_.node(member).inputs[0]));
+                    code.outputs = {k};
                 }
             }
         }
@@ -212,7 +215,7 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
         adopt(command, rows_kernel(code, lanes, graph.device));
     } else {
-        most_elements = prepare_command(graph, command);
+        most_elements = prepare_command(graph, command, fusion.groups[index].second);
     }
     for (const FusedArray& array : code.arrays) {
         most_elements = std::max(most_elements, array.type.count());

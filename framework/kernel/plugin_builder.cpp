@@ -6,13 +6,14 @@ namespace {
 struct PluginBuilder {
     const FormedGraph& graph;
     Command& command;
+    std::vector<ArrayId> inputs;
+    std::vector<ArrayId> outputs;
     int64_t most_scratch = 0;
 
     static PluginBuilder& of(clw_builder* c) { return *static_cast<PluginBuilder*>(c->host_data); }
 
     [[nodiscard]] ArrayId port_array(bool is_output, int32_t port) const {
-        const auto& arrays =
-            is_output ? graph.node(command.root).outputs : graph.node(command.root).inputs;
+        const auto& arrays = is_output ? outputs : inputs;
         if (port < 0 || port >= std::ssize(arrays)) {
             throw failure("the plugin refers to ", is_output ? "output " : "input ", port,
                           ", which the stage lacks");
@@ -61,7 +62,9 @@ struct PluginBuilder {
         return for_plugin([&] {
             const ArrayId array = of(c).port_array(is_output != 0, port);
             const Anchor& hooks = of(c).graph.forms[of(c).command.root].hooks;
-            if (has_bit(is_output != 0 ? hooks.outputs : hooks.inputs, port)) {
+            const bool is_relayed =
+                is_output == 0 && port == std::ssize(of(c).graph.node(of(c).command.root).inputs);
+            if (is_relayed || has_bit(is_output != 0 ? hooks.outputs : hooks.inputs, port)) {
                 throw failure("the plugin asks for the memory of a port that it offers for fusion");
             }
             *buffer =
@@ -83,8 +86,9 @@ struct PluginBuilder {
 
 } // namespace
 
-int64_t prepare_command(const FormedGraph& graph, Command& command) {
-    PluginBuilder builder{graph, command};
+int64_t prepare_command(const FormedGraph& graph, Command& command, std::optional<NodeId> second) {
+    const Node& node = graph.node(command.root);
+    PluginBuilder builder{graph, command, node.inputs, node.outputs};
     clw_builder c{sizeof c,
                   &builder,
                   &graph.device,
@@ -94,12 +98,20 @@ int64_t prepare_command(const FormedGraph& graph, Command& command) {
                   PluginBuilder::get_port,
                   PluginBuilder::add_failure,
                   PluginBuilder::add_note};
-    const Node& node = graph.node(command.root);
     const auto compute = complete(node.extension<clw_compute>(CLW_EXTENSION_COMPUTE));
     const auto call = std::make_shared<StageCall>(graph.graph, node);
+    std::shared_ptr<StageCall> second_call;
     void* prepared = nullptr;
-    call->check(compute.prepare(call->stage(), &c, &prepared));
-    const std::shared_ptr<void> state(prepared, [compute, call](void* done) {
+    if (second) {
+        builder.inputs.push_back(graph.node(*second).inputs[0]);
+        builder.outputs = graph.node(*second).outputs;
+        second_call = std::make_shared<StageCall>(graph.graph, graph.node(*second));
+        call->check(node.extension<clw_pair_extension>(CLW_EXTENSION_PAIR)
+                        ->prepare(call->stage(), second_call->stage(), &c, &prepared));
+    } else {
+        call->check(compute.prepare(call->stage(), &c, &prepared));
+    }
+    const std::shared_ptr<void> state(prepared, [compute, call, second_call](void* done) {
         if (compute.release != nullptr) {
             compute.release(done);
         }

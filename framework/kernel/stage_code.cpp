@@ -223,7 +223,8 @@ bool scatters(const FusedGroup& group, int array, int source) {
 
 std::string frame_statements(const FusedGroup& group, int frame, const Position& position,
                              const std::string& value,
-                             const std::function<std::string(int)>& target) {
+                             const std::function<std::string(int)>& target,
+                             std::optional<int> returned) {
     ElementWriter writer(group, position, [&](int k) { return group[k].frame == frame; });
     writer.bind(frame, value);
     for (int k = frame; k < group.size(); ++k) {
@@ -235,7 +236,8 @@ std::string frame_statements(const FusedGroup& group, int frame, const Position&
             writer.scatter(k);
         }
     }
-    return writer.statements;
+    const auto end = returned ? cat("return ", writer.value(*returned), ";\n") : "";
+    return writer.statements + end;
 }
 
 std::string stage_functions(const FusedGroup& group) {

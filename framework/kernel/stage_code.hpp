@@ -37,10 +37,12 @@ class ElementWriter {
 bool scatters(const FusedGroup& group, int array, int source);
 
 /// The statements that finish a frame at `position`, given its first array's `value`.
-/// `target` names where a stored array's element goes.
+/// `target` names where a stored array's element goes. They end by returning the element of the
+/// array `returned`, if one is given.
 std::string frame_statements(const FusedGroup& group, int frame, const Position& position,
                              const std::string& value,
-                             const std::function<std::string(int)>& target);
+                             const std::function<std::string(int)>& target,
+                             std::optional<int> returned = {});
 
 /// Every stage's functions: clw_getK reads array K, and clw_putK finishes frame K.
 std::string stage_functions(const FusedGroup& group);

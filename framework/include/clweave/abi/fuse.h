@@ -15,6 +15,7 @@
 #define CLW_EXTENSION_ANCHOR "clweave.anchor/1"
 #define CLW_EXTENSION_ROW "clweave.row/1"
 #define CLW_EXTENSION_FOLD "clweave.fold/1"
+#define CLW_EXTENSION_PAIR "clweave.pair/1"
 
 enum {
     CLW_POINT_VALUE,  /* in0, in1, ... are the inputs' values, broadcast to the output's shape */
@@ -100,5 +101,20 @@ typedef struct clw_fold_extension {
     clw_status (*describe)(const clw_stage*, const clw_device*,
                            clw_status (*emit)(void* sink, const clw_fold*), void* sink);
 } clw_fold_extension;
+
+/* Two stages of one anchor that share their kernels. Each has one input and one output, and the
+ * second takes the first's result, directly or through value points and reshapes. Whether they run
+ * as a pair depends on the chunk, so a pair must give the same bits as its stages apart. */
+typedef struct clw_pair_extension {
+    size_t struct_size;
+    clw_status (*accepts)(const clw_stage* first, const clw_stage* second, const clw_device*,
+                          int32_t* accepted);
+    /* In place of clw_compute.prepare, whose `enqueue` and `release` get the state. load0 reads the
+     * first stage's input, and store0 writes the second's output. A hook on input 1 defines
+     * relay(c0, ..., v), which takes an element of the first's result and returns the second's
+     * input at that place. Each element must be relayed exactly once. */
+    clw_status (*prepare)(const clw_stage* first, const clw_stage* second, clw_builder*,
+                          void** state);
+} clw_pair_extension;
 
 #endif

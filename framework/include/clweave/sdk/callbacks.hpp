@@ -37,6 +37,8 @@ struct Callbacks {
     Describe<Anchor> anchor;
     Describe<Row, int32_t, int32_t> row;
     Describe<Fold> fold;
+    std::function<bool(const Stage&, const Stage&, const Device&)> accepts_pair;
+    std::function<Enqueue(const Stage&, const Stage&, Builder&)> prepare_pair;
     std::function<void(const Stage&, Piece&)> split;
     std::function<Streaming(const Stage&)> stream;
     std::function<bool(const Stage&)> live;
@@ -191,6 +193,22 @@ inline constexpr clw_row_extension row_extension{
 inline constexpr clw_fold_extension fold_extension{sizeof(clw_fold_extension),
                                                    describe<&Callbacks::fold, clw_fold>};
 
+inline constexpr clw_pair_extension pair_extension{
+    sizeof(clw_pair_extension),
+    [](const clw_stage* first, const clw_stage* second, const clw_device* device, int32_t* yes) {
+        return guarded([&] {
+            *yes = callbacks(first).accepts_pair(Stage(*first), Stage(*second), *device) ? 1 : 0;
+        });
+    },
+    [](const clw_stage* first, const clw_stage* second, clw_builder* c, void** state) {
+        return guarded([&] {
+            Builder builder(*c);
+            *state = std::make_unique<Enqueue>(
+                         callbacks(first).prepare_pair(Stage(*first), Stage(*second), builder))
+                         .release();
+        });
+    }};
+
 inline constexpr clw_split split_extension{
     sizeof(clw_split), [](const clw_stage* stage, clw_piece* c) {
         return guarded([&] {
@@ -264,6 +282,7 @@ inline const void* extension(const void* user, const char* name) {
         {CLW_EXTENSION_ANCHOR, has.anchor ? &anchor_extension : nullptr},
         {CLW_EXTENSION_ROW, has.row ? &row_extension : nullptr},
         {CLW_EXTENSION_FOLD, has.fold ? &fold_extension : nullptr},
+        {CLW_EXTENSION_PAIR, has.prepare_pair ? &pair_extension : nullptr},
         {CLW_EXTENSION_SPLIT, has.split ? &split_extension : nullptr},
         {CLW_EXTENSION_STREAM, has.stream ? &stream_extension : nullptr},
         {CLW_EXTENSION_LIVE, has.live ? &live_extension : nullptr},

@@ -36,6 +36,9 @@ inline Hook store_hook(int32_t port, Shape view, int32_t width = 1) {
     return {true, port, std::move(view), width};
 }
 
+/// Defines relay() in the kernel of a pair of stages; see clw_pair_extension.
+inline Hook relay_hook(Shape view) { return load_hook(1, std::move(view)); }
+
 /// A size in up to three dimensions: {256} or {16, 16}.
 struct Extent {
     int64_t x = 1;

@@ -81,6 +81,12 @@ class Operation {
     Operation& placement(decltype(Callbacks::placement) f) { return set(callbacks_.placement, f); }
     Operation& live(decltype(Callbacks::live) f) { return set(callbacks_.live, f); }
 
+    /// Lets two stages of this anchor share their kernels; see clw_pair_extension.
+    Operation& pair(decltype(Callbacks::accepts_pair) accepts,
+                    decltype(Callbacks::prepare_pair) prepare_both) {
+        return set(callbacks_.accepts_pair, accepts).set(callbacks_.prepare_pair, prepare_both);
+    }
+
     /// Says how the operation follows a stream. `infer` must then cope with an unknown length.
     Operation& stream(decltype(Callbacks::stream) f) {
         return flags(CLW_OP_UNKNOWN_LENGTH).set(callbacks_.stream, f);
