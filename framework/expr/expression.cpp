@@ -1,7 +1,7 @@
 #include "expr/expression.hpp"
 
+#include "expr/levels.hpp"
 #include "expr/syntax.hpp"
-#include "expr/terms.hpp"
 
 #include <clweave/sdk/suggest.hpp>
 
@@ -43,7 +43,8 @@ class Translator {
                         lengths_};
             }
         }
-        return {dtype, writer_.finish(TermWriter::as(result, dtype)), lengths_};
+        return {dtype, writer_.finish(TermWriter::as(result, dtype)), lengths_,
+                result.levels.in(dtype)};
     }
 
   private:
@@ -64,10 +65,15 @@ class Translator {
             operands.push_back(visit(operand));
         }
         try {
-            if (node.kind == Syntax::number) {
-                return writer_.constant(node.value, true);
+            Term term = node.kind == Syntax::number ? writer_.constant(node.value, true)
+                        : node.kind == Syntax::name ? lookup(node.text)
+                                                    : apply(node, operands);
+            if (term.constant) {
+                term.levels = levels_of(*term.constant);
+            } else if (!operands.empty()) {
+                term.levels = levels_of(node.text, operands, term.dtype);
             }
-            return node.kind == Syntax::name ? lookup(node.text) : apply(node, operands);
+            return term;
         } catch (const Error& error) {
             throw node.locate(error);
         }
@@ -106,7 +112,9 @@ class Translator {
         const ArrayType& output = scope_.output;
         if (const auto at = std::ranges::find(scope_.names, name); at != scope_.names.end()) {
             const auto port = at - scope_.names.begin();
-            return {scope_.dtypes[port], false, cat("in", port)};
+            return {.dtype = scope_.dtypes[port],
+                    .code = cat("in", port),
+                    .levels = scope_.levels.at(port)};
         }
         if (const auto number = named_constant(name)) {
             return writer_.constant(*number);

@@ -12,6 +12,7 @@ struct ExpressionScope {
     std::optional<Dtype> cast; ///< the result's dtype, if not its own
     bool has_float64 = true;
     bool wide = false;
+    std::vector<Levels> levels; ///< of the inputs
 };
 
 /// An error's place has a column within `text`, and no line.

@@ -19,6 +19,7 @@ struct Term {
     /// Weak, but picked by an array's values, as where(x > 127, 256, 0) is. NumPy makes that an
     /// int64 array, so a narrower one must not cut it down.
     bool is_picked = false;
+    Levels levels;
 };
 
 constexpr bool is_narrow_integer(Dtype dtype) { return is_integer(dtype) && size_of(dtype) < 8; }

@@ -1,6 +1,7 @@
 #include "graph/expansion.hpp"
 
 #include "graph/float16.hpp"
+#include "graph/levels.hpp"
 #include "graph/loop.hpp"
 #include "registry/options.hpp"
 
@@ -145,7 +146,8 @@ std::vector<Node> expand_once(Graph& graph, const Node& node, const Device& devi
     if (extension != nullptr && !(node.whole && node.whole->point) && !node.position_axis) {
         clw_subgraph c{sizeof c, &expansion, Expansion::add_stage, Expansion::get_type,
                        Expansion::add_output};
-        const StageCall call(graph, node);
+        LevelFinder levels(graph, device);
+        const StageCall call(graph, node, nullptr, levels.inputs_of(node));
         call.check(extension->expand(call.stage(), &device, &c));
     }
     try {

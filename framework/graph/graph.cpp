@@ -174,17 +174,21 @@ ArrayType Graph::bounded(ArrayId id) const {
     return allocated;
 }
 
-StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>* files)
+StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>* files,
+                     InputLevels levels)
     : node_(node), registry_(graph.registry) {
     owner_ = {registry_.get(),
               [origin = node.origin](const std::string& message) {
                   const Error located = origin->locate(invalid(message));
                   warn(located.what(), located.place);
               },
-              files};
+              files, std::move(levels)};
     const auto type = [&](ArrayId id) { return arena_.keep(to_c(graph.arrays[id])); };
     const auto input_type = [&](ArrayId id) {
         return arena_.keep(to_c(seen_type(node, graph.arrays[id])));
+    };
+    const auto first_port = [&](ArrayId id) {
+        return static_cast<int32_t>(std::ranges::find(node.inputs, id) - node.inputs.begin());
     };
     stage_ = {sizeof stage_,
               &owner_,
@@ -198,7 +202,8 @@ StageCall::StageCall(const Graph& graph, const Node& node, std::set<std::string>
               arena_.value(node_.options),
               node.whole && node.whole->call ? node.whole->call->stage() : nullptr,
               node.streamed ? 1 : 0,
-              node.state_count};
+              node.state_count,
+              arena_.list(node.inputs, first_port)};
 }
 
 void StageCall::check(clw_status status) const {

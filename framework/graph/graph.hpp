@@ -125,7 +125,8 @@ void prune_nodes(std::vector<Node>& nodes, std::set<ArrayId> needed);
 /// A node as its plugin sees it. The node need not outlive this.
 class StageCall {
   public:
-    StageCall(const Graph& graph, const Node& node, std::set<std::string>* files = nullptr);
+    StageCall(const Graph& graph, const Node& node, std::set<std::string>* files = nullptr,
+              InputLevels levels = {});
     StageCall(const StageCall&) = delete;
     StageCall& operator=(const StageCall&) = delete;
 

@@ -35,6 +35,22 @@ void reads_file(const clw_stage* stage, const char* path) {
     }
 }
 
+Levels levels_at(const clw_stage* stage, size_t port) {
+    if (port >= stage->input_count) {
+        throw failure("the plugin refers to input ", port, ", which the stage lacks");
+    }
+    return owner(stage).levels ? owner(stage).levels(port)
+                               : Levels::of(static_cast<Dtype>(stage->inputs[port]->dtype));
+}
+
+clw_status input_levels(const clw_stage* stage, size_t port, const clw_levels** result) {
+    return for_plugin([&] {
+        thread_local clw_levels shown;
+        shown = to_c(levels_at(stage, port));
+        *result = &shown;
+    });
+}
+
 clw_status render_template(const char* text, size_t count, const char* const* names,
                            const char* const* values, const char** result) {
     return for_plugin([&] {
@@ -54,6 +70,7 @@ clw_status compile(const clw_stage* c, const char* option, const clw_array* outp
         const Stage stage(*c);
         ExpressionScope scope{stage.input_names, {}, from_c(complete(output))};
         for (const ArrayType& input : stage.inputs) {
+            scope.levels.push_back(levels_at(c, scope.dtypes.size()));
             scope.dtypes.push_back(input.dtype);
         }
         scope.cast = dtype < 0 ? std::nullopt : std::optional(static_cast<Dtype>(dtype));
@@ -61,18 +78,21 @@ clw_status compile(const clw_stage* c, const char* option, const clw_array* outp
         scope.wide = c->wide != 0;
         thread_local Expression made;
         thread_local clw_expression shown;
+        thread_local clw_levels levels;
         try {
             made = translate_expression(stage.text(option), scope);
         } catch (const Error& error) {
             throw error.at(option);
         }
+        levels = to_c(made.levels);
         shown = {sizeof shown,
                  static_cast<clw_dtype>(made.dtype),
                  made.point.cost,
                  made.point.declarations.c_str(),
                  made.point.body.c_str(),
                  detail::text_or_null(made.point.failure),
-                 made.lengths};
+                 made.lengths,
+                 &levels};
         *result = &shown;
     });
 }
@@ -120,8 +140,8 @@ Hook copy_hook(const clw_hook& c) {
 } // namespace
 
 const clw_host& host_functions() {
-    static const clw_host host{sizeof host, fail,         warn_of,   render_template,
-                               compile,     find_service, reads_file};
+    static const clw_host host{sizeof host, fail,         warn_of,    render_template,
+                               compile,     find_service, reads_file, input_levels};
     return host;
 }
 
@@ -176,7 +196,8 @@ Point copy_of(const clw_point& c) {
             text_or_empty(c.body),
             text_or_empty(c.scatter),
             text_or_empty(c.failure),
-            copy_tables(c.tables, c.table_count)};
+            copy_tables(c.tables, c.table_count),
+            from_c(c.levels)};
 }
 
 Anchor copy_of(const clw_anchor& c) { return {c.inputs, c.outputs, std::max(c.reads, 1.0)}; }

@@ -8,11 +8,14 @@
 
 namespace clweave {
 
+using InputLevels = std::function<Levels(size_t port)>;
+
 /// What a clw_stage's host_data points to.
 struct StageOwner {
     const Registry* registry = nullptr;
     std::function<void(const std::string&)> warn;
     std::set<std::string>* files = nullptr; ///< takes what `infer` says that it reads
+    InputLevels levels;                     ///< empty where the dtypes are all that is known
 };
 
 const clw_host& host_functions();

@@ -61,7 +61,9 @@ ArrayType infer_map(const Stage& stage) {
 }
 
 Point map_point(const Stage& stage, const Device& device) {
-    return compile_expression(stage, "expr", stage.output(), &device).point;
+    Expression expression = compile_expression(stage, "expr", stage.output(), &device);
+    expression.point.levels = expression.levels;
+    return expression.point;
 }
 
 Streaming map_streaming(const Stage& stage) {
@@ -92,8 +94,10 @@ Point cast_point(const Stage& stage, const Device& /*device*/) {
             render(kernels::to_float16, {{"real", real}, {"is_double", is_double(real)}});
         return point;
     }
-    return Point::value(
+    Point point = Point::value(
         cat("return ", saturated("in0", stage.input().dtype, stage.output().dtype), ';'));
+    point.levels = stage.levels();
+    return point;
 }
 
 } // namespace

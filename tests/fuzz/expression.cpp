@@ -37,6 +37,7 @@ void fuzz::try_input(std::string_view input) {
     }
     scope.has_float64 = (input[2] & 16) != 0;
     scope.wide = (input[2] & 32) != 0;
+    scope.levels = {Levels::of(scope.dtypes[0]), Levels::of(scope.dtypes[1])};
     scope.output.axes.back() = {"Hz", 0, 0.2, 1};
     const std::string_view text = input.substr(3);
     try {

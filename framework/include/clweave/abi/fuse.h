@@ -38,6 +38,9 @@ typedef struct clw_point {
     const char* failure; /* if not null, the body may call clw_fail() to fail with this message */
     size_t table_count;
     const clw_table* const* tables;
+    /* Optional levels of the result, before it is converted to its dtype; see
+     * clw_host.input_levels. A reshape, or a gather with an inverse, keeps its input's unasked. */
+    const clw_levels* levels;
 } clw_point;
 
 typedef struct clw_point_extension {

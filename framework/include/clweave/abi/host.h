@@ -11,8 +11,9 @@ typedef struct clw_expression {
     int32_t cost;
     const char* declarations;
     const char* body;
-    const char* failure; /* as in clw_point */
-    uint32_t lengths;    /* bit k is set if the value depends on the length of axis k */
+    const char* failure;      /* as in clw_point */
+    uint32_t lengths;         /* bit k is set if the value depends on the length of axis k */
+    const clw_levels* levels; /* of its values, from those of the stage's inputs */
 } clw_expression;
 
 /* Results are valid until the calling thread next calls the same function. */
@@ -36,6 +37,9 @@ typedef struct clw_host {
     /* In `infer`: the stage reads this file, which no option need name. If it changes, so does the
      * job, and an earlier checkpoint is refused. */
     void (*reads_file)(const clw_stage*, const char* path);
+    /* The levels of an input's values. In `expand`, and in the points that it asks, the host
+     * follows them through the points before the stage. Elsewhere it goes by the dtype. */
+    clw_status (*input_levels)(const clw_stage*, size_t port, const clw_levels** result);
 } clw_host;
 
 #endif

@@ -107,6 +107,14 @@ typedef struct clw_device {
     int32_t resumable;
 } clw_device;
 
+/* The values that an array can take, as quantised samples have few. Each value, or each part of a
+ * complex one, is a multiple of `step` from `low` to `high`. */
+typedef struct clw_levels {
+    size_t struct_size;
+    double step; /* a power of two, or 0 if nothing is known */
+    double low, high;
+} clw_levels;
+
 /* One use of an operation in a pipeline. Read-only. */
 typedef struct clw_stage {
     size_t struct_size;
@@ -125,7 +133,8 @@ typedef struct clw_stage {
     /* The stage is a part of a stream; see abi/stream.h. What it computes from the start of its
      * inputs should be laid out in the same way for any length. */
     int32_t streamed;
-    size_t state_count; /* of the last inputs, and of the last outputs; see clw_streaming */
+    size_t state_count;         /* of the last inputs, and of the last outputs; see clw_streaming */
+    const int32_t* first_ports; /* for each input, the first input that is the same array */
 } clw_stage;
 
 #endif

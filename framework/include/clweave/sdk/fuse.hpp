@@ -15,6 +15,7 @@ struct Point {
     std::string scatter;
     std::string failure;
     std::vector<Table> tables;
+    Levels levels;
 
     static Point value(std::string body, int32_t cost = 1) {
         Point point;
@@ -73,6 +74,7 @@ struct Expression {
     Dtype dtype;
     Point point;
     uint32_t lengths = 0; ///< see clw_expression
+    Levels levels;
 };
 
 /// See clw_host.compile_expression.
@@ -87,7 +89,8 @@ inline Expression compile_expression(const Stage& stage, const char* option,
     point.declarations = text_or_empty(c->declarations);
     point.failure = text_or_empty(c->failure);
     return {static_cast<Dtype>(c->dtype), point,
-            c->struct_size > offsetof(clw_expression, lengths) ? c->lengths : 0};
+            c->struct_size > offsetof(clw_expression, lengths) ? c->lengths : 0,
+            from_c(c->struct_size > offsetof(clw_expression, levels) ? c->levels : nullptr)};
 }
 
 namespace detail {
@@ -101,9 +104,16 @@ inline const clw_table* const* to_c(const std::vector<Table>& tables, Arena& are
 }
 
 inline clw_point to_c(const Point& p, Arena& arena) {
-    return {sizeof(clw_point),       p.form,          p.cost,
-            p.declarations.c_str(),  p.body.c_str(),  text_or_null(p.scatter),
-            text_or_null(p.failure), p.tables.size(), to_c(p.tables, arena)};
+    return {sizeof(clw_point),
+            p.form,
+            p.cost,
+            p.declarations.c_str(),
+            p.body.c_str(),
+            text_or_null(p.scatter),
+            text_or_null(p.failure),
+            p.tables.size(),
+            to_c(p.tables, arena),
+            arena.keep(clweave::to_c(p.levels))};
 }
 
 inline clw_anchor to_c(const Anchor& a, Arena& /*arena*/) {

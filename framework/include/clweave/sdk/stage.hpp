@@ -3,6 +3,7 @@
 
 #include <clweave/abi/host.h>
 #include <clweave/sdk/array.hpp>
+#include <clweave/sdk/levels.hpp>
 #include <clweave/sdk/value.hpp>
 
 namespace clweave {
@@ -73,6 +74,22 @@ struct Stage {
     /// How many of the last inputs, and of the last outputs, are a stream's state.
     [[nodiscard]] size_t state_count() const {
         return raw->struct_size > offsetof(clw_stage, state_count) ? raw->state_count : 0;
+    }
+
+    /// Whether two inputs are one array.
+    [[nodiscard]] bool same_inputs(size_t port, size_t other) const {
+        return raw->struct_size > offsetof(clw_stage, first_ports) &&
+               raw->first_ports[port] == raw->first_ports[other];
+    }
+
+    /// See clw_host.input_levels.
+    [[nodiscard]] Levels levels(size_t port = 0) const {
+        if (detail::host->struct_size <= offsetof(clw_host, input_levels)) {
+            return Levels::of(input(port).dtype);
+        }
+        const clw_levels* c = nullptr;
+        detail::check(detail::host->input_levels(raw, port, &c));
+        return from_c(c);
     }
 
     [[nodiscard]] bool has(std::string_view name) const { return options.find(name) != nullptr; }
