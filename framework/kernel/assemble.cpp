@@ -34,6 +34,52 @@ void find_aligned(const FusedGroup& group, int array, std::set<int>& found) {
     }
 }
 
+// A CPU's vector register takes the whole run, wherever that starts.
+std::string cpu_vector_copy(Dtype dtype, int k, const std::string& flat, int32_t width,
+                            bool store) {
+    const int64_t parts = is_complex(dtype) ? 2 : 1;
+    const int64_t together = std::min<int64_t>({width, 64 / size_of(dtype), 16 / parts});
+    const auto real = opencl_type(real_of(dtype));
+    const auto vector = cat(real, together * parts);
+    std::string text;
+    for (int64_t first = 0; first < width; first += together) {
+        std::vector<std::string> numbers;
+        std::string unpack;
+        for (int64_t e = 0; e < together * parts; ++e) {
+            numbers.push_back(cat('w', k, '[', first + e / parts, ']',
+                                  parts == 1   ? ""
+                                  : e % 2 == 0 ? ".x"
+                                               : ".y"));
+            unpack += cat(' ', numbers.back(), " = v.s", "0123456789abcdef"[e], ';');
+        }
+        const auto address = cat("(global unaligned*)(clw_m", k, " + ", flat, " + ", first, ')');
+        text += cat("{ typedef ", vector, " __attribute__((aligned(sizeof(", real,
+                    ")))) unaligned; const ", vector, " v = ",
+                    store ? cat('(', vector, ")(", join(numbers), "); clw_stream(", vector, ", ",
+                                address, ", v, clw_past_cache)")
+                          : cat('*', address, ';', unpack),
+                    " }\n");
+    }
+    return text;
+}
+
+// Asks for the memory behind one element of a hook, where no gather lies between them.
+std::string prefetch_text(const FusedGroup& group, const Hook& hook, const std::string& name) {
+    std::set<int> aligned;
+    if (!hook.is_output) {
+        find_aligned(group, group.inputs.at(hook.port), aligned);
+    }
+    std::string text = cat("CLW_INLINE void clw_", name, "(CLW_PARAMS",
+                           index_parameters(hook.view.size(), "c"), ") {\n");
+    for (int k = 0; k < group.size(); ++k) {
+        if (hook.is_output ? group[k].stored && group[k].frame == group.outputs.at(hook.port)
+                           : group[k].role == FusedArray::memory && aligned.contains(k)) {
+            text += cat("clw_prefetch(clw_m", k, " + ", view_position(hook.view).flat, ");\n");
+        }
+    }
+    return text + "}\n";
+}
+
 std::string load_hook_text(const FusedGroup& group, const Hook& hook) {
     const int k = group.inputs.at(hook.port);
     const auto name = cat("load", hook.port);
@@ -51,9 +97,10 @@ std::string store_hook_text(const FusedGroup& group, const Hook& hook) {
     const auto parameters =
         cat("(CLW_PARAMS", index_parameters(hook.view.size(), "c"), ", const ", type);
     const auto at = view_position(hook.view).reshaped(group[frame].type.shape);
-    std::string text = cat("CLW_INLINE void ", name, parameters, " value) {\nclw_put", frame,
-                           "(CLW_ARGS, ", at.arguments(), ", value);\n}\nCLW_INLINE void ", name,
-                           "_wide", parameters, "* p) {\n");
+    std::string text =
+        cat("CLW_INLINE void ", name, parameters, " value) {\nclw_put", frame, "(CLW_ARGS, ",
+            at.arguments(), ", value);\n}\nCLW_INLINE void ", name, "_wide", parameters, "* p",
+            group.on_cpu ? ", const bool clw_past_cache" : "", ") {\n");
     if (hook.width == 1) {
         return cat(text, name, "(CLW_ARGS, ", join(view_position(hook.view).coordinates),
                    ", *p);\n}\n");
@@ -92,13 +139,21 @@ std::string hook_text(const FusedGroup& group, const Hook& hook) {
     }
     const auto name = cat(hook.is_output ? "store" : "load", hook.port);
     auto parameters = coordinate_names(hook.view.size(), "c");
-    const auto macro = [&](const std::string& function) {
+    const auto macro = [&](const std::string& function, const char* more = "") {
         return cat("#define ", function, '(', join(parameters), ") clw_", function, "(CLW_ARGS, ",
-                   join(parameters), ")\n");
+                   join(parameters), more, ")\n");
     };
     std::string text =
         hook.is_output ? store_hook_text(group, hook) : load_hook_text(group, hook) + macro(name);
+    if (group.on_cpu) {
+        text += prefetch_text(group, hook, name + "_soon") + macro(name + "_soon");
+    }
     parameters.emplace_back("v");
+    if (hook.is_output && group.on_cpu) {
+        return cat(text, macro(name), macro(name + "_wide", ", false"), "#define ", name,
+                   "_stream(", join(parameters), ", wanted) clw_", name, "_wide(CLW_ARGS, ",
+                   join(parameters), ", wanted)\n");
+    }
     return text + (hook.is_output ? macro(name) : "") + macro(name + "_wide");
 }
 
@@ -111,6 +166,9 @@ std::string wide_declaration(const FusedGroup& group, int k, int32_t width) {
 std::string vector_copy(const FusedGroup& group, int k, const std::string& flat, int32_t width,
                         bool store) {
     const Dtype dtype = group[k].type.dtype;
+    if (group.on_cpu) {
+        return cpu_vector_copy(dtype, k, flat, width, store);
+    }
     const int64_t parts = is_complex(dtype) ? 2 : 1;
     const int64_t together = std::min<int64_t>(width, 16 / size_of(dtype));
     const auto vector = cat(opencl_type(real_of(dtype)), together * parts);
@@ -181,7 +239,7 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
         add("long", "clw_loop_step");
         add("long", "clw_steps");
     }
-    std::string stages = stage_functions(group);
+    std::string stages = cat(group.on_cpu ? kernels::cpu_caches : "", stage_functions(group));
     for (const Hook& hook : kernel.hooks) {
         stages += hook_text(group, hook);
     }

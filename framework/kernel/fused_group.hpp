@@ -61,6 +61,7 @@ struct FusedGroup {
     std::vector<int> inputs;        ///< the array at each port of the anchor
     std::vector<int> outputs;
     bool wide_indices = false;
+    bool on_cpu = false;
     /// Whether a complex element is loaded as two reals. A CPU's compiler vectorises no loop that
     /// loads vectors.
     bool loads_parts = false;

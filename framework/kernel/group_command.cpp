@@ -206,11 +206,11 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     if (std::ranges::all_of(code.outputs, [&](int k) { return code[k].type.count() == 0; })) {
         return std::move(command);
     }
+    code.on_cpu = graph.device.kind == CLW_DEVICE_CPU;
     int64_t most_elements = 0;
     if (root.as_point) {
         const auto tiled = tiled_points_kernel(code, graph.device);
-        code.loads_parts = !tiled && graph.device.kind == CLW_DEVICE_CPU &&
-                           !is_complex(code[code.outputs[0]].type.dtype);
+        code.loads_parts = !tiled && code.on_cpu && !is_complex(code[code.outputs[0]].type.dtype);
         adopt(command, tiled ? *tiled : points_kernel(code, graph.device));
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
         adopt(command, rows_kernel(code, lanes, graph.device));

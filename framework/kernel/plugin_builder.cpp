@@ -32,8 +32,9 @@ struct PluginBuilder {
             for (const Hook& hook : kernel.hooks) {
                 const ArrayType type =
                     of(c).graph.type(of(c).port_array(hook.is_output, hook.port));
+                const bool on_cpu = of(c).graph.device.kind == CLW_DEVICE_CPU;
                 if (element_count(hook.view) != type.count() ||
-                    hook.view.back() % hook.width != 0) {
+                    (on_cpu ? hook.view.back() < hook.width : hook.view.back() % hook.width != 0)) {
                     throw failure("the kernel '", kernel.name, "' views ", type, " as ",
                                   shape_text(hook.view), " in pieces of ", hook.width);
                 }

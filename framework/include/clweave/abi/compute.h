@@ -12,6 +12,12 @@
  *   clw_fail(code)        fails the run with the message that add_failure registered
  *   clw_length(1234)      that number, made an argument so that any builds alike; in points too
  *   clw_set_length(n)     gives the length of the outputs' unknown axis, which must be the first
+ * On a CPU, a wide access may start at any coordinate, and there are also:
+ *   load0_soon(c0, ...), store0_soon(c0, ...)
+ *                         hints that fetch that element's cache line; coordinates may lie outside
+ *   clw_prefetch(address) the same hint for the kernel's own buffers
+ *   store0_stream(c0, ..., p, wanted)
+ *                         store0_wide, which goes past the caches if that is wanted and possible
  * Unfused, hooks are plain memory accesses. Fused, they hold the neighbouring stages.
  */
 #ifndef CLWEAVE_ABI_COMPUTE_H
@@ -29,7 +35,7 @@ typedef struct clw_hook {
     int32_t port;
     int32_t rank; /* 1 to CLW_MAX_RANK */
     int64_t shape[CLW_MAX_RANK];
-    int32_t width; /* 1, or a power of two that divides the last length and the last coordinate */
+    int32_t width; /* a power of two; on a GPU it divides the last length and the last coordinate */
 } clw_hook;
 
 typedef struct clw_kernel {
