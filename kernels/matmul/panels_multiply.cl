@@ -1,37 +1,57 @@
 // One work-item makes block_a x block_b patches of the result. A patch is a panel of A times a
 // panel of B, and fills the vector registers.
 #define MOST_PATCHES {{most_patches}}
+#define DEPTH {{depth}} // of k at a time, so that a panel of B stays in the first cache
+#define PIECE(side) (DEPTH * PARTS * PANEL(side)) // the reals of a panel over that depth
+#define LINE (64 / (int)sizeof(R))                // the reals in a cache line
+#define FETCHED (DEPTH / STRIP * LINE)            // the reals of each operand that a patch fetches
 #define CHAIN 64 // terms after which a patch's sums move to its totals
 typedef {{vector}} vector_t;
 #define VECTORS (PANEL(B) * (int)sizeof(R) / (int)sizeof(vector_t))
 #define PATCH (PANEL(A) * VECTORS)
 
-INLINE void add_chain(global const R* a, global const vector_t* b, int terms,
-                      local vector_t* totals) {
-    vector_t sums[PATCH];
-#pragma unroll
-    for (int e = 0; e < PATCH; ++e) {
-        sums[e] = 0;
-    }
-#pragma unroll 2
-    for (int d = 0; d < terms; ++d, a += PANEL(A), b += VECTORS) {
+// Each strip also fetches one cache line of the panels that come next, from `next_a` and `next_b` on.
+INLINE void add_patch(global const R* a, global const vector_t* b, int strips,
+                      global const R* next_a, global const R* next_b, local vector_t* totals) {
+#pragma nounroll
+    for (; strips > 0; strips -= CHAIN / TERMS) {
+        vector_t sums[PATCH];
 #pragma unroll
         for (int e = 0; e < PATCH; ++e) {
-            sums[e] = MAD((vector_t)a[e / VECTORS], b[e % VECTORS], sums[e]);
+            sums[e] = 0;
         }
-    }
+#pragma nounroll
+        for (int strip = min(strips, CHAIN / TERMS); strip > 0; --strip) {
+            clw_prefetch(next_a);
+            clw_prefetch(next_b);
 #pragma unroll
-    for (int e = 0; e < PATCH; ++e) {
-        totals[e] += sums[e];
+            for (int t = 0; t < TERMS; ++t) {
+#pragma unroll
+                for (int e = 0; e < PATCH; ++e) {
+                    sums[e] = MAD((vector_t)a[e / VECTORS * TERMS + t],
+                                  b[t * VECTORS + e % VECTORS], sums[e]);
+                }
+            }
+            a += PANEL(A) * TERMS, b += VECTORS * TERMS, next_a += LINE, next_b += LINE;
+        }
+#pragma unroll
+        for (int e = 0; e < PATCH; ++e) {
+            totals[e] += sums[e];
+        }
     }
 }
 
-INLINE void add_patch(global const R* a, global const R* b, int terms, local vector_t* totals) {
-    for (int d = 0; d < terms; d += CHAIN) {
-        add_chain(a + d * PANEL(A), (global const vector_t*)(b + d * PANEL(B)),
-                  min(terms - d, CHAIN), totals);
+#if ONE_SLICE && !SWAPPED
+INLINE void fetch_result(PARAMS, clw_index batch, clw_index row, clw_index panel) {
+#pragma nounroll
+    for (int i = 0; i < PANEL(A); ++i) {
+#pragma unroll
+        for (int x = 0; x < PANEL(B); x += LINE) {
+            store0_soon(batch, row + i, (panel * PANEL(B) + x) / PARTS);
+        }
     }
 }
+#endif
 
 INLINE void store_row(STORE_PARAMS, tile_t tile, clw_index row, clw_index panel,
                       local const vector_t* totals) {
@@ -65,10 +85,19 @@ CLW_KERNEL void matmul_panels(STORE_PARAMS, global const R* restrict packed_a,
     }
     for (clw_index k = tile.slice * SLICE_LENGTH; k < end; k += DEPTH) {
         for (int j = 0; j < count_b; ++j) {
+            global const R* const b = packed_b + panel_start(ARGS, B, matrix_b, first_b + j, k);
+            global const R* const next_b =
+                packed_b + (j + 1 < count_b ? panel_start(ARGS, B, matrix_b, first_b + j + 1, k)
+                                            : panel_start(ARGS, B, matrix_b, first_b, k) + PIECE(B));
             for (int i = 0; i < count_a; ++i) {
-                add_patch(packed_a + panel_start(ARGS, A, matrix_a, first_a + i, k),
-                          packed_b + panel_start(ARGS, B, matrix_b, first_b + j, k),
-                          min(end - k, (clw_index)DEPTH) * PARTS,
+                global const R* const a = packed_a + panel_start(ARGS, A, matrix_a, first_a + i, k);
+#if ONE_SLICE && !SWAPPED
+                if (k + DEPTH >= end) {
+                    fetch_result(ARGS, tile.batch, (first_a + i) * PANEL(A), first_b + j);
+                }
+#endif
+                add_patch(a, (global const vector_t*)b, CEIL_DIV(min(end - k, (clw_index)DEPTH), STRIP),
+                          a + PIECE(A) + j * FETCHED % PIECE(A), next_b + i * FETCHED % PIECE(B),
                           totals + (j * block_a + i) * PATCH);
             }
         }

@@ -1,17 +1,50 @@
-INLINE void pack_panel(PARAMS, const int side, clw_index job, global R* restrict packed) {
+// A job packs some panels over some of k, and reaches far along whichever is last in memory.
+#define JOB_PANELS(side) ((side) == A ? {{panels_a}} : {{panels_b}})
+#define JOB_DEPTH(side) ((side) == A ? {{depth_a}} : {{depth_b}})
+
+// Packs one panel's strip that starts at (line, k), in pieces of lines x depth elements.
+INLINE void pack_strip(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+                       const int lines, const int depth, const bool checked, global R* to) {
+#pragma nounroll
+    for (int d = 0; d < STRIP; d += depth) {
+#pragma nounroll
+        for (int i = 0; i < PANEL(side) / REAL_LINES(side); i += lines) {
+            T block[PANEL(A) * STRIP + PANEL(B)];
+            load_block(ARGS, side, matrix, line + i, k + d, lines, depth, checked, block);
+            const int across = lines * REAL_LINES(side), terms = depth * PARTS;
+            UNROLL_INLINED
+            for (int e = 0; e < across * terms; ++e) {
+                const int x = side == A ? e / terms : e % across;
+                const int t = side == A ? e % terms : e / across;
+                const int to_x = i * REAL_LINES(side) + x, to_t = d * PARTS + t;
+                to[side == A ? to_x * TERMS + to_t : to_t * PANEL(B) + to_x] =
+                    real_entry(side, block[x / REAL_LINES(side) * depth + t / PARTS],
+                               x % REAL_LINES(side), t % PARTS);
+            }
+        }
+    }
+}
+
+INLINE void pack_job(PARAMS, const int side, clw_index job, global R* restrict packed) {
     const int lines = PANEL(side) / REAL_LINES(side);
-    const clw_index panel = job % PANELS(side);
-    const clw_index begin = job / PANELS(side) % CEIL_DIV(K, DEPTH) * DEPTH;
-    const clw_index matrix = job / PANELS(side) / CEIL_DIV(K, DEPTH);
-    for (clw_index k = begin; k < min(begin + DEPTH, K); ++k) {
-        global R* to = packed + panel_start(ARGS, side, matrix, panel, k);
-        T block[PANEL(A) + PANEL(B)];
-        load_block(ARGS, side, matrix, panel * lines, k, lines, 1, RAGGED(side, lines), block);
-        UNROLL_INLINED
-        for (int e = 0; e < PARTS * PANEL(side); ++e) {
-            const int line = e % PANEL(side);
-            to[e] = real_entry(side, block[line / REAL_LINES(side)], line % REAL_LINES(side),
-                               e / PANEL(side));
+    const clw_index across = CEIL_DIV(PANELS(side), JOB_PANELS(side));
+    const clw_index first = job % across * JOB_PANELS(side);
+    const clw_index begin = job / across % CEIL_DIV(K, JOB_DEPTH(side)) * JOB_DEPTH(side);
+    const clw_index matrix = job / across / CEIL_DIV(K, JOB_DEPTH(side));
+#pragma nounroll
+    for (clw_index panel = first; panel < min(first + JOB_PANELS(side), PANELS(side)); ++panel) {
+#pragma nounroll
+        for (clw_index k = begin; k < min(begin + JOB_DEPTH(side), K); k += STRIP) {
+            global R* to = packed + panel_start(ARGS, side, matrix, panel, k);
+            if ((RAGGED(side, lines) && (panel + 1) * lines > LINES(side)) ||
+                (K_UNIT % STRIP != 0 && k + STRIP > K)) {
+                pack_strip(ARGS, side, matrix, panel * lines, k, ALONG_K(side) ? 1 : LOAD_WIDTH(side),
+                           ALONG_K(side) ? LOAD_WIDTH(side) : 1, true, to);
+            } else {
+                pack_strip(ARGS, side, matrix, panel * lines, k,
+                           side == B && ALONG_K(B) ? STRIP : lines,
+                           side == B && !ALONG_K(B) ? 1 : STRIP, false, to);
+            }
         }
     }
 }
@@ -20,8 +53,8 @@ CLW_KERNEL void matmul_pack(PARAMS, global R* restrict packed_a, global R* restr
                             long jobs_a) {
     const clw_index job = get_group_id(0);
     if (job < jobs_a) {
-        pack_panel(ARGS, A, job, packed_a);
+        pack_job(ARGS, A, job, packed_a);
     } else {
-        pack_panel(ARGS, B, job - jobs_a, packed_b);
+        pack_job(ARGS, B, job - jobs_a, packed_b);
     }
 }

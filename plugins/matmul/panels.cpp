@@ -20,6 +20,22 @@ std::vector<Blocking> all_blockings(const Device& device) {
     return {{6, 2}, {6, 2, 32, 16}, {6, 2, 8, 32}, {4, 3, 24, 12}, {4, 2, 24, 16}};
 }
 
+/// The real terms of each sum, padded to whole strips.
+int64_t terms(const Product& p) { return ceil_div(p.k, p.strip()) * p.strip() * p.parts(); }
+
+/// What one work-item packs; see panels_pack.cl.
+struct PackingJob {
+    int64_t panels;
+    int64_t depth;
+
+    explicit PackingJob(const Operand& operand)
+        : panels(operand.along_k ? 1 : 32), depth(operand.along_k ? 1024 : 16) {}
+
+    [[nodiscard]] int64_t count(int64_t all_panels, int64_t k) const {
+        return ceil_div(all_panels, panels) * ceil_div(k, depth);
+    }
+};
+
 struct Panels {
     Blocking blocking;
     int64_t vector_bytes;
@@ -52,10 +68,10 @@ struct Panels {
                ceil_div(count_b, blocking.block_b);
     }
     [[nodiscard]] int64_t reals_a(const Product& p) const {
-        return p.a.matrices() * count_a * blocking.rows * p.k * p.parts();
+        return p.a.matrices() * count_a * blocking.rows * terms(p);
     }
     [[nodiscard]] int64_t reals_b(const Product& p) const {
-        return p.b.matrices() * count_b * columns * p.k * p.parts();
+        return p.b.matrices() * count_b * columns * terms(p);
     }
 };
 
@@ -69,21 +85,27 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
     const Slices slices = slice_k(whole, {wanted, 4 * depth, 16 * depth, depth});
     const Buffer packed_a = builder.scratch(real_of(p.dtype), panels.reals_a(p));
     const Buffer packed_b = builder.scratch(real_of(p.dtype), panels.reals_b(p));
-    const int64_t jobs_a = p.a.matrices() * panels.count_a * ceil_div(p.k, depth);
-    const int64_t jobs_b = p.b.matrices() * panels.count_b * ceil_div(p.k, depth);
-    const auto layout = render(
-        kernels::panels, {{"panel_a", b.rows}, {"panel_b", panels.columns}, {"depth", depth}});
+    const PackingJob job_a(p.a);
+    const PackingJob job_b(p.b);
+    const int64_t jobs_a = p.a.matrices() * job_a.count(panels.count_a, p.k);
+    const int64_t jobs_b = p.b.matrices() * job_b.count(panels.count_b, p.k);
+    const auto layout = render(kernels::panels, {{"panel_a", b.rows}, {"panel_b", panels.columns}});
+    const auto pack = render(kernels::panels_pack, {{"panels_a", job_a.panels},
+                                                    {"depth_a", job_a.depth},
+                                                    {"panels_b", job_b.panels},
+                                                    {"depth_b", job_b.depth}});
     const int64_t most_patches =
         std::min(largest.block_a * largest.block_b, device.local_bytes / panels.patch_bytes());
     const auto multiply =
         render(kernels::panels_multiply, {{"most_patches", most_patches},
+                                          {"depth", depth},
                                           {"vector", vector_type(p.dtype, panels.vector_bytes)}});
     return build_passes(builder, p, slices,
-                        {{.kernel = {"matmul_pack", cat(layout, kernels::panels_pack)},
+                        {{.kernel = {"matmul_pack", layout + pack},
                           .groups = jobs_a + jobs_b,
                           .arguments = {packed_a, packed_b, jobs_a},
-                          .run_a = p.a.along_k ? 1 : b.rows,
-                          .run_b = p.b.along_k ? 1 : panels.columns / p.parts()},
+                          .run_a = p.a.along_k ? p.strip() : b.rows,
+                          .run_b = p.b.along_k ? p.strip() : panels.columns / p.parts()},
                          {.kernel = {"matmul_panels", layout + multiply},
                           .groups = panels.blocks(p) * slices.count,
                           .arguments = {packed_a, packed_b, static_cast<int32_t>(b.block_a),
