@@ -10,6 +10,7 @@ for (int at = 0; at < {{butterflies}}; at += {{lanes}}) {
         v[q].y = *(const unaligned_{{vector}}*)({{from}} + p + q * {{butterflies}} + imag);
     }
     {{butterfly}}(v);
+    FETCH({{fetches}})
 #pragma unroll
     for (int q = 1; q < {{radix}}; ++q) {
         const {{vector}} x = v[q].x * w[2 * q - 2] - v[q].y * w[2 * q - 1];
@@ -21,10 +22,10 @@ for (int at = 0; at < {{butterflies}}; at += {{lanes}}) {
 #pragma unroll
         for (int block = 0; block < {{radix}}; block += {{lanes}}) {
             const int q = block < {{radix}} - {{lanes}} ? block : {{radix}} - {{lanes}};
-            {{vector}} t[{{lanes}}], swapped;
+            {{vector}} t[{{lanes}}];
 #pragma unroll
             for (int e = 0; e < {{lanes}}; ++e) t[e] = part == 0 ? v[q + e].x : v[q + e].y;
-            {{transpose}}
+            transpose_{{vector}}(t);
 #pragma unroll
             for (int e = 0; e < {{lanes}}; ++e)
                 *(unaligned_{{vector}}*)({{to}} + {{radix}} * (p + e) + q + part * imag) = t[e];

@@ -1,18 +1,17 @@
-// Parts the real from the imaginary, a vector at a time.
+// Parts the real from the imaginary of a lone row.
 {
-    enum { count = {{length}} * width, whole = count / {{lanes}} * {{lanes}} };
-    for (int at = 0; at < whole; at += {{lanes}}) {
-        real reals[{{lanes}}], imags[{{lanes}}];
-#pragma unroll
-        for (int e = 0; e < {{lanes}}; ++e) {
-            const cplx value = LOAD(ROW_OF(at, e), ELEMENT_OF(at, e));
-            reals[e] = value.x, imags[e] = value.y;
-        }
-        *(unaligned_{{vector}}*)({{to}} + at) = *(unaligned_{{vector}}*)reals;
-        *(unaligned_{{vector}}*)({{to}} + at + imag) = *(unaligned_{{vector}}*)imags;
+    enum { whole = {{length}} / lanes * lanes };
+#pragma nounroll
+    for (int k = 0; k < whole; k += lanes) {
+        vector_t a, b;
+        GET_RUN(a, 0, k, 0)
+        GET_RUN(b, 0, k + run, 0)
+        *(vector_t*)({{to}} + k) = (vector_t)(a.even, b.even);
+        *(vector_t*)({{to}} + k + imag) = (vector_t)(a.odd, b.odd);
     }
-    for (int at = whole; at < count; ++at) {
-        const cplx value = LOAD(ROW_OF(at, 0), ELEMENT_OF(at, 0));
-        {{to}}[at] = value.x, {{to}}[at + imag] = value.y;
+#pragma nounroll
+    for (int k = whole; k < {{length}}; ++k) {
+        const cplx value = LOAD(0, k);
+        {{to}}[k] = value.x, {{to}}[k + imag] = value.y;
     }
 }

@@ -13,6 +13,7 @@ for (int p = 0; p < {{butterflies}}; ++p) {
             v[q].y = *(const unaligned_{{vector}}*)(from + q * {{stride}} * {{butterflies}} + imag);
         }
         {{butterfly}}(v);
+        FETCH({{fetches}})
 #pragma unroll
         for (int q = 0; q < {{radix}}; ++q) {
             const bool plain = q == 0 || {{butterflies}} == 1;

@@ -1,12 +1,11 @@
 {
-    enum { count = {{length}} * width, whole = count / {{lanes}} * {{lanes}} };
-    for (int at = 0; at < whole; at += {{lanes}}) {
-        real reals[{{lanes}}], imags[{{lanes}}];
-        *(unaligned_{{vector}}*)reals = *(unaligned_{{vector}}*)({{from}} + at);
-        *(unaligned_{{vector}}*)imags = *(unaligned_{{vector}}*)({{from}} + at + imag);
-#pragma unroll
-        for (int e = 0; e < {{lanes}}; ++e) STORE(ROW_OF(at, e), ELEMENT_OF(at, e), ((cplx)(reals[e], imags[e])));
+    enum { whole = {{length}} / lanes * lanes };
+#pragma nounroll
+    for (int k = 0; k < whole; k += lanes) {
+        const vector_t x = *(vector_t*)({{from}} + k), y = *(vector_t*)({{from}} + k + imag);
+        PUT_RUN({{low}}, 0, k, 0)
+        PUT_RUN({{high}}, 0, k + run, 0)
     }
-    for (int at = whole; at < count; ++at)
-        STORE(ROW_OF(at, 0), ELEMENT_OF(at, 0), ((cplx)({{from}}[at], {{from}}[at + imag])));
+#pragma nounroll
+    for (int k = whole; k < {{length}}; ++k) STORE(0, k, ((cplx)({{from}}[k], {{from}}[k + imag])));
 }

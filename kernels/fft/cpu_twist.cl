@@ -1,28 +1,23 @@
 // Between two passes, element k of column c turns by root(k c): a coarse root times a fine one.
 {
-    enum { fine_count = 16 };
-    real fine_x[fine_count][width], fine_y[fine_count][width], coarse_x[width], coarse_y[width];
+    enum { fine_count = 16, coarse = fine_count };
+    real roots_x[fine_count + 1][width] __attribute__((aligned(64)));
+    real roots_y[fine_count + 1][width] __attribute__((aligned(64)));
     {{integer}} column[width];
-    for (int row = 0; row < width; ++row) column[row] = {{column}};
+    for (int row = first_row; row < first_row + width; ++row) column[row - first_row] = {{column}};
+#pragma nounroll
     for (int k = 0; k < {{length}}; ++k) {
-        if (k < fine_count) {
-            for (int row = 0; row < width; ++row) {
-                const cplx w = {{root}}(column[row] * k);
-                fine_x[k][row] = w.x, fine_y[k][row] = w.y;
+        if (k < fine_count || k % fine_count == 0) {
+#pragma nounroll
+            for (int e = 0; e < width; ++e) {
+                const cplx w = {{root}}(column[e] * k);
+                roots_x[min(k, (int)coarse)][e] = w.x, roots_y[min(k, (int)coarse)][e] = w.y;
             }
         }
-        if (k % fine_count == 0) {
-            for (int row = 0; row < width; ++row) {
-                const cplx w = {{root}}(column[row] * k);
-                coarse_x[row] = w.x, coarse_y[row] = w.y;
-            }
-        }
-        real* const v = {{data}} + k * width;
-        for (int row = 0; row < width; ++row) {
-            const real fx = fine_x[k % fine_count][row], fy = fine_y[k % fine_count][row];
-            const real wx = coarse_x[row] * fx - coarse_y[row] * fy, wy = coarse_x[row] * fy + coarse_y[row] * fx;
-            const real x = v[row], y = v[row + imag];
-            v[row] = x * wx - y * wy, v[row + imag] = x * wy + y * wx;
-        }
+        const across_t *const x = (across_t*)roots_x, *const y = (across_t*)roots_y;
+        const int c = k < fine_count ? 0 : coarse, f = k % fine_count;
+        const across_t wx = x[c] * x[f] - y[c] * y[f], wy = x[c] * y[f] + y[c] * x[f];
+        const across_t vx = RE({{data}}, k), vy = IM({{data}}, k);
+        RE({{data}}, k) = vx * wx - vy * wy, IM({{data}}, k) = vx * wy + vy * wx;
     }
 }

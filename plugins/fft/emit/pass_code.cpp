@@ -2,6 +2,7 @@
 // the scratch buffer. The last reads rows and writes columns, which undoes the digit reversal.
 #include "emit/pass_code.hpp"
 
+#include "emit/cpu_runs.hpp"
 #include "kernels.hpp"
 
 namespace fft {
@@ -31,13 +32,17 @@ class PassWriter {
         const TileCode code =
             tile_.vector != 0 ? cpu_tile_code(tile_, twist) : gpu_tile_code(tile_, twist, false);
         const int64_t exchange_bytes = ceil_div(code.local_bytes, 16) * 16;
-        const auto access = render(kernels::pass_access, {{"description", describe(tile_)},
-                                                          {"pass", name_},
-                                                          {"slab", slab},
-                                                          {"column", column},
-                                                          {"inner", t_.inner},
-                                                          {"load", load()},
-                                                          {"store", store()}});
+        auto access = render(kernels::pass_access, {{"description", describe(tile_)},
+                                                    {"pass", name_},
+                                                    {"slab", slab},
+                                                    {"column", column},
+                                                    {"inner", t_.inner},
+                                                    {"load", load()},
+                                                    {"store", store()}});
+        if (tile_.vector != 0) {
+            access += cpu_runs(t_, tile_, {name_, first_, last_, slab, column, between(), stride_},
+                               hooks_);
+        }
         return {cat(code.declarations,
                     tile_.twist != 0 ? root_macro(twist.root, t_.real, tile_.twist) : "", macros_,
                     access, tile(code.body, group_items)),
@@ -83,6 +88,22 @@ class PassWriter {
                    stride_, ") + (clw_index)k * ", stride_, ')');
     }
 
+    // A CPU's vectors lie along the last axis of a view, so that axis has all the columns or none.
+    [[nodiscard]] Shape view(int64_t elements) const {
+        if (tile_.vector == 0) {
+            return {t_.outer, elements, others_, t_.inner};
+        }
+        return tile_.columns_out ? Shape{t_.outer, elements, tile_.columns}
+                                 : Shape{t_.outer, elements};
+    }
+
+    [[nodiscard]] std::string place(const char* k) const {
+        return cat("o, ", k,
+                   tile_.vector == 0   ? ", other, inside"
+                   : tile_.columns_out ? ", c"
+                                       : "");
+    }
+
     [[nodiscard]] std::string loaded(const std::string& coordinates) const {
         return converted(cat("load0(", coordinates, ')'), t_.input, t_.complex());
     }
@@ -102,18 +123,18 @@ class PassWriter {
                                                 {"mirror", loaded("o, mirror, inside")}});
         }
         if (!tile_.signal.is_paired() || tile_.signal.kind != Kind::from_real) {
-            hooks_.push_back(load_hook(0, {t_.outer, elements, others_, t_.inner}));
-            return cat("const cplx x = ", loaded("o, k, other, inside"), ";\nreturn ",
-                       entering(t_, "x", "k"), ';');
+            hooks_.push_back(load_hook(0, view(elements)));
+            return cat("const cplx x = ", loaded(place("k")), ";\nreturn ", entering(t_, "x", "k"),
+                       ';');
         }
-        if (tile_.columns == 1) {
+        if (tile_.columns == 1 && tile_.vector == 0) {
             hooks_.push_back(load_hook(0, {t_.outer, 2 * elements}, 2));
             return cat(opencl_type(t_.input),
                        " x[2];\nload0_wide(o, 2 * k, x);\nreturn (cplx)((real)x[0], (real)x[1]);");
         }
-        hooks_.push_back(load_hook(0, {t_.outer, 2 * elements, others_, t_.inner}));
-        return "return (cplx)((real)load0(o, 2 * k, other, inside), (real)load0(o, 2 * k + 1, "
-               "other, inside));";
+        hooks_.push_back(load_hook(0, view(2 * elements)));
+        return cat("return (cplx)((real)load0(", place("2 * k"), "), (real)load0(",
+                   place("2 * k + 1"), "));");
     }
 
     std::string store() {
@@ -134,12 +155,15 @@ class PassWriter {
                                                 {"length", signal.length}});
         }
         if (!signal.is_paired() || signal.kind != Kind::to_real) {
-            hooks_.push_back(store_hook(
-                0, {t_.outer, (is_alone() ? signal : tile_.signal).outputs(), others_, t_.inner}));
-            return cat("store0(o, k, other, inside, y", signal.kind == Kind::to_real ? ".x" : "",
+            hooks_.push_back(store_hook(0, view((is_alone() ? signal : tile_.signal).outputs())));
+            return cat("store0(", place("k"), ", y", signal.kind == Kind::to_real ? ".x" : "",
                        ");");
         }
         const auto pair = cat("const clw_index at = 2 * ((clw_index)k * ", others_, " + other);\n");
+        if (t_.inner == 1 && tile_.vector != 0) {
+            hooks_.push_back(store_hook(0, {t_.outer, signal.length}));
+            return pair + "store0(o, at, y.x);\nstore0(o, at + 1, y.y);";
+        }
         if (t_.inner == 1) {
             hooks_.push_back(store_hook(0, {t_.outer, signal.length}, 2));
             return pair + "const real parts[2] = {y.x, y.y};\nstore0_wide(o, at, parts);";
@@ -181,10 +205,13 @@ std::string entering(const Transform& transform, const std::string& value, const
     return cat("(cplx)(", value, ".x, ", ignored, '-', value, ".y)");
 }
 
-std::string leaving(const Transform& transform, const std::string& value) {
+double result_scale(const Transform& transform) {
     const Signal& signal = transform.signal;
-    const double scale =
-        transform.scale * (signal.kind == Kind::from_real && signal.is_paired() ? 0.5 : 1);
+    return transform.scale * (signal.kind == Kind::from_real && signal.is_paired() ? 0.5 : 1);
+}
+
+std::string leaving(const Transform& transform, const std::string& value) {
+    const double scale = result_scale(transform);
     const auto times = scale == 1 ? "" : " * " + literal(transform.real, scale);
     // NVIDIA's compiler would merge a bare product with the next stage's sum. Subtracting from zero
     // also conjugates without making a negative zero.

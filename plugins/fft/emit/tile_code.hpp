@@ -30,6 +30,9 @@ TileCode cpu_tile_code(const Tile& tile, const Twist& twist);
 /// The expression that makes a loaded complex `value`, element `k`, the forward transform's input.
 std::string entering(const Transform& transform, const std::string& value, const std::string& k);
 
+/// What the forward transform's output is multiplied by.
+double result_scale(const Transform& transform);
+
 /// The expression that makes the forward transform's output `value` the result.
 std::string leaving(const Transform& transform, const std::string& value);
 

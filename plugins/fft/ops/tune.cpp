@@ -28,7 +28,7 @@ Choices choices_for(const Plan& plan, const Device& device) {
     const bool tiled = plan.passes.front().columns_out;
     if (device.kind == CLW_DEVICE_CPU) {
         return combined(
-            {{"", "points=4", "points=16"}, {"", "segment=128", "segment=256", "passes=2"}});
+            {{"", "points=8", "points=16"}, {"", "segment=128", "segment=1024", "passes=2"}});
     }
     if (!tiled) {
         return combined({{"", "points=8", "points=16", "points=32"},

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace fft {
 namespace {
@@ -154,14 +155,18 @@ Factors cpu_radices(int64_t n, int64_t largest, int64_t first) {
                                                                                 : *(enough - 1));
         n /= radices.back();
     }
-    while (n > 1) {
-        const Factors all = divisors(n);
-        int64_t radix = std::max(all[1], *(std::ranges::upper_bound(all, largest) - 1));
-        radix =
-            n == 2 * radix && radix % 2 == 0 && radix > 4 ? radix / 2 : radix; // 4 * 4, not 8 * 2
-        radices.push_back(radix);
-        n /= radix;
+    // The fewest stages, as even as they can be. A prime above `largest` is a stage of its own.
+    Factors allowed = divisors(n);
+    std::erase_if(allowed,
+                  [&](int64_t r) { return r == 1 || (r > largest && divisors(r).size() > 2); });
+    const auto sum = [](const Factors& all) { return std::reduce(all.begin(), all.end()); };
+    std::optional<Factors> best;
+    for (size_t count = 0; !best; ++count) {
+        Factors chosen;
+        each_factorisation(n, allowed, count, chosen,
+                           [&] { best = !best || sum(chosen) < sum(*best) ? chosen : *best; });
     }
+    radices.insert(radices.end(), best->begin(), best->end());
     return radices;
 }
 

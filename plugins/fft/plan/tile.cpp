@@ -7,6 +7,12 @@ namespace {
 constexpr int64_t gpu_tile_bytes = 128 << 10;
 // A row that leaves fewer to work in spills a little, which still beats a second pass.
 constexpr int64_t nvidia_row_bytes = 160 << 10;
+// Two copies of a CPU's group of rows fit its first cache.
+constexpr int64_t cpu_group_bytes = 20 << 10;
+// Enough to pay for starting a work-group.
+constexpr int64_t cpu_least_tile_bytes = 8 << 10;
+// Columns move at nearly the speed of a copy where so many bytes lie side by side.
+constexpr int64_t cpu_segment_bytes = 512;
 
 class Shaper {
   public:
@@ -42,20 +48,34 @@ class Shaper {
         return plain_row && device_.nvidia_capability != 0 ? nvidia_row_bytes : gpu_tile_bytes;
     }
 
+    // Puts columns, and short rows, across the vectors.
+    void widen_for_cpu(Tile& tile, int64_t row_bytes) const {
+        const int64_t widest = std::min<int64_t>(device_.vector_bytes, 64) / size_of(tile.real);
+        const int64_t room = tile.columns_out ? settings_.cpu_tile_bytes : cpu_group_bytes;
+        const int64_t most_rows = room / row_bytes;
+        // A row that is whole squares of vectors turns them by itself at less cost.
+        const bool is_square = tile.padded > 128 && tile.padded % (tile.vector * tile.vector) == 0;
+        if (most_rows < tile.vector || (!tile.columns_out && (is_square || needs_.lanes != 0))) {
+            return;
+        }
+        tile.vector = most_rows >= (tile.columns_out ? 2 : 1) * widest ? widest : tile.vector;
+        const int64_t segment =
+            tile.columns_out ? settings_.segment_bytes.value_or(cpu_segment_bytes) : 0;
+        const int64_t wanted = std::max(cpu_least_tile_bytes / row_bytes,
+                                        segment / column_bytes(tile.signal, tile.real));
+        tile.width = power_below(std::max(std::min(wanted, most_rows / 2), tile.vector));
+    }
+
     bool shape_for_cpu(Tile& tile) const {
+        // A lone row gains nothing from wider vectors, which cost more to transpose.
         tile.vector = std::min<int64_t>(device_.vector_bytes, 32) / size_of(tile.real);
         const int64_t row_bytes = tile.padded * value_bytes_;
-        if (tile.columns_out || (needs_.lanes == 0 && tile.padded < tile.vector * tile.vector)) {
-            // One cache line of each row measures faster than two, by up to a factor of two.
-            const int64_t wanted = power_below(std::max(settings_.segment_bytes.value_or(64) /
-                                                            column_bytes(tile.signal, tile.real),
-                                                        tile.vector));
-            tile.width = row_bytes * wanted <= settings_.cpu_tile_bytes ? wanted : tile.vector;
-            tile.width = row_bytes * tile.width <= settings_.cpu_tile_bytes ? tile.width : 1;
-        }
-        tile.schedule.radices =
-            cpu_radices(tile.padded, std::clamp<int64_t>(settings_.most_points.value_or(8), 2, 32),
-                        tile.width == 1 ? tile.vector : 1);
+        widen_for_cpu(tile, row_bytes);
+        // AVX-512 has twice the registers.
+        const int64_t radix = tile.width > 1 && device_.vector_bytes >= 64 ? 16 : 8;
+        tile.schedule.radices = cpu_radices(
+            tile.padded, std::clamp<int64_t>(settings_.most_points.value_or(radix), 2, 32),
+            tile.width == 1 ? tile.vector : 1);
         tile.schedule.cost =
             static_cast<double>(tile.padded * (std::ssize(tile.schedule.radices) + 1));
         return row_bytes <= settings_.cpu_tile_bytes;

@@ -1,0 +1,7 @@
+#ifndef FFT_TRANSPOSE_{{vector}}
+#define FFT_TRANSPOSE_{{vector}}
+CLW_INLINE void transpose_{{vector}}({{vector}}* t) {
+    {{vector}} swapped;
+    {{swaps}}
+}
+#endif
