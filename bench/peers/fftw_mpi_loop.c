@@ -36,7 +36,9 @@ int main(int argc, char** argv) {
         }
         fftwf_execute(forward);
         for (ptrdiff_t k = 0; k < transposed_planes * n * n; ++k) {
-            spectrum[k] = CMPLXF(-scale * cimagf(spectrum[k]), scale * crealf(spectrum[k]));
+            /* CMPLXF, which glibc defines only for GCC. */
+            spectrum[k] =
+                __builtin_complex(-scale * cimagf(spectrum[k]), scale * crealf(spectrum[k]));
         }
         fftwf_execute(inverse);
     }
