@@ -1,10 +1,10 @@
 """A CPU's kernels keep their tiles on the stack, whose size is the user's choice."""
 
-import json
 import resource
 
 import numpy as np
 import pytest
+from chunks import needs_a_cpu
 from compare import random_array, relative_error
 from fftw import tolerance
 
@@ -16,9 +16,8 @@ def with_stack(kibibytes):
 
 
 @pytest.fixture(autouse=True)
-def needs_a_cpu(clweave):
-    if all(device["type"] != "cpu" for device in json.loads(clweave("devices", "--json").stdout)):
-        pytest.skip("needs a CPU device")
+def on_a_cpu(clweave):
+    needs_a_cpu(clweave)
 
 
 def test_a_row_whose_two_copies_would_fill_the_stack(clweave):

@@ -1,5 +1,6 @@
 """What the tests of chunks, devices, ranks and checkpoints share."""
 
+import json
 import os
 import shutil
 import sys
@@ -87,6 +88,11 @@ def run_cut_and_whole(clweave, stages, chunks=0, memory=0, **inputs):
 def needs_pocl(clweave):
     if "Portable Computing Language" not in clweave("devices").stdout:
         pytest.skip("needs PoCL")
+
+
+def needs_a_cpu(clweave):
+    if all(device["type"] != "cpu" for device in json.loads(clweave("devices", "--json").stdout)):
+        pytest.skip("needs a CPU device")
 
 
 def cpu_devices(clweave, count):

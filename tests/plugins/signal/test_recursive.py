@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.signal
-from chunks import cpu_devices, long_test, run_cut_and_whole, same_bits, shares
+from chunks import cpu_devices, long_test, needs_a_cpu, run_cut_and_whole, same_bits, shares
 from compare import random_array, relative_error
 
 # SciPy's own float32 result for this one errs by 4e-3.
@@ -46,6 +46,7 @@ def test_complex_data_along_a_middle_axis(each_shape):
 
 
 def test_many_rows_of_integers_take_one_pass_with_their_neighbours(clweave):
+    needs_a_cpu(clweave)
     x = random_array((301, 700), "int16")
     stages = ["op: map, in: x, expr: x / 8, id: scaled", "op: sosfilt, in: [scaled, sos]"]
     got = clweave.run([*stages, "op: map, expr: abs(x)"], flags=["--devices", "cpu"], x=x, sos=WIDE)
