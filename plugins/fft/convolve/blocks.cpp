@@ -4,32 +4,45 @@
 
 #include "plan/tile.hpp"
 
+#include <map>
+#include <numeric>
+
 namespace fft {
 namespace {
 
-// Each block yields length - taps + 1 outputs, and one too long for the chip takes further passes.
-// One too long for the device, beside the filter, goes through the host several times.
-int64_t block_length(int64_t outputs, int64_t taps, Dtype dtype, const Device& device) {
-    int64_t best = 0;
-    double least = INFINITY;
-    const int64_t shortest = power_above(taps);
-    const int64_t longest = power_above(outputs + taps - 1);
-    for (int64_t length = shortest; length <= longest; length *= 2) {
-        Transform block{{is_complex(dtype) ? Kind::complex : Kind::from_real, length}};
-        block.real = real_of(dtype);
-        const double on_chip = length * size_of(dtype) > 16 << 10 ? 1.25 : 1;
-        const double on_device = plan_row(block, device, 0) ? on_chip : 3;
-        const double passes = holds_line(device, block, 1) ? on_device : 30;
-        // Among many blocks the last one's waste is left out, so that long signals agree.
-        const double blocks = static_cast<double>(outputs) / static_cast<double>(length - taps + 1);
-        const double cost = (blocks > 4 ? blocks : std::ceil(blocks)) *
-                            static_cast<double>(length) * passes * (std::log2(length) + 10);
-        if (cost < least) {
-            least = cost;
-            best = length;
-        }
+constexpr int64_t few_lines = 8;
+
+// The work of a block. One too long for the chip takes further passes, and one too long for the
+// device, beside the filter, goes through the host several times.
+double block_cost(int64_t length, Dtype dtype, const Device& device) {
+    Transform block{{is_complex(dtype) ? Kind::complex : Kind::from_real, length}};
+    block.real = real_of(dtype);
+    const double on_chip = length * size_of(dtype) > 16 << 10 ? 1.25 : 1;
+    const double off_chip = length > 1 << 18 ? 3.6 : 3; // whether it outgrows the caches too
+    const double on_device = plan_row(block, device, 0) ? on_chip : off_chip;
+    const double passes = holds_line(device, block, 1) ? on_device : 30;
+    return static_cast<double>(length) * passes * (std::log2(length) + 10);
+}
+
+// Each block yields length - taps + 1 of a line's outputs. Lines of any length get the blocks of an
+// endless one, and so its programs, unless shorter blocks save much work.
+int64_t block_length(int64_t lines, int64_t outputs, int64_t taps, Dtype dtype,
+                     const Device& device) {
+    constexpr int64_t longest_in_taps = 64;
+    constexpr int64_t few_points = 1 << 19;
+    std::map<int64_t, double> endless; // for each length, the cost of an output
+    std::map<int64_t, double> actual;  // and of the line
+    for (int64_t length = power_above(taps); length / longest_in_taps < taps; length *= 2) {
+        const double cost = block_cost(length, dtype, device);
+        endless[length] = cost / static_cast<double>(length - taps + 1);
+        actual[length] = cost * static_cast<double>(ceil_div(outputs, length - taps + 1));
     }
-    return best;
+    const auto cheapest = [](const auto& costs) {
+        return *std::ranges::min_element(costs, {}, [](const auto& entry) { return entry.second; });
+    };
+    const int64_t usual = cheapest(endless).first;
+    const auto [fitted, least] = cheapest(actual);
+    return usual <= few_points / lines || least > 0.85 * actual[usual] ? usual : fitted;
 }
 
 // A stream's blocks cannot depend on where it ends. Short ones keep the delay low.
@@ -43,60 +56,101 @@ class OverlapSave {
   public:
     OverlapSave(Subgraph& graph, const Filtering& job, bool streamed)
         : graph_(graph), job_(job), overlaps_(merged(job.overlaps)),
-          axes_(convolved_axes(overlaps_)) {
-        // A small job takes less time than building a program, so it gets a long signal's blocks.
-        constexpr int64_t small_job = 1 << 16;
-        const int64_t results = element_count(shape_of(overlaps_, &Overlap::count));
+          axes_(convolved_axes(overlaps_)), cuts_taps_(!streamed && has_long_taps()) {
         for (const int64_t axis : axes_) {
             const Overlap& own = overlaps_[axis];
-            const int64_t outputs = axes_.size() == 1 && own.taps < own.count
-                                        ? std::max(own.count, small_job / (results / own.count))
-                                        : own.count;
-            sizes_.push_back(streamed ? streamed_block_length(own.taps)
-                                      : block_length(outputs, own.taps, job.dtype, graph.device()));
+            const auto [outputs, taps] =
+                cuts_taps_ ? std::pair(own.taps, own.count) : std::pair(own.count, own.taps);
+            sizes_.push_back(
+                streamed ? streamed_block_length(taps)
+                         : block_length(lines(own), outputs, taps, job.dtype, graph.device()));
         }
     }
 
     Array result() {
-        const Array filter = forward(taps_block(), 1 / static_cast<double>(element_count(sizes_)));
-        const Array spectra =
-            graph_.add("map", {forward(signal_blocks(), 1), filter}, options({{"expr", "x * y"}}));
-        return reshaped(graph_, joined(backward(spectra)),
+        return reshaped(graph_, cuts_taps_ ? by_parts_of_taps() : by_blocks_of_results(),
                         shape_of(job_.overlaps, &Overlap::count));
     }
 
   private:
+    [[nodiscard]] int64_t lines(const Overlap& along) const {
+        return element_count(shape_of(overlaps_, &Overlap::count)) / along.count;
+    }
+
+    // As in the correlation of two recordings at a few lags. Many lines of taps that fit on chip
+    // are faster whole, in one kernel.
+    [[nodiscard]] bool has_long_taps() const {
+        const Overlap& own = overlaps_[axes_[0]];
+        return axes_.size() == 1 && own.taps / 4 >= own.count &&
+               own.taps > (lines(own) <= few_lines ? 2048 : 16384);
+    }
+
+    [[nodiscard]] double scale() const { return 1 / static_cast<double>(element_count(sizes_)); }
+
+    Array by_blocks_of_results() {
+        const Array filter = forward(cut(taps(job_.correlates), sizes_, Shape(axes_.size(), 1),
+                                         sizes_, Shape(axes_.size()), job_.correlates),
+                                     scale());
+        Shape blocks;
+        Shape hops;
+        for (size_t k = 0; k < axes_.size(); ++k) {
+            blocks.push_back(ceil_div(overlaps_[axes_[k]].count, hop(k)));
+            hops.push_back(hop(k));
+        }
+        return joined(backward(graph_.add("map", {forward(signal_blocks(blocks, hops), 1), filter},
+                                          options({{"expr", "x * y"}}))));
+    }
+
+    // Correlates each part of the taps with the samples that it meets, and adds up their spectra.
+    // The transforms' length then follows from the count of results, and not from that of the taps.
+    Array by_parts_of_taps() {
+        const int64_t axis = axes_[0];
+        const Overlap& own = overlaps_[axis];
+        const Shape part{sizes_[0] - own.count + 1};
+        // Over more parts than this, the sum joins their kernel. Empty ones get a few lines there.
+        constexpr int64_t fewest_parts = 65;
+        const Shape parts{
+            std::max(ceil_div(own.taps, part[0]), lines(own) <= few_lines ? fewest_parts : 1)};
+        const Array pieces = cut(taps(!job_.correlates), part, parts, part, {0}, !job_.correlates);
+        const Array filters =
+            forward(resized(graph_, pieces, overlaps_.size(), sizes_[0]), scale());
+        Array x = graph_.add("map", {forward(signal_blocks(parts, part), 1), filters},
+                             options({{"expr", "x * conj(y)"}}));
+        x = graph_.add("reduce", {x}, options({{"axis", axis}, {"keepdims", true}}));
+        x = resized(graph_, backward(x), overlaps_.size(), own.count);
+        Shape order(overlaps_.size());
+        std::iota(order.begin(), order.end(), 0);
+        order.insert(order.begin() + axis, std::ssize(overlaps_));
+        return graph_.add("transpose", {x}, options({{"axes", order}}));
+    }
+
     [[nodiscard]] int64_t hop(size_t k) const { return sizes_[k] - overlaps_[axes_[k]].taps + 1; }
 
-    Array cut(Array x, const Shape& blocks, const Shape& hops, const Shape& before, bool reversed) {
+    Array cut(Array x, const Shape& sizes, const Shape& blocks, const Shape& hops,
+              const Shape& before, bool reversed) {
         return graph_.add("convolve_cut", {x},
                           options({{"axes", axes_},
-                                   {"sizes", sizes_},
+                                   {"sizes", sizes},
                                    {"blocks", blocks},
                                    {"hops", hops},
                                    {"before", before},
                                    {"reversed", reversed}}));
     }
 
-    Array taps_block() {
-        Array taps = reshaped(graph_, job_.taps, shape_of(overlaps_, &Overlap::taps));
-        if (job_.correlates && is_complex(graph_.type(taps).dtype)) {
-            taps = graph_.add("map", {taps}, options({{"expr", "conj(x)"}}));
-        }
-        return cut(taps, Shape(axes_.size(), 1), sizes_, Shape(axes_.size()), job_.correlates);
+    Array taps(bool conjugated) {
+        const Array x = reshaped(graph_, job_.taps, shape_of(overlaps_, &Overlap::taps));
+        return conjugated && is_complex(graph_.type(x).dtype)
+                   ? graph_.add("map", {x}, options({{"expr", "conj(x)"}}))
+                   : x;
     }
 
-    Array signal_blocks() {
-        Shape blocks;
-        Shape hops;
+    Array signal_blocks(const Shape& blocks, const Shape& hops) {
         Shape before;
-        for (size_t k = 0; k < axes_.size(); ++k) {
-            blocks.push_back(ceil_div(overlaps_[axes_[k]].count, hop(k)));
-            hops.push_back(hop(k));
-            before.push_back(overlaps_[axes_[k]].history());
+        for (const int64_t axis : axes_) {
+            before.push_back(overlaps_[axis].history());
         }
         const Array signal = reshaped(graph_, job_.signal, shape_of(overlaps_, &Overlap::length));
-        return cut(signal, blocks, hops, before, false);
+        return cut(signal, sizes_, blocks, hops, before, false);
     }
 
     // The last of a block's axes is the one that may be real.
@@ -149,6 +203,7 @@ class OverlapSave {
     const Filtering& job_;
     Overlaps overlaps_;
     Shape axes_;
+    bool cuts_taps_;
     Shape sizes_; ///< of a block, along each of the axes
 };
 

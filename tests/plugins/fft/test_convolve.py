@@ -143,3 +143,19 @@ def test_an_empty_input_gives_an_empty_result(clweave, signal, taps, shape):
 def test_bad_options_are_refused(clweave, taps, options, message):
     said = clweave.refusal([stage(**options)], x=np.zeros((3, 9)), h=np.zeros(taps))
     assert message in said and "job.yaml:4:" in said
+
+
+@pytest.mark.parametrize(
+    ("op", "signal", "taps", "mode", "axis", "dtype"),
+    cases(
+        [("convolve", (5030, 2), (5001, 1), "valid", 0, "complex64")],
+        [
+            ("correlate", (2, 5030), (1, 5001), "valid", 1, "complex64"),
+            ("correlate", (1, 4000), (3, 4100), "valid", 1, "float32"),
+            ("convolve", (9, 300), (1, 20_001), "same", 1, "float64"),
+        ],
+    ),
+)
+def test_long_taps_with_few_results(each_shape, op, signal, taps, mode, axis, dtype):
+    x, h = random_array(signal, dtype), random_array(taps, dtype, seed=1)
+    check(each_shape, op, x, h, mode, [axis], "fft")
