@@ -5,6 +5,8 @@
 
 #include <clweave/sdk/suggest.hpp>
 
+#include <bit>
+
 namespace clweave {
 namespace {
 
@@ -36,7 +38,9 @@ class Translator {
         }
         if (is_floating(result.dtype) && is_integer(dtype)) {
             if (result.constant && result.constant->whole) {
+                const bool is_argument = result.is_argument;
                 result = writer_.constant(Number::of(*result.constant->whole));
+                result.is_argument = is_argument;
             } else {
                 result = writer_.emit(result, TermWriter::as(result, result.dtype), 0);
                 return {dtype, writer_.finish(saturated(result.code, result.dtype, dtype)),
@@ -86,8 +90,10 @@ class Translator {
             const bool unary = operands.size() == 1;
             if (const auto folded =
                     unary ? fold_constants(node.text, *a) : fold_constants(node.text, *a, *b)) {
-                return writer_.constant(*folded,
-                                        unary && node.text == "-" && operands[0].is_literal);
+                Term term =
+                    writer_.constant(*folded, unary && node.text == "-" && operands[0].is_literal);
+                term.is_argument = operands.front().is_argument || operands.back().is_argument;
+                return term;
             }
         }
         const auto applied = [&](const std::vector<Term>& terms) {
@@ -106,6 +112,14 @@ class Translator {
 
     static Term index(const std::string& name) {
         return {Dtype::int64, true, cat("((long)", name, ')')};
+    }
+
+    // A short axis is likely one of channels, and a power of two has the faster arithmetic.
+    [[nodiscard]] Term length(int64_t n) const {
+        constexpr int64_t few_channels = 32;
+        Term term = writer_.constant(Number::of(Int128{n}));
+        term.is_argument = n > few_channels && !std::has_single_bit(static_cast<uint64_t>(n));
+        return term;
     }
 
     Term lookup(const std::string& name) {
@@ -127,9 +141,7 @@ class Translator {
             if (name == known.emplace_back(cat('n', axis))) {
                 lengths_ |= 1U << axis;
                 // With an unknown length only the type counts: the stage is typed again later.
-                return output.shape[axis] == unknown
-                           ? index("i")
-                           : writer_.constant(Number::of(Int128{output.shape[axis]}));
+                return output.shape[axis] == unknown ? index("i") : length(output.shape[axis]);
             }
         }
         if (name == "i") {

@@ -114,7 +114,16 @@ Term division_or_shift(TermWriter& w, const std::string& op, const Term& a, cons
     const char* shifter = op == "<<" ? "shift_left" : "shift_right";
     const char* divider = op == "%" ? "remainder" : "floor_divide";
     const auto arguments = cat(TermWriter::as(a, t), ", ", TermWriter::as(b, t));
-    return w.emit(type, w.math(shift ? shifter : divider, t, arguments), shift ? 2 : 20);
+    auto code = w.math(shift ? shifter : divider, t, arguments);
+    // The host divides an index by a length as fast as by a constant.
+    if (const Int128 length = b.is_argument ? b.constant->whole.value_or(0) : 0;
+        !shift && is_integer(t) && length > 0 && length < 1 << 30) {
+        const auto x = TermWriter::as(a, t);
+        code = cat("(ulong)", x, " <= INT_MAX ? (", opencl_type(t), ")clw_index_",
+                   op == "%" ? "remainder(" : "quotient(", static_cast<int64_t>(length), ", ", x,
+                   ") : ", code);
+    }
+    return w.emit(type, code, shift ? 2 : 20);
 }
 
 Term bitwise(TermWriter& w, const std::string& op, const Term& a, const Term& b) {

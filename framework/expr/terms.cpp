@@ -3,6 +3,7 @@
 #include "core/template.hpp"
 #include "kernels.hpp"
 
+#include <bit>
 #include <numbers>
 
 namespace clweave {
@@ -15,14 +16,39 @@ Number::Kind kind_of(Dtype dtype) {
     return dtype == Dtype::boolean ? Number::boolean : Number::integer;
 }
 
-std::string integer_literal(Int128 n, Dtype dtype) {
+// The bits travel in halves, since a clw_length may have only 32.
+std::string argument_text(uint64_t bits, Dtype dtype) {
+    const auto half = [&](int shift) {
+        return cat("(uint)clw_length(", static_cast<int32_t>(bits >> shift), ')');
+    };
+    const auto all = size_of(dtype) == 8 ? cat("upsample(", half(32), ", ", half(0), ')') : half(0);
+    const auto type = opencl_type(dtype);
+    return is_real(dtype) ? cat("as_", type, '(', all, ')') : cat("((", type, ')', all, ')');
+}
+
+std::string floating_text(const Term& term, Dtype dtype, std::complex<double> value) {
+    if (!term.is_argument) {
+        return literal(dtype, value.real(), value.imag());
+    }
+    const auto part = [&](double x) {
+        return argument_text(is_double(dtype) ? std::bit_cast<uint64_t>(x)
+                                              : std::bit_cast<uint32_t>(static_cast<float>(x)),
+                             real_of(dtype));
+    };
+    return is_complex(dtype) ? cat("((", opencl_type(dtype), ")(", part(value.real()), ", ",
+                                   part(value.imag()), "))")
+                             : part(value.real());
+}
+
+std::string integer_text(const Term& term, Int128 n, Dtype dtype) {
     const int64_t bits = 8 * size_of(dtype) - (is_signed(dtype) ? 1 : 0);
     const Int128 least = is_signed(dtype) ? -(Int128{1} << bits) : 0;
     if (n < least || n >= Int128{1} << bits) {
         throw invalid(dtype, " cannot hold the integer ", Number::of(n),
                       "; cast the array to a wider type first, or write a real number");
     }
-    return cat("((", opencl_type(dtype), ')', static_cast<uint64_t>(n), "UL)");
+    return term.is_argument ? argument_text(static_cast<uint64_t>(n), dtype)
+                            : cat("((", opencl_type(dtype), ')', static_cast<uint64_t>(n), "UL)");
 }
 
 std::string constant_as(const Term& term, const Number& number, Dtype dtype) {
@@ -31,7 +57,7 @@ std::string constant_as(const Term& term, const Number& number, Dtype dtype) {
         return number.value != 0.0 ? "((uchar)1)" : "((uchar)0)";
     }
     if (is_integer(dtype)) {
-        return integer_literal(n, dtype);
+        return integer_text(term, n, dtype);
     }
     if (number.kind == Number::integer) {
         const double rounded = is_double(dtype) ? static_cast<double>(n) : static_cast<float>(n);
@@ -39,9 +65,9 @@ std::string constant_as(const Term& term, const Number& number, Dtype dtype) {
             throw invalid(dtype, " cannot hold the integer ", number, " exactly; write ", number,
                           ".0 to round it, or use a wider dtype");
         }
-        return literal(dtype, rounded);
+        return floating_text(term, dtype, rounded);
     }
-    return literal(dtype, number.value.real(), number.value.imag());
+    return floating_text(term, dtype, number.value);
 }
 
 std::string library(Dtype dtype) {

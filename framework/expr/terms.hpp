@@ -20,6 +20,8 @@ struct Term {
     /// int64 array, so a narrower one must not cut it down.
     bool is_picked = false;
     Levels levels;
+    /// A constant that comes from a signal's length. It reaches the kernel as an argument.
+    bool is_argument = false;
 };
 
 constexpr bool is_narrow_integer(Dtype dtype) { return is_integer(dtype) && size_of(dtype) < 8; }

@@ -267,6 +267,9 @@ class Joiner {
         if (is_row) {
             stages.insert(id);
         }
+        if (!options_.in_loop && reduces_a_signal(g_, group.members[0])) {
+            return "chained on chip, each length of signal would need a program of its own";
+        }
         const int64_t held = held_bytes(group, id, is_row);
         if (!is_row && group.chain.lanes > 0) {
             return check_resources(g_, group.chain, held);

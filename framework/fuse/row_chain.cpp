@@ -107,6 +107,19 @@ std::string check_resources(const FormedGraph& graph, const RowChain& chain, int
     return "";
 }
 
+bool reduces_a_signal(const FormedGraph& graph, NodeId stage) {
+    constexpr int64_t longest_frame = 4096;
+    constexpr int64_t most_channels = 8;
+    const Node& node = graph.node(stage);
+    // How many rows a chunk or a stream's block has must not change how they round.
+    if (node.whole || node.streamed || !graph.forms[stage].has_row || !graph.row(stage, 0, 1)) {
+        return false;
+    }
+    const int64_t length = graph.type(node.inputs[0]).shape.back();
+    return length > longest_frame && !std::has_single_bit(static_cast<uint64_t>(length)) &&
+           row_count(graph, stage) <= most_channels && gives_one_value(graph, stage);
+}
+
 // A loop's steps follow one another, so with too few rows to fill a GPU its speed is that of one
 // row. Up to four times the usual lanes then share each row, although that takes more exchanges.
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,

@@ -18,4 +18,7 @@ RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& sta
 /// Why the chain would be slower than its stages apart, or would not fit the device; or "".
 std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes);
 
+/// Whether the stage reduces each of a few long rows, which are likely a recording's channels.
+bool reduces_a_signal(const FormedGraph& graph, NodeId stage);
+
 } // namespace clweave

@@ -231,7 +231,7 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     for (KernelSource& program : command.programs) {
         program.source = assemble(code, program);
     }
-    command.lengths = settle_lengths(command.programs);
+    command.lengths = settle_lengths(command.programs, code.wide_indices);
     return std::move(command);
 }
 

@@ -8,9 +8,13 @@ namespace clweave {
 /// Stands for a length in the host's own index arithmetic, until `settle_lengths` sees it.
 std::string host_length(int64_t length);
 
+/// The same for `index / length` and `index % length`, of an index that is not negative.
+std::string host_quotient(const std::string& index, int64_t length);
+std::string host_remainder(const std::string& index, int64_t length);
+
 /// Makes each clw_length(N) in a command's assembled kernels a last argument of CLW_PARAMS, and
-/// returns their values. Where there is any, the host's lengths become arguments too, unless they
-/// are powers of two that no plugin marked. Elsewhere they are plain numbers, which divide faster.
-std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs);
+/// returns their values. The host's lengths become arguments too, except for powers of two. Short
+/// ones stay plain numbers unless the kernels have a clw_length.
+std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, bool wide_indices);
 
 } // namespace clweave

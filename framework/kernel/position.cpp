@@ -5,11 +5,18 @@
 namespace clweave {
 namespace {
 
-// The lengths of axes from `first` to before `last`, multiplied. A short last axis, such as one of
-// channels, stays a plain number.
-std::string length_of(const Shape& shape, size_t first, size_t last) {
-    const int64_t length = element_count(shape, first, last);
-    return first + 1 == shape.size() && length <= 16 ? cat(length) : host_length(length);
+// A short last axis, such as one of channels, stays a plain number.
+bool is_plain(const Shape& shape, size_t axis) {
+    return axis + 1 == shape.size() && shape[axis] <= 16;
+}
+
+std::string length_of(const Shape& shape, size_t axis) {
+    return is_plain(shape, axis) ? cat(shape[axis]) : host_length(shape[axis]);
+}
+
+// Coordinates are never negative, and unsigned division is the cheaper.
+std::string plain_division(const std::string& index, char symbol, int64_t length) {
+    return cat("(clw_index)((clw_uindex)", index, ' ', symbol, ' ', length, ')');
 }
 
 std::string flatten(const Shape& shape, const std::vector<std::string>& coordinates, size_t first,
@@ -18,27 +25,32 @@ std::string flatten(const Shape& shape, const std::vector<std::string>& coordina
     for (size_t axis = first; axis < last; ++axis) {
         if (shape[axis] != 1) {
             flat = flat.empty() ? coordinates[axis]
-                                : cat('(', flat, " * ", length_of(shape, axis, axis + 1), " + ",
+                                : cat('(', flat, " * ", length_of(shape, axis), " + ",
                                       coordinates[axis], ')');
         }
     }
     return flat.empty() ? "0" : flat;
 }
 
-// Coordinates are never negative, and unsigned division is the cheaper.
 void unflatten(const std::string& flat, const Shape& shape, size_t first, size_t last,
                std::vector<std::string>& coordinates) {
     while (shape[first] == 1 && first + 1 < last) {
         ++first;
     }
     for (size_t axis = first; axis < last; ++axis) {
-        const int64_t stride = element_count(shape, axis + 1, last);
-        const auto steps = cat(stride > 1 ? cat(" / ", length_of(shape, axis + 1, last)) : "",
-                               axis > first ? cat(" % ", length_of(shape, axis, axis + 1)) : "");
-        if (shape[axis] != 1) {
-            coordinates[axis] =
-                steps.empty() ? flat : cat("(clw_index)((clw_uindex)", flat, steps, ')');
+        if (shape[axis] == 1) {
+            continue;
         }
+        std::string index = flat;
+        if (const int64_t stride = element_count(shape, axis + 1, last); stride > 1) {
+            index = is_plain(shape, axis + 1) ? plain_division(index, '/', stride)
+                                              : host_quotient(index, stride);
+        }
+        if (axis > first) {
+            index = is_plain(shape, axis) ? plain_division(index, '%', shape[axis])
+                                          : host_remainder(index, shape[axis]);
+        }
+        coordinates[axis] = index;
     }
 }
 

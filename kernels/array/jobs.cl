@@ -14,16 +14,21 @@ typedef struct {
     clw_index first_column; // of the tile
 } job_t;
 
-INLINE job_t locate(clw_index tile, long count, long segment_rows, clw_index segments) {
+// INNER may be an argument of the kernel, so this is evaluated where CLW_PARAMS are in scope.
+#define locate(tile, count, segment_rows, segments)                                                \
+    job_of(tile, count, segment_rows, segments, TILES_IN_JOB, TILE_COLUMNS)
+
+INLINE job_t job_of(clw_uindex tile, long count, long segment_rows, clw_index segments,
+                    clw_uindex tiles_in_job, clw_index tile_columns) {
     job_t job;
-    job.index = tile / TILES_IN_JOB;
+    job.index = tile / tiles_in_job;
     job.outer = SPLIT ? job.index / segments : job.index;
     job.segment = SPLIT ? job.index - job.outer * segments : 0;
     job.first_row = job.segment * segment_rows;
     // In 64 bits. For Hopper, NVIDIA's assembler 13.0 can lose the upper half of a 32-bit minimum of
     // two narrowed arguments, where a loop then widens it again.
     job.rows = min(segment_rows, count - job.first_row);
-    job.first_column = tile % TILES_IN_JOB * TILE_COLUMNS;
+    job.first_column = tile % tiles_in_job * tile_columns;
     return job;
 }
 

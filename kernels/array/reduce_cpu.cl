@@ -14,19 +14,20 @@ INLINE void add_rows(PASS_PARAMS, job_t job, clw_index count, clw_index first_ro
 
 INLINE void reduce_tile(PASS_PARAMS, job_t job, clw_index count, long divisor) {
     const int columns =
-        INNER % COLUMNS == 0 ? COLUMNS : min((clw_index)COLUMNS, (clw_index)INNER - job.first_column);
+        INNER % TILE_COLUMNS == 0 ? TILE_COLUMNS : min((clw_index)TILE_COLUMNS, (clw_index)INNER - job.first_column);
+    const int used = LANES > 1 ? TOTALS : columns;
     // At least 256 bytes. LLVM 15 loses stores to an array that is smaller than a vector with which
     // it has vectorised a loop over that array, even if that loop never runs.
     total_t levels[LEVELS + 256 / (sizeof(total_t) * TOTALS)][TOTALS];
-    clear(levels);
+    clear(levels, used);
     const clw_index steps = job.rows / LANES;
     for (clw_index done = 0; done < steps; ++done) {
         add_rows(PASS_ARGS, job, count, job.first_row + done * LANES, LANES, columns, levels[0]);
-        carry(levels, done + 1);
+        carry(levels, used, done + 1);
     }
     add_rows(PASS_ARGS, job, count, job.first_row + steps * LANES, job.rows % LANES, columns,
              levels[0]);
-    carry(levels, 0);
+    carry(levels, used, 0);
 
     total_t* own = levels[LEVELS - 1];
 #pragma unroll

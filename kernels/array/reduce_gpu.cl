@@ -24,9 +24,9 @@ INLINE void accumulate(PASS_PARAMS, job_t job, clw_index count, int lane, clw_in
                 levels[0][k] = combine(levels[0][k], term);
             }
         }
-        carry(levels, ++steps);
+        carry(levels, TOTALS, ++steps);
     }
-    carry(levels, 0);
+    carry(levels, TOTALS, 0);
 }
 
 // Leaves the total of all lanes in lane 0.
@@ -59,7 +59,7 @@ CLW_KERNEL void reduce(PASS_PARAMS, long tiles, long count, long segment_rows, l
     const bool active = tile < tiles && across < INNER - job.first_column;
 
     total_t levels[LEVELS][TOTALS];
-    clear(levels);
+    clear(levels, TOTALS);
     if (active) {
         accumulate(PASS_ARGS, job, count, lane, job.first_column + across, levels);
     }

@@ -37,7 +37,7 @@ INLINE void fetch(PASS_PARAMS, job_t job, clw_index count, clw_index row, clw_in
     }
 #else
     // An index among the totals counts from its own segment, wherever a chunk began.
-    fetched[0] = shifted(totals[(job.outer * count + row) * INNER + column], row * {{source_segment}}L);
+    fetched[0] = shifted(totals[(job.outer * count + row) * INNER + column], row * (long){{source_segment}});
 #endif
 }
 
@@ -62,10 +62,11 @@ INLINE void emit(PASS_PARAMS, job_t job, clw_index column, const total_t* done, 
 #endif
 }
 
-INLINE void clear(total_t levels[LEVELS][TOTALS]) {
+// Only the first `used` of each level's totals count.
+INLINE void clear(total_t levels[LEVELS][TOTALS], int used) {
 #pragma unroll
     for (int level = 0; level < LEVELS; ++level) {
-        for (int k = 0; k < TOTALS; ++k) {
+        for (int k = 0; k < used; ++k) {
             levels[level][k] = nothing();
         }
     }
@@ -73,13 +74,13 @@ INLINE void clear(total_t levels[LEVELS][TOTALS]) {
 
 // Loads add to level 0, and a level that has taken 16 terms empties into the next, so rounding
 // errors grow with the logarithm of the length. With `steps` 0, everything moves to the top level.
-INLINE void carry(total_t levels[LEVELS][TOTALS], clw_index steps) {
+INLINE void carry(total_t levels[LEVELS][TOTALS], int used, clw_index steps) {
 #pragma unroll
     for (int level = 0; level + 1 < LEVELS; ++level) {
         if ((steps & (((clw_index){{first_carry}} << 4 * level) - 1)) != 0) {
             return;
         }
-        for (int k = 0; k < TOTALS; ++k) {
+        for (int k = 0; k < used; ++k) {
             levels[level + 1][k] = combine(levels[level + 1][k], levels[level][k]);
             levels[level][k] = nothing();
         }

@@ -3,12 +3,12 @@
 // other passes transform, and a place inside the axis.
 CLW_INLINE cplx {{pass}}_load(PASS_PARAMS, clw_index first, int row, int k) {
     const clw_index o = {{slab}}, c = {{column}};
-    const clw_index other = (clw_uindex)c / {{inner}}, inside = (clw_uindex)c % {{inner}};
+    const clw_index other = {{other}}, inside = {{inside}};
     {{load}}
 }
 
 CLW_INLINE void {{pass}}_store(PASS_PARAMS, clw_index first, int row, int k, cplx value) {
     const clw_index o = {{slab}}, c = {{column}};
-    const clw_index other = (clw_uindex)c / {{inner}}, inside = (clw_uindex)c % {{inner}};
+    const clw_index other = {{other}}, inside = {{inside}};
     {{store}}
 }

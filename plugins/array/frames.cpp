@@ -34,8 +34,11 @@ Point frame_point(const Stage& stage, const Device& /*device*/) {
     const int64_t hop = std::min(frame_hop(stage), stage.input().shape[axis]);
     auto from = coordinate_names(axis + 1);
     from[axis] += cat(" * ", hop, " + i", axis + 1);
-    return Point::gather(cat(axis > 0 ? stride_comment(stage.input().shape[axis]) : "", "return ",
-                             element(from), ';'));
+    return Point::gather(cat(axis > 0 && is_argument(stage.input().shape[axis], few_samples)
+                                 ? stride_comment(stage.input().shape[axis]) +
+                                       stride_comment(stage.output().shape[axis])
+                                 : "",
+                             "return ", element(from), ';'));
 }
 
 void split_frame(const Stage& stage, Piece& piece) {

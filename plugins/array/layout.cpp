@@ -135,8 +135,7 @@ Point transpose_point(const Stage& stage, const Device& /*device*/) {
         from[order[axis]] = names[axis];
         to[axis] = names[order[axis]];
     }
-    const auto stride = order[0] != 0 ? stride_comment(stage.input().shape[0], few_rows) : "";
-    return Point::gather(cat("return ", element(from), ';'), cat(stride, "put(", join(to), ");"));
+    return Point::gather(cat("return ", element(from), ';'), cat("put(", join(to), ");"));
 }
 
 void split_transpose(const Stage& stage, Piece& piece) {
@@ -264,13 +263,15 @@ Point slice_point(const Stage& stage, const Device& /*device*/) {
     auto to = from;
     const std::string own = from[axis];
     const auto start = length_text(slice.start);
+    const auto count = is_argument(x.shape[axis], few_samples) ? argument_text(slice.count)
+                                                               : length_text(slice.count);
     from[axis] = cat(start, forward ? " + " : " - ", own, " * ", stride);
     to[axis] = cat("offset / ", stride);
     const auto offset = forward ? cat(own, " - ", start) : cat(start, " - ", own);
     return Point::gather(cat("return ", element(from), ';'),
                          cat("const clw_index offset = ", offset, ";\nif (offset >= 0 && offset % ",
-                             stride, " == 0 && ", to[axis], " < ", length_text(slice.count),
-                             ") { put(", join(to), "); }"));
+                             stride, " == 0 && ", to[axis], " < ", count, ") { put(", join(to),
+                             "); }"));
 }
 
 void split_slice(const Stage& stage, Piece& piece) {

@@ -18,13 +18,18 @@ inline bool is_argument(int64_t length, int64_t few) {
            !std::has_single_bit(static_cast<uint64_t>(length));
 }
 
-inline std::string length_text(int64_t length, int64_t few = few_samples) {
-    return is_argument(length, few) ? cat("clw_length(", length, ')') : cat(length);
+/// An argument, however short or round the length is.
+inline std::string argument_text(int64_t length) {
+    return length < (1 << 30) ? cat("clw_length(", length, ')') : cat(length);
 }
 
-/// For a kernel where only the host's arithmetic holds the length, as the stride of an outer axis.
-inline std::string stride_comment(int64_t length, int64_t few = few_samples) {
-    return is_argument(length, few) ? cat("// A stride is ", length_text(length, few), '\n') : "";
+inline std::string length_text(int64_t length, int64_t few = few_samples) {
+    return is_argument(length, few) ? argument_text(length) : cat(length);
+}
+
+/// Makes the host's arithmetic take this length as an argument, and the kernel's short ones too.
+inline std::string stride_comment(int64_t length) {
+    return cat("// A stride is ", argument_text(length), '\n');
 }
 
 } // namespace clweave::arrays

@@ -174,6 +174,9 @@ void add_partial_reductions(Plugin& plugin) {
         })
         .fold([](const Stage& stage, const Device&) {
             Fold form = part_combiner(stage).fold();
+            if (part_layout(stage).outer > 1) {
+                form.declarations += '\n' + stride_comment(runs_pass(stage).segments());
+            }
             form.count = part_layout(stage).count;
             form.leaf = stage.integer("rows");
             form.inner = part_layout(stage).inner;

@@ -21,10 +21,13 @@ struct Tile {
 constexpr int64_t load_bytes = 16;
 constexpr int64_t sector_bytes = 32;
 constexpr int64_t line_bytes = 128;
+constexpr int64_t cpu_tile_bytes = 4096;
 constexpr int64_t deepest = 8;
 constexpr int64_t usual_group = 256;
 /// A launch of fewer work-groups than this leaves a large GPU partly idle.
 constexpr int64_t few_groups = 256;
+/// A launch takes longer to start than to load so many elements one by one.
+constexpr int64_t few_elements = 1 << 21;
 
 /// The size of equal pieces, at most `limit`, that cover `length`.
 int64_t even_piece(int64_t length, int64_t limit) {
@@ -39,18 +42,59 @@ bool is_starved(const Pass& pass, const Tile& tile, int64_t enough) {
     return pass.segments() == 1 && !pass.in_order && tile_count(pass, tile) < enough;
 }
 
+/// Spare lanes and levels cost a small launch nothing, and let one build serve every length.
+bool is_small(const Pass& pass, const Tile& tile) {
+    return is_starved(pass, tile, 2 * few_groups + 1);
+}
+
+/// Whether a pass combines the totals of a long axis whose columns are an argument. Their number
+/// follows the size of the array, however few they are.
+bool finishes_any_width(const Pass& pass) {
+    return pass.source_segment != 0 && is_argument(pass.layout.inner, few_rows);
+}
+
 /// The widest loads that the lengths and a lane's registers allow, up to a warp side by side.
 Tile widest_tile(const Pass& pass, const Combiner& combiner) {
     const Layout& layout = pass.layout;
     const int64_t widest = pass.source ? 1 : load_bytes / size_of(combiner.input);
+    const bool any_width = is_argument(layout.inner, few_rows);
     Tile tile;
     if (layout.inner > 1) {
         tile.width = std::gcd(layout.inner, std::min(widest, 32 / combiner.total_bytes()));
+        const bool is_little = layout.outer * layout.count * layout.inner < few_elements;
+        if ((any_width && is_little) || finishes_any_width(pass)) {
+            tile.width = 1;
+        }
     } else if (!pass.in_order) {
         tile.run = std::gcd(std::gcd(layout.count, pass.segment), widest);
     }
-    tile.columns = even_piece(layout.inner / tile.width, 32);
+    const int64_t loads = layout.inner / tile.width;
+    tile.columns =
+        any_width ? std::min<int64_t>(round_up_to_power(loads), 32) : even_piece(loads, 32);
     return tile;
+}
+
+/// Shares a segment's loads among at most `most` lanes. Lengths that are arguments get one of three
+/// shapes: the fewest lanes that load whole lines, at two depths, or else all the lanes.
+void deal_loads(Tile& tile, const Pass& pass, int64_t row_bytes, int64_t most) {
+    constexpr int64_t busy_items = 1 << 17; // enough to keep a large GPU's memory busy
+    const bool is_classed = is_argument(pass.segment, few_rows) || finishes_any_width(pass);
+    const int64_t loads =
+        finishes_any_width(pass) ? std::max(pass.segment, 2 * deepest) : pass.segment / tile.run;
+    if (!pass.in_order) {
+        const int64_t coalesced = round_down_to_power(line_bytes / row_bytes);
+        const int64_t fewest = std::min(coalesced, round_down_to_power(loads));
+        tile.lanes = std::max(round_up_to_power(ceil_div(loads, deepest)), fewest);
+        if (is_classed && tile.lanes < most) {
+            const bool is_busy = tile_count(pass, tile) * tile.columns * coalesced >= busy_items;
+            tile.lanes = is_busy || tile.lanes <= coalesced ? coalesced : most;
+        }
+        tile.lanes = std::min(tile.lanes, most);
+    }
+    tile.depth = std::min(ceil_div(loads, tile.lanes), deepest);
+    if (is_classed) {
+        tile.depth = tile.depth <= deepest / 2 && tile.lanes < most ? deepest / 2 : deepest;
+    }
 }
 
 Tile gpu_tile(const Pass& pass, const Combiner& combiner, const Device& device) {
@@ -68,19 +112,15 @@ Tile gpu_tile(const Pass& pass, const Combiner& combiner, const Device& device) 
     group = std::max<int64_t>(std::min({group, device.max_group_size, local_items}), 1);
     tile.columns = std::min(tile.columns, group);
 
-    // Spare lanes cost a small launch nothing, and let one build serve every leading length.
-    const bool any_length =
-        starved && pass.layout.outer == 1 && tile_count(pass, tile) <= 2 * few_groups;
-    const int64_t loads = any_length ? group * deepest : pass.segment / tile.run;
-    if (!pass.in_order) {
-        const int64_t row_bytes = tile.columns * tile.width * tile.run * element_bytes;
-        const int64_t coalesced = round_down_to_power(std::min(loads, line_bytes / row_bytes));
-        tile.lanes = std::min(std::max(round_up_to_power(ceil_div(loads, deepest)), coalesced),
-                              round_down_to_power(group / tile.columns));
-    }
-    tile.depth = std::min(ceil_div(loads, tile.lanes), deepest);
-    if (tile_count(pass, tile) <= 2 * few_groups && is_argument(pass.layout.count, few_rows)) {
-        tile.depth = round_up_to_power(tile.depth); // spare loads, for fewer builds
+    const int64_t most_lanes = round_down_to_power(group / tile.columns);
+    if (starved && is_small(pass, tile)) {
+        const bool is_long_and_round =
+            pass.segment > few_samples && !is_argument(pass.segment, few_samples);
+        tile.run = is_long_and_round ? tile.run : 1;
+        tile.lanes = most_lanes;
+        tile.depth = deepest;
+    } else {
+        deal_loads(tile, pass, tile.columns * tile.width * tile.run * element_bytes, most_lanes);
     }
     if (tile.lanes == 1) {
         // Items share nothing, so a group can run on across the ends of rows.
@@ -94,48 +134,71 @@ Tile gpu_tile(const Pass& pass, const Combiner& combiner, const Device& device) 
 Tile cpu_tile(const Pass& pass, const Combiner& combiner) {
     const Layout& layout = pass.layout;
     Tile tile;
-    tile.columns = even_piece(layout.inner, 4096 / combiner.total_bytes());
+    tile.columns = even_piece(layout.inner, cpu_tile_bytes / combiner.total_bytes());
     if (is_starved(pass, tile, 16)) {
         tile.columns = even_piece(layout.inner, 512 / combiner.total_bytes());
     }
-    if (!pass.in_order) {
+    if (!pass.in_order && !is_argument(layout.inner, few_rows)) {
         // Four 32-byte vectors of independent totals hide the latency of an addition.
         const int64_t lanes = 128 / (combiner.total_bytes() * tile.columns);
-        tile.lanes = round_down_to_power(layout.outer > 1 ? std::min(lanes, pass.segment) : lanes);
+        const bool has_many = layout.outer > 1 && !is_small(pass, tile);
+        tile.lanes = round_down_to_power(has_many ? std::min(lanes, pass.segment) : lanes);
     }
     tile.batch = ceil_div(4096, pass.segment * tile.columns);
     return tile;
 }
 
 /// Running totals for each lane; see `carry` in reduce_pass.cl.
-int64_t level_count(const Pass& pass, const Combiner& combiner, const Tile& tile) {
+int64_t level_count(const Pass& pass, const Combiner& combiner, const Tile& tile, bool cpu) {
     const int64_t loads = ceil_div(pass.segment, tile.lanes * tile.run);
-    if (!combiner.rounds() || pass.in_order || (loads <= 16 && pass.layout.outer > 1)) {
+    const bool spares_levels = pass.layout.outer == 1 || is_small(pass, tile) ||
+                               finishes_any_width(pass) ||
+                               (!cpu && is_argument(pass.segment, few_rows));
+    if (!combiner.rounds() || pass.in_order || (loads <= 16 && !spares_levels)) {
         return 1;
     }
     const auto bits = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(loads - 1)));
     return std::max<int64_t>(ceil_div(bits, 4), 4);
 }
 
+/// Lengths that the host's arithmetic should take as arguments even where they are short or round.
+std::string stride_marks(const Pass& pass, const Tile& tile) {
+    if (pass.layout.outer == 1) {
+        return "";
+    }
+    if (is_small(pass.uncut(), tile) || finishes_any_width(pass)) {
+        return stride_comment(pass.layout.count);
+    }
+    const bool has_runs = pass.in_order && is_argument(pass.layout.inner, few_rows);
+    return has_runs ? stride_comment(pass.segments()) : "";
+}
+
 std::string pass_source(const Pass& pass, const Combiner& combiner, const Tile& tile, bool cpu) {
-    const auto shared = render(
-        kernels::reduce_pass, {{"from_port", !pass.source},
-                               {"to_port", !pass.target},
-                               {"port", pass.port},
-                               {"from", pass.layout.coordinates()},
-                               {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
-                               {"width", tile.width},
-                               {"run", tile.run},
-                               {"columns", tile.columns},
-                               {"lanes", tile.lanes},
-                               {"totals", cpu ? tile.lanes * tile.columns : tile.width},
-                               {"levels", level_count(pass.uncut(), combiner, tile)},
-                               {"source_segment", combiner.finds_index() ? pass.source_segment : 0},
-                               {"first_carry", round_down_to_power(16 / tile.depth)}});
+    // On a CPU the width of a tile is then an argument too, and its totals have room for any.
+    const bool has_any_width = cpu && is_argument(pass.uncut().layout.inner, few_rows);
+    const int64_t columns = has_any_width ? cpu_tile_bytes / combiner.total_bytes() : tile.columns;
+    const auto shared =
+        render(kernels::reduce_pass,
+               {{"from_port", !pass.source},
+                {"to_port", !pass.target},
+                {"port", pass.port},
+                {"from", pass.layout.coordinates()},
+                {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
+                {"width", tile.width},
+                {"run", tile.run},
+                {"columns", columns},
+                {"lanes", tile.lanes},
+                {"totals", cpu ? tile.lanes * columns : tile.width},
+                {"levels", level_count(pass.uncut(), combiner, tile, cpu)},
+                {"source_segment",
+                 combiner.finds_index() && pass.source ? argument_text(pass.source_segment) : "0"},
+                {"first_carry", round_down_to_power(16 / tile.depth)}});
     const auto kernel =
         cpu ? std::string(kernels::reduce_cpu)
             : render(kernels::reduce_gpu, {{"depth", tile.depth}, {"batch", tile.batch}});
-    return cat(combiner.definitions(), job_definitions(pass, tile.columns * tile.width), shared,
+    const auto width = has_any_width ? argument_text(tile.columns) : cat(tile.columns * tile.width);
+    return cat(stride_marks(pass, tile), combiner.definitions(),
+               job_definitions(pass, length_text(pass.layout.inner, few_rows), width), shared,
                kernel);
 }
 
@@ -174,11 +237,11 @@ int64_t Layout::segment_for(int64_t groups) const {
     return std::min(round_up_to_power(rows), count);
 }
 
-std::string job_definitions(const Pass& pass, int64_t tile_columns) {
-    return (pass.layout.outer > 1 ? stride_comment(pass.layout.count, few_rows) : "") +
-           render(kernels::jobs, {{"inner", pass.layout.inner},
-                                  {"tile_columns", tile_columns},
-                                  {"split", pass.segments() > 1}});
+std::string job_definitions(const Pass& pass, const std::string& inner,
+                            const std::string& tile_columns) {
+    return render(
+        kernels::jobs,
+        {{"inner", inner}, {"tile_columns", tile_columns}, {"split", pass.segments() > 1}});
 }
 
 Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pass) {
@@ -192,7 +255,9 @@ Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& pass) {
         cpu ? cpu_tile(pass.uncut(), combiner) : gpu_tile(pass.uncut(), combiner, builder.device());
     // Columns share nothing, so a chunk may have fewer side by side.
     tile.width = std::gcd(tile.width, pass.layout.inner);
-    tile.columns = std::min(tile.columns, pass.layout.inner / tile.width);
+    if (cpu || !is_argument(pass.layout.inner, few_rows)) {
+        tile.columns = std::min(tile.columns, pass.layout.inner / tile.width);
+    }
     const int64_t group = cpu ? 1 : tile.batch * tile.lanes * tile.columns;
     const int64_t tiles = tile_count(pass, tile);
     Launch launch{

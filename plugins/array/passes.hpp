@@ -68,8 +68,9 @@ struct Launch {
     std::vector<Argument> arguments;
 };
 
-/// The definitions of jobs.cl, for tiles of so many columns.
-std::string job_definitions(const Pass& pass, int64_t tile_columns);
+/// The definitions of jobs.cl, with the kernel's text for the inner length and a tile's columns.
+std::string job_definitions(const Pass& pass, const std::string& inner,
+                            const std::string& tile_columns);
 
 /// Memory for the totals that `pass` makes.
 Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pass);

@@ -108,7 +108,8 @@ Enqueue plan_scan(const Stage& stage, Builder& builder, const Scan& scan, const 
     const std::vector<Hole> holes{
         {"name", name}, {"port", scan.port}, {"from", layout.coordinates()}};
     KernelSource kernel{name,
-                        cat(combiner.definitions(), job_definitions(pass, tile.columns), emit,
+                        cat(combiner.definitions(),
+                            job_definitions(pass, cat(pass.layout.inner), cat(tile.columns)), emit,
                             cpu ? render(kernels::scan_cpu, holes) : gpu_scan_text(tile, holes)),
                         {cpu ? tile.batch : tile.batch * tile.lanes * tile.columns},
                         {store_hook(0, scan.stored.value_or(layout.view()))}};

@@ -34,9 +34,9 @@ std::string position_statements(const Stage& stage, const IndexAxes& axes, int64
     const auto names = coordinate_names(axes.end);
     const std::vector own(names.begin() + static_cast<ptrdiff_t>(axes.first), names.end());
     return cat("ulong position = ", element(own, 1), ";\n",
-               is_signed(stage.input(1).dtype)
-                   ? cat("position += (long)position < 0 ? ", length_text(length), " : 0;\n")
-                   : "");
+               is_signed(stage.input(1).dtype) ? cat("position += (long)position < 0 ? ",
+                                                     length_text(length, few_rows), " : 0;\n")
+                                               : "");
 }
 
 /// The element of x at `position`.
@@ -50,11 +50,12 @@ std::string picked(const Stage& stage, const IndexAxes& axes, size_t skipped) {
 Point failing_outside(const std::string& statements, const std::string& value, size_t axis,
                       const Shape& shape) {
     const int64_t length = shape[axis];
-    Point point = Point::gather(
-        cat(statements,
-            length != 0 ? cat("if (position < ", length_text(length), ") { return ", value, "; }\n")
-                        : "",
-            "clw_fail();\nreturn (clw_out)(0);"));
+    Point point =
+        Point::gather(cat(statements,
+                          length != 0 ? cat("if (position < ", length_text(length, few_rows),
+                                            ") { return ", value, "; }\n")
+                                      : "",
+                          "clw_fail();\nreturn (clw_out)(0);"));
     point.failure = cat("an index is out of range for axis ", axis, " of ", shape_text(shape),
                         length != 0 ? cat("; keep them within ", -length, " to ", length - 1)
                                     : ", which is empty");

@@ -37,9 +37,10 @@ Point take_along_point(const Stage& stage, const Device& /*device*/) {
     Point point = Point::gather(
         cat("ulong position = ", element(broadcast_coordinates(stage.input(1)), 1), ";\n",
             is_signed(stage.input(1).dtype)
-                ? cat("position += (long)position < 0 ? ", length_text(length), " : 0;\n")
+                ? cat("position += (long)position < 0 ? ", length_text(length, few_rows), " : 0;\n")
                 : "",
-            "if (position >= ", length_text(length), ") { clw_fail(); position = 0; }\nreturn ",
+            "if (position >= ", length_text(length, few_rows),
+            ") { clw_fail(); position = 0; }\nreturn ",
             length != 0 ? element(from) : "(clw_out)(0)", ';'));
     point.failure = cat("an index is out of range for axis ", axis, " of ", shape_text(x.shape),
                         length != 0 ? cat("; keep them within ", -length, " to ", length - 1)

@@ -4,6 +4,7 @@
 #include "catch.hpp"
 
 #include <random>
+#include <regex>
 
 using namespace clweave;
 
@@ -12,6 +13,16 @@ namespace {
 // Index code is C with casts and marked lengths; without those it is the expression language, once
 // / is //.
 int64_t index_value(std::string code) {
+    const std::regex division(R"(clw_index_(quotient|remainder)\((\d+), )");
+    for (std::smatch mark; std::regex_search(code, mark, division);) {
+        size_t end = mark.position() + mark.length();
+        for (int depth = 0; depth > 0 || code[end] != ')'; ++end) {
+            depth += code[end] == '(' ? 1 : code[end] == ')' ? -1 : 0;
+        }
+        const auto start = static_cast<size_t>(mark.position() + mark.length());
+        code = cat(mark.prefix().str(), "((", code.substr(start, end - start), ") ",
+                   mark[1] == "quotient" ? "/ " : "% ", mark[2].str(), code.substr(end));
+    }
     for (const std::string cast : {"(clw_index)", "(clw_uindex)", "clw_host_length"}) {
         for (size_t at = code.find(cast); at != std::string::npos; at = code.find(cast)) {
             code.erase(at, cast.size());

@@ -1,4 +1,5 @@
 // argwhere. It works as `select` does on the flat indices, and unravels those that it keeps.
+#include "../lengths.hpp"
 #include "../scan_plan.hpp"
 #include "kernels.hpp"
 #include "order.hpp"
@@ -47,7 +48,10 @@ Scan argwhere_scan(const Stage& stage) {
 }
 
 Enqueue prepare_argwhere(const Stage& stage, Builder& builder) {
-    const Shape lengths = stage.integers("lengths");
+    std::vector<std::string> lengths;
+    for (const int64_t length : stage.integers("lengths")) {
+        lengths.push_back(length_text(length, few_rows));
+    }
     return plan_scan(
         stage, builder, argwhere_scan(stage), "argwhere",
         render(kernels::argwhere, {{"lengths", join(lengths)}, {"rank", lengths.size()}}));

@@ -1,5 +1,6 @@
 #include "order.hpp"
 
+#include "../lengths.hpp"
 #include "kernels.hpp"
 
 namespace clweave::arrays {
@@ -11,7 +12,8 @@ std::string Lines::coordinates() const {
 }
 
 std::string Lines::definitions() const {
-    return render(kernels::lines, {{"inner", layout.inner}, {"at", coordinates()}});
+    return render(kernels::lines,
+                  {{"inner", length_text(layout.inner, few_rows)}, {"at", coordinates()}});
 }
 
 Array Lines::to_rows(Subgraph& graph, Array x) const {

@@ -1,4 +1,5 @@
 // Quantiles in one launch, where there are enough lines to keep the device busy.
+#include "../lengths.hpp"
 #include "kernels.hpp"
 #include "quantile.hpp"
 
@@ -21,8 +22,10 @@ struct Team {
             round_down_to_power(std::min<int64_t>(quantiles.lines.layout.inner, 8));
         const int64_t length = quantiles.lines.length();
         const int64_t lanes = round_up_to_power(ceil_div(length, (abreast > 1 ? 128 : 176) / key));
-        // One signal is not held in registers, so that one build serves every length.
-        if (lanes > std::min<int64_t>(most_items, 256) || quantiles.lines.count() == 1) {
+        // Lines that all run at once are not held in registers, so that one build serves every
+        // length.
+        const int64_t few_lines = is_argument(length, few_rows) ? 512 : 1;
+        if (lanes > std::min<int64_t>(most_items, 256) || quantiles.lines.count() <= few_lines) {
             const int64_t group = std::min(most_items, 512 * abreast);
             return {ceil_div(group, std::min<int64_t>(abreast, 4)), 0, group};
         }

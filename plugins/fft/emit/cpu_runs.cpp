@@ -126,6 +126,13 @@ class RunWriter {
                    : "false";
     }
 
+    // Whether a run ends in the span where it starts. A lone pass's span may be an argument.
+    [[nodiscard]] std::string ends_within(int64_t span) const {
+        return is_alone_ ? cat("clw_index_remainder(", span, ", first + (row) + ", run_ - 1,
+                               ") >= ", run_ - 1)
+                         : cat("(clw_uindex)(first + (row)) % ", span, " <= ", span - run_);
+    }
+
     // Memory holds `span` values side by side.
     [[nodiscard]] std::vector<Hole> holes(bool columns, int64_t span, const std::string& move,
                                           const std::string& soon) const {
@@ -135,9 +142,7 @@ class RunWriter {
                 {"column", place_.column},
                 {"move", move},
                 {"soon", soon},
-                {"is_run", !columns || span % run_ == 0
-                               ? "true"
-                               : cat("(clw_uindex)(first + (row)) % ", span, " <= ", span - run_)}};
+                {"is_run", !columns || span % run_ == 0 ? "true" : ends_within(span)}};
     }
 
     const Transform& t_;

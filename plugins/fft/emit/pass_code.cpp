@@ -22,23 +22,23 @@ class PassWriter {
 
     [[nodiscard]] PassCode write(int64_t group_items) {
         const bool whole = has_whole_tiles();
-        const auto column =
-            whole ? cat("(clw_index)((clw_uindex)first % ", tile_.columns, ") + row")
-                  : cat("(clw_index)((clw_uindex)(first + row) % ", tile_.columns, ')');
-        const auto slab = cat("(clw_index)((clw_uindex)(first", whole ? "" : " + row", ") / ",
-                              tile_.columns, ')');
+        const auto column = whole ? by_columns("remainder", "first") + " + row"
+                                  : by_columns("remainder", "first + row");
+        const auto slab = by_columns("quotient", whole ? "first" : "first + row");
         const Twist twist{name_ + "_root",
                           cat("(clw_uindex)(", column, ") % ", stride_, " / ", t_.inner)};
         const TileCode code =
             tile_.vector != 0 ? cpu_tile_code(tile_, twist) : gpu_tile_code(tile_, twist, false);
         const int64_t exchange_bytes = ceil_div(code.local_bytes, 16) * 16;
-        auto access = render(kernels::pass_access, {{"description", describe(tile_)},
-                                                    {"pass", name_},
-                                                    {"slab", slab},
-                                                    {"column", column},
-                                                    {"inner", t_.inner},
-                                                    {"load", load()},
-                                                    {"store", store()}});
+        auto access = render(kernels::pass_access,
+                             {{"description", describe(tile_)},
+                              {"pass", name_},
+                              {"slab", slab},
+                              {"column", column},
+                              {"other", is_alone() ? "0" : cat("(clw_uindex)c / ", t_.inner)},
+                              {"inside", is_alone() ? "c" : cat("(clw_uindex)c % ", t_.inner)},
+                              {"load", load()},
+                              {"store", store()}});
         if (tile_.vector != 0) {
             access += cpu_runs(t_, tile_, {name_, first_, last_, slab, column, between(), stride_},
                                hooks_);
@@ -51,6 +51,14 @@ class PassWriter {
 
   private:
     [[nodiscard]] bool is_alone() const { return first_ && last_; }
+
+    // A lone pass's columns are a batch, so their count may be an argument of the kernel.
+    [[nodiscard]] std::string by_columns(std::string_view result, std::string_view index) const {
+        return is_alone() && tile_.columns > 32
+                   ? cat("clw_index_", result, '(', tile_.columns, ", ", index, ')')
+                   : cat("(clw_index)((clw_uindex)(", index, result == "quotient" ? ") / " : ") % ",
+                         tile_.columns, ')');
+    }
 
     [[nodiscard]] bool has_whole_tiles() const { return tile_.columns % tile_.width == 0; }
 

@@ -11,9 +11,12 @@ define:
       - {op: reduce, fn: mean, axis: -1, keepdims: true, id: mean}
       - {op: map, in: [false, mean], expr: x - y, id: constant}
       # The distance from the middle, in two parts that float32 holds exactly at any length.
-      - {op: generate, shape: $length, expr: (i - n0 // 2 + 2048) // 4096 * 4096, id: far}
-      - {op: generate, shape: $length, expr: (i - n0 // 2 + 2048) % 4096 - 2048 + (1 - n0 % 2) / 2, id: near}
-      - {op: map, in: [constant, far, near], expr: "(x * y + x * z) * (12 / max($length ** 2 - 1, 1))"}
+      - {op: generate, shape: $length, expr: (i + (2048 - n0 // 2)) & -4096, id: far}
+      - {op: generate, shape: $length, expr: ((i + (2048 - n0 // 2)) & 4095) + ((1 - n0 % 2) / 2 - 2048), id: near}
+      - {op: generate, shape: $length, expr: 12 / (n0 ** 2 - 1 + 1 // n0), id: gain}
+      - op: map
+        in: {x: constant, far: far, near: near, gain: gain}
+        expr: (x * far + x * near) * gain
       - {op: reduce, fn: mean, axis: -1, keepdims: true, id: slope}
       - op: map
         in: {x: constant, slope: slope, far: far, near: near}

@@ -7,6 +7,7 @@ namespace clweave::ranks {
 namespace {
 
 constexpr int64_t most_window_taps = 12;
+constexpr int64_t few_channels = 32; // More columns are an argument of the kernel.
 
 /// Windows of `size` along the axis, cut off at the ends, or with zeros beyond them.
 Array clipped_maxima(Subgraph& graph, Array x, size_t axis, int64_t size, bool ends_in_zeros) {
@@ -72,19 +73,19 @@ Enqueue prepare_spaced_maximum(const Stage& stage, Builder& builder) {
     const int64_t group = is_cpu ? 1 : plain_group(builder.device());
     const int64_t lanes = rows > 1 ? std::min(power_from(ceil_div(length, 4)), group) : group;
     const int64_t span = is_cpu ? 1024 : 4 * lanes;
-    const Kernel kernel =
-        builder.kernel({"spaced_maximum",
-                        render(kernels::spaced_maximum,
-                               {{"lanes", lanes},
-                                {"span", span},
-                                {"taps", taps_of(stage)},
-                                {"inner", inner},
-                                {"ends_in_zeros", stage.flag("zeros")},
-                                {"value", x.dtype},
-                                {"row", rows > 1 ? "row," : ""},
-                                {"x_is_nan", is_floating(x.dtype) ? "isnan(x)" : "false"}}),
-                        {group},
-                        {load_hook(0, view), store_hook(0, view)}});
+    const Kernel kernel = builder.kernel(
+        {"spaced_maximum",
+         render(kernels::spaced_maximum,
+                {{"lanes", lanes},
+                 {"span", span},
+                 {"taps", taps_of(stage)},
+                 {"inner", inner > few_channels ? cat("clw_length(", inner, ')') : cat(inner)},
+                 {"ends_in_zeros", stage.flag("zeros")},
+                 {"value", x.dtype},
+                 {"row", rows > 1 ? "row," : ""},
+                 {"x_is_nan", is_floating(x.dtype) ? "isnan(x)" : "false"}}),
+         {group},
+         {load_hook(0, view), store_hook(0, view)}});
     const std::vector<Argument> arguments{rows, length, stage.integer("spacing") * inner,
                                           stage.integer("before") * inner,
                                           stage.integer("after") * inner};

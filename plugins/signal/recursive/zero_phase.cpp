@@ -41,6 +41,11 @@ std::string element_at(const Stage& stage, const std::string& position) {
     return converted(cat("in0(", join(from), ')'), stage.input().dtype, stage.output().dtype);
 }
 
+/// The last position on the filtered axis, as an argument of the kernel.
+std::string last_text(const Stage& stage) {
+    return cat("clw_length(", stage.input().shape[filtered_axis(stage)] - 1, ')');
+}
+
 /// In double precision, since a large offset would cost the turned samples their last digits.
 ArrayType infer_extension(const Stage& stage) {
     ArrayType result = stage.input().with(promote(floating(stage.input().dtype), Dtype::float64));
@@ -53,7 +58,7 @@ Point extension_point(const Stage& stage, const Device& /*device*/) {
     return Point::gather(
         render(kernels::odd_extension, {{"position", cat('i', axis)},
                                         {"padding", stage.integer("longest")},
-                                        {"last", stage.input().shape[axis] - 1},
+                                        {"last", last_text(stage)},
                                         {"at_mirrored", element_at(stage, "mirrored")},
                                         {"at_end", element_at(stage, "end")}}));
 }
@@ -71,9 +76,8 @@ void split_extension(const Stage& stage, Piece& piece) {
 
 Point reversal_point(const Stage& stage, const Device& /*device*/) {
     const size_t axis = filtered_axis(stage);
-    const int64_t last = stage.input().shape[axis] - 1;
-    const auto position =
-        cat(last, " - max(i", axis, ", ", stage.integer("longest"), " - (clw_index)in1(0))");
+    const auto position = cat(last_text(stage), " - max(i", axis, ", ", stage.integer("longest"),
+                              " - (clw_index)in1(0))");
     return Point::gather(cat("return ", element_at(stage, position), ';'));
 }
 
