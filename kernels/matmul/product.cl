@@ -58,6 +58,10 @@ typedef {{strip}} strip_t;  // 16 bytes
 #define MAD(a, b, c) ((a) * (b) + (c))
 #endif
 
+INLINE float from_float16(ushort bits) {
+    return vload_half(0, (const private half*)&bits);
+}
+
 INLINE T multiply_add(T a, T b, T sum) {
 #if PARTS == 2
     sum.x = MAD(a.x, b.x, sum.x);

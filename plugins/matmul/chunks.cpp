@@ -137,7 +137,7 @@ void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant
     const Product p = product_of(stage);
     const int64_t length = run_length(p, graph.device(), variant);
     // The host sizes a chunk by its arrays, so it would not see that only the copies are too large.
-    if (length != 0 && variant.packed(p)[0] != 0 &&
+    if (length != 0 && variant.packed(p) != std::array<int64_t, 2>{} &&
         footprint(p, {}).total / 4 <= graph.device().memory_bytes) {
         std::vector<Array> inputs;
         for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {

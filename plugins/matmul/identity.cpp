@@ -4,12 +4,18 @@
 
 #include "product.hpp"
 
+#include <clweave/sdk/float16.hpp>
 #include <clweave/sdk/self_check.hpp>
 
 namespace clweave::matmul {
 namespace {
 
 using Complex = std::complex<double>;
+
+/// `HostValues` gives a float16 as its bits.
+Complex number_of(Complex stored, Dtype dtype) {
+    return dtype == Dtype::float16 ? widen_float16(static_cast<uint16_t>(stored.real())) : stored;
+}
 
 /// The element of an array of the shape `from` that is broadcast to element `index` of `to`.
 int64_t broadcast_source(int64_t index, const Shape& from, const Shape& to) {
@@ -31,8 +37,8 @@ class OperandLines {
           first_(broadcast_source(batch, operand.batch, p.batch) * operand.lines * p.k) {}
 
     Complex operator()(int64_t line, int64_t k) const {
-        const Complex z =
-            values_[first_ + (operand_.along_k ? line * k_ + k : k * operand_.lines + line)];
+        const int64_t place = operand_.along_k ? line * k_ + k : k * operand_.lines + line;
+        const Complex z = number_of(values_[first_ + place], operand_.dtype);
         return operand_.conjugate ? std::conj(z) : z;
     }
 
@@ -42,6 +48,14 @@ class OperandLines {
     int64_t k_;
     int64_t first_;
 };
+
+Complex addend_at(const Product& p, const Trial& trial, int64_t index) {
+    if (!p.c) {
+        return 0;
+    }
+    const int64_t source = broadcast_source(index, p.c->shape, p.result);
+    return p.beta * number_of(trial.inputs[2][source], p.c->dtype);
+}
 
 bool batch_is_right(const Product& p, const Trial& trial, int64_t batch,
                     const std::vector<Complex>& weights) {
@@ -65,8 +79,7 @@ bool batch_is_right(const Product& p, const Trial& trial, int64_t batch,
         }
         for (int64_t column = 0; column < p.n(); ++column) {
             const int64_t index = (batch * p.m() + row) * p.n() + column;
-            const Complex addend =
-                p.c ? p.beta * trial.inputs[2][broadcast_source(index, p.c->shape, p.result)] : 0;
+            const Complex addend = addend_at(p, trial, index);
             residue += (trial.outputs[0][index] - addend) * weights[column];
             c_energy += std::norm(addend);
         }

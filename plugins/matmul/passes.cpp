@@ -96,6 +96,12 @@ std::string product_text(const Product& p, const Lengths& lengths, const Slices&
                    {"matrix_b", lengths.broadcast_index("(batch)", p.b.batch, p.batch)}});
 }
 
+/// An input's element in the dtype of the arithmetic.
+std::string widened(const std::string& value, Dtype from, Dtype to) {
+    return from == Dtype::float16 ? converted(cat("from_float16(", value, ')'), Dtype::float32, to)
+                                  : converted(value, from, to);
+}
+
 std::string load_text(const Product& p, const Lengths& lengths, const Pass& pass,
                       std::vector<Hook>& hooks) {
     std::vector<Hole> holes;
@@ -103,7 +109,7 @@ std::string load_text(const Product& p, const Lengths& lengths, const Pass& pass
         const Shape view = operand.along_k ? Shape{operand.matrices(), operand.lines, p.k}
                                            : Shape{operand.matrices(), p.k, operand.lines};
         hooks.push_back(load_hook(operand.port, view, lengths.hook_width(view.back(), run)));
-        const auto value = converted("stored[j]", operand.dtype, p.dtype);
+        const auto value = widened("stored[j]", operand.dtype, p.dtype);
         holes.insert(holes.end(),
                      {{cat("along_k_", side), operand.along_k},
                       {cat("width_", side), hooks.back().width},
@@ -136,7 +142,7 @@ std::string addend_text(const Product& p, const Lengths& lengths, const ArrayTyp
         cat("load", port_c, '(', lengths.broadcast_index("flat_row", rows, result_rows),
             c.shape.back() == 1 ? ", 0)" : ", column)");
     return times(p.beta, literal(real_of(p.dtype), p.beta.real()),
-                 literal(real_of(p.dtype), p.beta.imag()), converted(element, c.dtype, p.dtype));
+                 literal(real_of(p.dtype), p.beta.imag()), widened(element, c.dtype, p.dtype));
 }
 
 std::string store_text(const Product& p, const Lengths& lengths, int64_t run,

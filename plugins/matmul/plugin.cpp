@@ -172,9 +172,10 @@ Operation& add_product(Plugin& plugin, const char* name, const char* help) {
 
 void add_matmul(Plugin& plugin) {
     add_product(plugin, "matmul", "The matrix product alpha * a @ b + beta * c, as numpy.matmul.")
+        .flags(CLW_OP_FLOAT16)
         .workload(usual_products);
     add_product(plugin, "matmul_unpacked", "A product with no room for packed copies.")
-        .flags(CLW_OP_PRIVATE)
+        .flags(CLW_OP_PRIVATE | CLW_OP_FLOAT16)
         .option<bool>("unpacked", true, "Tells the two operations apart");
     add_self_check(plugin);
 }

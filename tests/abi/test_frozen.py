@@ -110,5 +110,7 @@ def test_a_plugin_built_from_the_frozen_headers_runs(clweave):
     )
     assert_same(chunked, np.float32([0] + [0.5] * 4999))
     assert clweave.report["chunks"] > 1
+    narrow = clweave.run(["op: cast, dtype: float16", "op: slope"], x=np.float32([1, 3, 9]))
+    assert_same(narrow, np.float32([0.5, 1, 3]))
     assert "takes one axis" in clweave.refusal(["op: step"], x=np.ones((2, 2), "float32"))
     assert "from 1 to 1000" in clweave.refusal(["op: squares, count: 0"])

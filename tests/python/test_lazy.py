@@ -45,6 +45,17 @@ def test_a_graph_is_typed_at_once_runs_fused_and_is_planned_once(cw):
         assert relative_error(np.asarray(power), want) < 1e-6
 
 
+def test_float16_is_kept_until_something_computes(cw):
+    a = random_array((6, 4), "float16") * np.float16(300)
+    x, wide = cw.asarray(a), a.astype(np.float32)
+    assert_same(x[1:].T.numpy(), a[1:].T)
+    assert_same((x * x).numpy(), wide * wide)
+    assert_same((x * 3).astype(np.float16).numpy(), (wide * 3).astype(np.float16))
+    product = (x @ x.T).numpy()
+    assert product.dtype == np.float32
+    assert relative_error(product, wide.astype(float) @ wide.T) < 2e-7
+
+
 def test_coords_are_numpys_frequencies(cw):
     for n in (6, 7):
         x = cw.asarray(np.ones(n, np.complex64), rate=14, centre=100)

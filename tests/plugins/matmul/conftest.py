@@ -1,5 +1,8 @@
 """A product by clweave beside the same product by NumPy in higher precision."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from compare import relative_error
@@ -35,7 +38,13 @@ class Products:
         inputs = {"a": a, "b": b} if c is None else {"a": a, "b": b, "c": c}
         written = {k: str(v) if isinstance(v, complex) else v for k, v in options.items()}
         stage = {"op": "matmul", "in": list(inputs), **written}
-        return self.clweave.run([stage], prefix=prefix, **inputs)
+        # `read` gives float32 for a file of float16, and the cast back changes no value.
+        casts = []
+        for port, (name, x) in enumerate(inputs.items()):
+            if x.dtype == np.float16:
+                stage["in"][port] = f"{name}16"
+                casts.append(f"op: cast, in: {name}, dtype: float16, id: {name}16")
+        return self.clweave.run([*casts, stage], prefix=prefix, **inputs)
 
     def error(self, a, b, c=None, prefix=(), **options):
         got = self(a, b, c, prefix, **options)
@@ -54,3 +63,13 @@ class Products:
 @pytest.fixture
 def matmul(clweave):
     return Products(clweave)
+
+
+@pytest.fixture
+def tensor_cores(clweave):
+    """The device's name decides, so that a broken probe fails the tests and does not skip them."""
+    name = json.loads(clweave("devices", "--json").stdout)[0]["name"]
+    if not re.search(r"NVIDIA G?H\d", name):
+        pytest.skip("needs an NVIDIA Hopper GPU")
+    stages = ["op: random, shape: [4096, 4096], id: a", "op: matmul, in: [a, a]", "op: print"]
+    assert "tensor cores" in clweave("plan", clweave.pipeline(stages)).stdout

@@ -1,8 +1,5 @@
 """What `precision: full` promises, on the portable kernels and on tensor cores."""
 
-import json
-import re
-
 import numpy as np
 import pytest
 from chunks import run_cut_and_whole
@@ -12,16 +9,6 @@ from disguise import disguise
 PORTABLE = {"wide": (67, 45, 71), "long": (12, 4501, 10), "thin": (37, 1100, 1)}
 TENSOR = (1024, 512, 1100)
 HOPPER = {"packed": (2048, 512, 2100), "direct": (40_000, 520, 24)}
-
-
-@pytest.fixture
-def tensor_cores(clweave):
-    """The device's name decides, so that a broken probe fails the tests and does not skip them."""
-    name = json.loads(clweave("devices", "--json").stdout)[0]["name"]
-    if not re.search(r"NVIDIA G?H\d", name):
-        pytest.skip("needs an NVIDIA Hopper GPU")
-    stages = ["op: random, shape: [4096, 4096], id: a", "op: matmul, in: [a, a]", "op: print"]
-    assert "tensor cores" in clweave("plan", clweave.pipeline(stages)).stdout
 
 
 @pytest.fixture(

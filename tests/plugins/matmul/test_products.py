@@ -138,6 +138,14 @@ def test_inputs_promote(matmul, dtype_a, dtype_b, result):
     assert matmul.dtype == result
 
 
+@pytest.mark.parametrize(("dtype_b", "result"), [("float16", "float32"), ("complex64",) * 2])
+def test_float16_is_multiplied_in_float32(each_shape, matmul, dtype_b, result):
+    matmul.clweave.env["CLWEAVE_SELF_CHECK"] = "1"
+    a, c = random_array((21, 34), "float16") * np.float16(9000), random_array((13,), "float16")
+    matmul.check(a, random_array((34, 13), dtype_b, 1), c)
+    assert matmul.dtype == result
+
+
 def test_beta_zero_never_reads_c(each_shape, matmul):
     a, b = random_array((33, 33), seed=1), random_array((33, 33), seed=2)
     got = matmul(a, b, np.full((33, 33), np.nan, np.float32), beta=0)
