@@ -41,9 +41,14 @@ FASTER, SLOWER, GREY = "#0072b2", "#d55e00", "#555555"
 Row = tuple[str, str]  # its title, and the device
 
 
-def merged(measurements: Iterable[Ratio]) -> list[Ratio]:
-    """A later measurement of the same work, peer and device replaces an earlier one."""
-    return list({(m.work, m.peer, m.device): m for m in measurements}.values())
+def merged(files: Iterable[list[Ratio]]) -> list[Ratio]:
+    """A later file replaces all that earlier ones hold on the same work and device."""
+    kept: list[Ratio] = []
+    for file in files:
+        cases = {(m.work, m.device) for m in file}
+        kept = [m for m in kept if (m.work, m.device) not in cases]
+        kept += {(m.work, m.peer, m.device): m for m in file}.values()
+    return kept
 
 
 def title_of(work: str) -> str:
@@ -123,7 +128,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, default=ROOT / "docs" / "ratios.svg")
     options = parser.parse_args()
     files = [options.ratios] * options.ratios.exists() + options.new
-    measurements = merged(ratio for file in files for ratio in ratios.read(file))
+    measurements = merged(map(ratios.read, files))
     if not measurements:
         parser.error("there are no measurements")
     options.ratios.write_text(ratios.as_lines(measurements), encoding="utf-8")
