@@ -114,11 +114,13 @@ class Translator {
         return {Dtype::int64, true, cat("((long)", name, ')')};
     }
 
-    // A short axis is likely one of channels, and a power of two has the faster arithmetic.
+    // A short axis is likely one of channels, and a short power of two a frame.
     [[nodiscard]] Term length(int64_t n) const {
         constexpr int64_t few_channels = 32;
+        constexpr int64_t longest_round = 1 << 15;
         Term term = writer_.constant(Number::of(Int128{n}));
-        term.is_argument = n > few_channels && !std::has_single_bit(static_cast<uint64_t>(n));
+        term.is_argument =
+            n > (std::has_single_bit(static_cast<uint64_t>(n)) ? longest_round : few_channels);
         return term;
     }
 

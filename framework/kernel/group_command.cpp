@@ -231,7 +231,8 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     for (KernelSource& program : command.programs) {
         program.source = assemble(code, program);
     }
-    command.lengths = settle_lengths(command.programs, code.wide_indices);
+    command.lengths = settle_lengths(command.programs, {.wide_indices = code.wide_indices,
+                                                        .only_points = root.as_point != nullptr});
     return std::move(command);
 }
 

@@ -15,6 +15,8 @@ constexpr std::string_view remainder_mark = "clw_index_remainder(";
 constexpr size_t most_arguments = 32;
 // Up to this, a length is likely a count of channels or taps, and the same for every file.
 constexpr int64_t longest_constant = 32;
+// Up to this, a power of two is likely a frame's size.
+constexpr int64_t longest_round = 1 << 15;
 
 // Puts `replacement(N)` in the place of each `mark`N that `closing` follows.
 void replace_marks(std::vector<KernelSource>& programs, std::string_view mark, char closing,
@@ -48,9 +50,13 @@ int64_t with_multiplier(int64_t length) {
     return static_cast<int64_t>(multiplier << 32) | length;
 }
 
-bool is_argument(int64_t length, const std::set<int64_t>& marked) {
-    const bool is_round = length >= 16 && std::has_single_bit(static_cast<uint64_t>(length));
-    return marked.contains(length) || (!is_round && (length > longest_constant || !marked.empty()));
+bool is_argument(int64_t length, const std::set<int64_t>& marked, bool only_points) {
+    if (length >= 16 && std::has_single_bit(static_cast<uint64_t>(length))) {
+        // A kernel of a plugin that marks nothing is likely built for this length in any case.
+        return marked.contains(length) ||
+               (length > longest_round && (only_points || !marked.empty()));
+    }
+    return length > longest_constant || !marked.empty();
 }
 
 } // namespace
@@ -65,7 +71,7 @@ std::string host_remainder(const std::string& index, int64_t length) {
     return cat(remainder_mark, length, ", ", index, ')');
 }
 
-std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, bool wide_indices) {
+std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, LengthOptions options) {
     std::vector<int64_t> values;
     replace_marks(programs, plugin_mark, ')', [&](int64_t length) {
         if (values.size() == most_arguments) {
@@ -78,10 +84,10 @@ std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, bool wi
     std::map<int64_t, std::string> names;
     // Empty for a length that stays a number.
     const auto name_of = [&](int64_t length) {
-        if (!names.contains(length) && is_argument(length, marked) &&
+        if (!names.contains(length) && is_argument(length, marked, options.only_points) &&
             values.size() < most_arguments) {
             names[length] = cat("clw_l", values.size());
-            values.push_back(wide_indices ? length : with_multiplier(length));
+            values.push_back(options.wide_indices ? length : with_multiplier(length));
         }
         return names[length];
     };
@@ -92,7 +98,7 @@ std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, bool wi
     const auto settle_division = [&](std::string_view mark, std::string_view function) {
         replace_marks(programs, mark, ',', [&](int64_t length) {
             const auto name = name_of(length);
-            const bool multiplies = !name.empty() && !wide_indices && length > 1;
+            const bool multiplies = !name.empty() && !options.wide_indices && length > 1;
             return cat(function, multiplies ? "(" : "_plain(", name.empty() ? cat(length) : name,
                        ',');
         });

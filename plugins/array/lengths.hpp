@@ -11,11 +11,13 @@ namespace clweave::arrays {
 /// Up to these, a length stays a constant: it is likely a frame's own, or a count of channels.
 inline constexpr int64_t few_samples = 4096;
 inline constexpr int64_t few_rows = 32;
+/// Up to this, so does a power of two.
+inline constexpr int64_t longest_round = 1 << 15;
 
-/// A power of two stays a constant too, and so does a length that may not fit a clw_index.
+/// A length that may not fit a clw_index stays a constant too.
 inline bool is_argument(int64_t length, int64_t few) {
     return length > few && length < (1 << 30) &&
-           !std::has_single_bit(static_cast<uint64_t>(length));
+           (length > longest_round || !std::has_single_bit(static_cast<uint64_t>(length)));
 }
 
 /// An argument, however short or round the length is.

@@ -53,20 +53,30 @@ bool finishes_any_width(const Pass& pass) {
     return pass.source_segment != 0 && is_argument(pass.layout.inner, few_rows);
 }
 
+/// The elements of a load that divides `length`, at most `widest`. A length that is an argument
+/// gets only the widest load or single elements, unless those are narrower than a word.
+int64_t load_width(int64_t length, int64_t widest, bool any_length) {
+    const int64_t width = std::gcd(length, widest);
+    return any_length && width < widest && widest <= 4 ? 1 : width;
+}
+
 /// The widest loads that the lengths and a lane's registers allow, up to a warp side by side.
 Tile widest_tile(const Pass& pass, const Combiner& combiner) {
     const Layout& layout = pass.layout;
     const int64_t widest = pass.source ? 1 : load_bytes / size_of(combiner.input);
     const bool any_width = is_argument(layout.inner, few_rows);
+    const bool is_little = layout.outer * layout.count * layout.inner < few_elements;
     Tile tile;
     if (layout.inner > 1) {
-        tile.width = std::gcd(layout.inner, std::min(widest, 32 / combiner.total_bytes()));
-        const bool is_little = layout.outer * layout.count * layout.inner < few_elements;
+        tile.width =
+            load_width(layout.inner, std::min(widest, 32 / combiner.total_bytes()), any_width);
         if ((any_width && is_little) || finishes_any_width(pass)) {
             tile.width = 1;
         }
     } else if (!pass.in_order) {
-        tile.run = std::gcd(std::gcd(layout.count, pass.segment), widest);
+        const bool any_count = is_argument(layout.count, few_rows);
+        tile.run = load_width(std::gcd(layout.count, pass.segment),
+                              any_count && is_little ? 1 : widest, any_count);
     }
     const int64_t loads = layout.inner / tile.width;
     tile.columns =
@@ -166,7 +176,8 @@ std::string stride_marks(const Pass& pass, const Tile& tile) {
     if (pass.layout.outer == 1) {
         return "";
     }
-    if (is_small(pass.uncut(), tile) || finishes_any_width(pass)) {
+    if (is_small(pass.uncut(), tile) || finishes_any_width(pass) ||
+        pass.uncut().layout.count > longest_round) {
         return stride_comment(pass.layout.count);
     }
     const bool has_runs = pass.in_order && is_argument(pass.layout.inner, few_rows);

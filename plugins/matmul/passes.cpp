@@ -27,8 +27,8 @@ struct Length {
     }
 };
 
-/// Short lengths and powers of two are constants. The rest, such as a recording's, are arguments,
-/// in a few classes by their unit.
+/// Short lengths, and powers of two up to 2^15, are constants. The rest, such as a recording's, are
+/// arguments, in a few classes by their unit.
 class Lengths {
   public:
     Lengths(const Product& product, const Device& device)
@@ -36,8 +36,10 @@ class Lengths {
 
     [[nodiscard]] Length of(int64_t value) const {
         constexpr int64_t longest_constant = 32;
-        const bool is_constant = product_.fixes_lengths || value <= longest_constant ||
-                                 std::has_single_bit(static_cast<uint64_t>(value));
+        constexpr int64_t longest_round = 1 << 15;
+        const bool is_round = std::has_single_bit(static_cast<uint64_t>(value));
+        const bool is_constant =
+            product_.fixes_lengths || value <= (is_round ? longest_round : longest_constant);
         return is_constant ? Length{value, false, value} : Length::argument(value);
     }
 

@@ -153,14 +153,20 @@ def test_more_lengths_than_a_kernel_takes_as_arguments(clweave):
     np.testing.assert_array_equal(got, np.tile(x, 64))
 
 
-def test_a_length_that_is_an_argument_divides_and_computes_exactly(each_shape):
+@pytest.mark.parametrize("name", ["fir_filter", "recording_spectrum"])
+def test_long_powers_of_two_share_their_programs(each_shape, name):
+    job = each_shape.root / "pipelines" / f"{name}.yaml"
+    assert programs(each_shape, job, 2**18) == programs(each_shape, job, 2**19)
+
+
+def test_a_length_that_is_an_argument_divides_and_computes_exactly(clweave):
     """For lengths on either side of a power of two, and indices up to 2^31."""
     stages = [
         "op: transpose, in: x, id: t",
         'op: map, expr: "x // n1 + 3 * (x % n1) + (i1 - n1 // 2) * n1 ** 2"',
     ]
-    for n in (33, 1023, 1025, 65_537):
+    for n in (33, 1023, 65_536, 65_537):
         x = random_array((n, 35), "int32", seed=n).astype("int64") * 2
         x[:3, 0] = 2**31 - 1, 2**31, 2**31 // n * n - 1
         want = x.T // n + 3 * (x.T % n) + (np.arange(n) - n // 2) * n**2
-        np.testing.assert_array_equal(each_shape.run(stages, x=x), want)
+        np.testing.assert_array_equal(clweave.run(stages, x=x), want)

@@ -243,6 +243,8 @@ Point cut_point(const Stage& stage, const Device& /*device*/) {
         body += cat("const clw_index length", axis, " = clw_length(", stage.input().shape[axis],
                     "), at", axis, " = i", axis, " * ", hop, " - clw_length(", before, ") + i",
                     inside, ";\n");
+        // The mark makes the host's arithmetic take the count as an argument, even a power of two.
+        body += cat("// Blocks: clw_length(", stage.output().shape[axis], ")\n");
         bounds.push_back(cat("(clw_uindex)at", axis, " < (clw_uindex)length", axis));
         from[axis] =
             stage.flag("reversed") ? cat("length", axis, " - 1 - at", axis) : cat("at", axis);
