@@ -1,8 +1,8 @@
-// Adds the slices in a fixed order, 16 at a time so that rounding errors grow slowly. Where there
-// are LANES > 1, each lane loads one such run of an element's slices.
+// Adds the slices in a fixed order, 16 at a time so that rounding errors grow slowly. A work-group
+// makes `abreast` elements.
 #define GROUP {{group}}
-#define LANES {{lanes}}
-#define ABREAST (GROUP / LANES)
+#define SHARES {{shares}} // whether each item loads only one such run of an element's slices
+#define ABREAST (SHARES ? (uint)abreast : GROUP)
 
 INLINE T add_run(PARAMS, global const T* restrict partials, clw_index batch, clw_index place,
                  int first) {
@@ -14,12 +14,13 @@ INLINE T add_run(PARAMS, global const T* restrict partials, clw_index batch, clw
     return sum;
 }
 
-CLW_KERNEL void matmul_add_slices(STORE_PARAMS, global const T* restrict partials, long count) {
+CLW_KERNEL void matmul_add_slices(STORE_PARAMS, global const T* restrict partials, long count,
+                                  long abreast) {
     const uint item = get_local_id(0);
     const long element = (long)get_group_id(0) * ABREAST + item % ABREAST;
     const clw_index batch = FREE_ROWS ? 0 : (clw_uindex)element / (M * N);
     const clw_index place = element - batch * (M * N);
-#if LANES > 1
+#if SHARES
     local T runs[GROUP];
     runs[item] = element < count ? add_run(ARGS, partials, batch, place, item / ABREAST * 16) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -27,7 +28,7 @@ CLW_KERNEL void matmul_add_slices(STORE_PARAMS, global const T* restrict partial
     if (element < count && item < ABREAST) {
         T total = 0;
         for (int first = 0; first < SLICES; first += 16) {
-#if LANES > 1
+#if SHARES
             total += runs[first / 16 * ABREAST + item];
 #else
             total += add_run(ARGS, partials, batch, place, first);

@@ -77,8 +77,8 @@ std::string product_text(const Product& p, const Lengths& lengths, const Slices&
     const Length m = p.free_rows ? Length::argument(p.m()) : lengths.of(p.m());
     const Length n = lengths.of(p.n());
     const Length k = lengths.of(p.k);
-    const bool slices_vary =
-        !p.fixes_lengths && slices.count > 1 && (m.is_argument || n.is_argument || k.is_argument);
+    const bool slices_vary = !p.fixes_lengths && slices.count > 1 &&
+                             (p.batches() > 1 || m.is_argument || n.is_argument || k.is_argument);
     return render(kernels::product,
                   {{"type", p.dtype},
                    {"real", real_of(p.dtype)},
@@ -213,10 +213,10 @@ Pass adding_pass(const Product& p, const Device& device, const Slices& slices, B
                         group % runs == 0 && group * size_of(p.dtype) <= device.local_bytes;
     const int64_t lanes = shares ? runs : 1;
     return {.kernel = {"matmul_add_slices",
-                       render(kernels::add_slices, {{"group", group}, {"lanes", lanes}}),
+                       render(kernels::add_slices, {{"group", group}, {"shares", shares}}),
                        {group}},
             .groups = ceil_div(count, group / lanes),
-            .arguments = {partials, count},
+            .arguments = {partials, count, group / lanes},
             .run_out = 1};
 }
 
@@ -253,9 +253,11 @@ Enqueue build_passes(Builder& builder, const Product& product, const Slices& sli
         launches.push_back(build_pass(builder, product, slices, std::move(pass), partials));
     }
     if (partials) {
-        launches.push_back(build_pass(builder, product, slices,
-                                      adding_pass(product, builder.device(), slices, *partials),
-                                      {}));
+        // This pass has no use for k, and all long odd ones give the same text.
+        Product any_k = product;
+        any_k.k |= 1;
+        launches.push_back(build_pass(
+            builder, any_k, slices, adding_pass(product, builder.device(), slices, *partials), {}));
     }
     return [launches = std::move(launches)](Queue& queue) {
         for (const Launch& launch : launches) {

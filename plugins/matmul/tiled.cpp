@@ -54,7 +54,11 @@ bool tiling_fits(const Product& p, const Device& device, const Tiling& t) {
 
 /// Instructions for one k, padding and idle lanes included. A load from local memory counts as 2
 /// multiply-adds, and one from device memory as 16. Items gain nothing from more than 8 lines.
-double tiling_cost(const Product& p, const Device& device, const Tiling& t) {
+double tiling_cost(Product p, const Device& device, const Tiling& t) {
+    // A narrow tile saves little on a long side, and would be one more program to build.
+    for (int64_t* lines : {&p.a.lines, &p.b.lines}) {
+        *lines = *lines > 32 ? ceil_div(*lines, 64) * 64 : *lines;
+    }
     const auto share = [](int64_t a, int64_t b) {
         return static_cast<double>(a) / static_cast<double>(b);
     };
