@@ -25,16 +25,27 @@ INLINE bool has_patch(const int side, const int s) {
     return side == A || (s + 1) * WARPS <= PATCHES_B || patch_of(B, s).x < COLUMNS / 16;
 }
 
-INLINE void fetch(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
-                  held_t* held) {
-    const bool ragged = RAGGED(side, TILE(side)) || K_UNIT % DEPTH != 0;
+INLINE void fetch_patches(PARAMS, const int side, tile_t tile, clw_index k, const bool checked,
+                          held_t* held) {
+    const clw_index line = (side == A ? tile.row : tile.column) * TILE(side);
     UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
         const uint2 place = as_uint2(patch_of(side, s) * 16 + patch_place());
         if (has_patch(side, s)) {
-            load_block(ARGS, side, matrix, line + place.x / REAL_LINES(side),
-                       k + place.y / PARTS, 2 / REAL_LINES(side), STRIP, ragged, held[s].values);
+            load_lines(ARGS, side, MATRIX_OF(side, tile.batch), line + place.x / REAL_LINES(side),
+                       k + place.y / PARTS, 2 / REAL_LINES(side), TILE(side), checked,
+                       held[s].values);
         }
+    }
+}
+
+INLINE void fetch(PARAMS, tile_t tile, clw_index k, held_t* held_a, held_t* held_b) {
+    if (K_UNIT % DEPTH == 0 || k + DEPTH <= K) {
+        fetch_patches(ARGS, B, tile, k, false, held_b);
+        fetch_patches(ARGS, A, tile, k, false, held_a);
+    } else {
+        fetch_patches(ARGS, B, tile, k, true, held_b);
+        fetch_patches(ARGS, A, tile, k, true, held_a);
     }
 }
 
@@ -84,43 +95,45 @@ INLINE void store_tile(STORE_PARAMS, tile_t tile, const sums_t* sums) {
 CLW_KERNEL void matmul_direct(STORE_PARAMS) {
     local strip_t memory[2 * STAGE + SPARE_STRIPS];
     const tile_t tile = LOCATE(get_group_id(0), CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
-    const clw_index row = tile.row * TILE(A), column = tile.column * TILE(B);
-    const clw_index matrix_a = MATRIX_OF(A, tile.batch), matrix_b = MATRIX_OF(B, tile.batch);
     const clw_index begin = tile.slice * SLICE_LENGTH;
     const clw_index steps = CEIL_DIV(min(SLICE_LENGTH, K - begin), DEPTH);
 
     sums_t sums;
     clear_sums(&sums);
     held_t held_a[SHARE(A)], held_b[SHARE(B)];
-    fetch(ARGS, B, matrix_b, column, begin, held_b);
-    fetch(ARGS, A, matrix_a, row, begin, held_a);
+    fragments_t a[SLABS];
+    // A turn starts with its loads, and branches before the products of the step before. In straight
+    // code, the compiler would move the loads past the products, or before the fence, which waits.
 #pragma unroll 1
-    for (clw_index step = 0; step < steps; ++step) {
+    for (clw_index step = 0;; ++step) {
+        if (step < steps) {
+            fetch(ARGS, tile, begin + step * DEPTH, held_a, held_b);
+        }
+        if (step > 0) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            local const strip_t* before = first_slab(memory) + (~step & 1) * STAGE;
+#pragma unroll
+            for (int slab = 0; slab < SLABS; ++slab) {
+                add_slab(&sums, a + slab, before + slab * 2 * SLAB);
+            }
+            if (step == steps) {
+                break;
+            }
+        }
         local strip_t* stage = first_slab(memory) + (step & 1) * STAGE;
 #pragma unroll
         for (int s = 0; s < SHARE(B); ++s) {
             const int2 patch = patch_of(B, s);
             if (has_patch(B, s)) {
                 publish_patch(stage + patch.y / 2 * 2 * SLAB, patch.x * 16, patch.y % 2,
-                              split_patch(B, held_b + s));
+                              split_patch(B, held_b + s), true);
             }
         }
-        fragments_t a[SLABS];
 #pragma unroll
         for (int s = 0; s < SHARE(A); ++s) {
             keep_patch(a + s / 2, s % 2, split_patch(A, held_a + s));
         }
-        // The fence waits for loads too, so the next step's start after it.
         fence_patches();
-        if (step + 1 < steps) {
-            fetch(ARGS, B, matrix_b, column, begin + (step + 1) * DEPTH, held_b);
-            fetch(ARGS, A, matrix_a, row, begin + (step + 1) * DEPTH, held_a);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-        for (int slab = 0; slab < SLABS; ++slab) {
-            add_slab(&sums, a + slab, stage + slab * 2 * SLAB);
-        }
     }
     store_tile(STORE_ARGS, tile, &sums);
 }

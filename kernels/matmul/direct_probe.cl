@@ -36,7 +36,7 @@ kernel __attribute__((reqd_work_group_size(128, 1, 1))) void matmul_probe(global
 #pragma unroll 1
     for (int patch = warp; patch < COLUMNS / 16 * 2; patch += 4) {
         const int line = patch / 2 * 16;
-        publish_patch(first_slab(memory), line, patch % 2, patch_at(B, line, patch % 2));
+        publish_patch(first_slab(memory), line, patch % 2, patch_at(B, line, patch % 2), true);
     }
     fragments_t a;
     keep_patch(&a, 0, patch_at(A, warp * 16, 0));

@@ -25,13 +25,16 @@ INLINE void store_matrices(local strip_t* row, float4 x) {
 }
 
 // Writes the patch of B that starts at `line`, as the first or the second (`which`) of its slab.
-INLINE void publish_patch(local strip_t* slab, int line, int which, patch_t patch) {
+INLINE void publish_patch(local strip_t* slab, int line, int which, patch_t patch,
+                          const bool with_low) {
     const uint lane = get_local_id(0) % 32;
     local strip_t* row = slab + line * 8 + swizzled(lane % 8, which * 4 + lane / 8);
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
         store_matrices(row + i * 64, patch.lines[i].high);
-        store_matrices(row + i * 64 + SLAB, patch.lines[i].low);
+        if (with_low) {
+            store_matrices(row + i * 64 + SLAB, patch.lines[i].low);
+        }
     }
 }
 
@@ -57,17 +60,28 @@ INLINE void keep_patch(fragments_t* a, const int which, patch_t patch) {
     pin(a->low + which * 8, 8);
 }
 
-// Starts d = a * b, or d += a * b, over the 32 of k in a slab.
+#define START_QUARTER(sign)                                                             \
+    asm volatile("//SM90A { .reg .pred p; setp.ne.b32 p, {{add_operand}}, 0; "          \
+                 "wgmma.mma_async.sync.aligned.m64n{{columns}}k8.f32.tf32.tf32 "        \
+                 "{ {{sum_operands}} }, { {{a_operands}} }, {{b_operand}}, p, " sign ", 1; }\n" \
+                 : {{sum_bindings}}                                                     \
+                 : "r"(as_uint(a[0])), "r"(as_uint(a[1])), "r"(as_uint(a[2])),          \
+                   "r"(as_uint(a[3])), "l"(descriptor(b)), "r"(add ? 1 : 0))
+
+// Starts d = a * b, or d += a * b, over 8 of k.
+INLINE void start_quarter(float* d, const float* a, uint b, const bool add, const bool negate) {
+    if (negate) {
+        START_QUARTER("-1");
+    } else {
+        START_QUARTER("1");
+    }
+}
+
+// Likewise over the 32 of k in a slab.
 INLINE void start_product(float* d, const float* a, uint b, const bool add) {
 #pragma unroll
-    for (int part = 0; part < 4; ++part, a += 4) {
-        asm volatile("//SM90A { .reg .pred p; setp.ne.b32 p, {{add_operand}}, 0; "
-                     "wgmma.mma_async.sync.aligned.m64n{{columns}}k8.f32.tf32.tf32 "
-                     "{ {{sum_operands}} }, { {{a_operands}} }, {{b_operand}}, p, 1, 1; }\n"
-                     : {{sum_bindings}}
-                     : "r"(as_uint(a[0])), "r"(as_uint(a[1])), "r"(as_uint(a[2])),
-                       "r"(as_uint(a[3])), "l"(descriptor(b + 2 * part)),
-                       "r"(add || part > 0 ? 1 : 0));
+    for (int quarter = 0; quarter < 4; ++quarter) {
+        start_quarter(d, a + 4 * quarter, b + 2 * quarter, add || quarter > 0, false);
     }
 }
 

@@ -45,3 +45,16 @@ INLINE void load_block(PARAMS, const int side, clw_index matrix, clw_index line,
         }
     }
 }
+
+// Fills block[lines][STRIP], in a tile of `tile` lines. Only k is ever `checked`: a line past the
+// last repeats that one, and its sums are not stored.
+INLINE void load_lines(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+                       const int lines, const int tile, const bool checked, T* block) {
+    const int together = ALONG_K(side) ? 1 : LOAD_WIDTH(side);
+    UNROLL_INLINED
+    for (int i = 0; i < lines; i += together) {
+        load_block(ARGS, side, matrix,
+                   RAGGED(side, tile) ? min(line + i, LINES(side) - together) : line + i, k,
+                   together, STRIP, checked, block + i * STRIP);
+    }
+}

@@ -74,6 +74,13 @@ INLINE T multiply_add(T a, T b, T sum) {
 #endif
 }
 
+INLINE T conjugate(T z) {
+#if PARTS == 2
+    z.y = -z.y;
+#endif
+    return z;
+}
+
 // A complex product is a real one of M x 2K by 2K x 2N, in which an element x + iy of A stands as
 // [x y], and one of B as [x y; -y x]. `line` and `part` pick from those blocks.
 #define REAL_LINES(side) ((side) == A ? 1 : PARTS) // for each line of the operand
@@ -103,5 +110,15 @@ INLINE tile_t locate(clw_index job, const clw_index down, const clw_index across
     const tile_t tile = {sheet / slices, sheet % slices,
                          top + (last ? rest % last_height : rest % BAND),
                          last ? rest / last_height : rest / BAND};
+    return tile;
+}
+
+// Likewise for the tiles on and below the diagonal of a square, row by row.
+INLINE tile_t locate_below(clw_uindex job, const clw_uindex side, const clw_uindex slices) {
+    const clw_uindex count = side * (side + 1) / 2, sheet = job / count;
+    tile_t tile = {sheet / slices, sheet % slices, 0, job % count};
+    while (tile.column > tile.row) {
+        tile.column -= ++tile.row;
+    }
     return tile;
 }

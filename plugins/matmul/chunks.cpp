@@ -34,21 +34,11 @@ Footprint footprint(const Product& p, const Variant& variant) {
     return sum;
 }
 
-/// The least part of the product that still keeps a device's tiles full.
-Product small_block(Product p, const Device& device) {
-    const int64_t lines = device.kind == CLW_DEVICE_CPU ? 32 : 128;
-    p.batch = p.a.batch = p.b.batch = {};
-    p.a.lines = std::min(p.m(), lines);
-    p.b.lines = std::min(p.n(), lines);
-    p.result = {p.m(), p.n()};
-    return p;
-}
-
 /// The length of k for each product of the batch, or 0 if k can stay whole.
 int64_t run_length(const Product& p, const Device& device, const Variant& variant) {
     constexpr int64_t shortest = 64;
     Product block = small_block(p, device);
-    if (p.k <= shortest || footprint(block, variant).fits(device, 2) ||
+    if (p.k <= shortest || has_room_for(block, variant, device) ||
         footprint(p, variant).fits(device, 1)) {
         return 0;
     }
@@ -103,9 +93,42 @@ Array plus_addend(const Stage& stage, Subgraph& graph, const Product& p, Array s
 
 } // namespace
 
+Product one_matrix(Product p) {
+    p.batch = p.a.batch = p.b.batch = {};
+    p.result = {p.m(), p.n()};
+    return p;
+}
+
+Product small_block(Product p, const Device& device) {
+    const int64_t lines = device.kind == CLW_DEVICE_CPU ? 32 : 128;
+    p.a.lines = std::min(p.m(), lines);
+    p.b.lines = std::min(p.n(), lines);
+    return one_matrix(p);
+}
+
+bool has_room_for(const Product& block, const Variant& variant, const Device& device) {
+    return footprint(block, variant).fits(device, 2);
+}
+
+void expand_into(const char* operation, const Stage& stage, Subgraph& graph, Value more_options) {
+    std::vector<Array> inputs;
+    for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
+        inputs.push_back(Subgraph::input(port));
+    }
+    for (const std::string& key : stage.options.keys) {
+        more_options.set(key, stage.value(key));
+    }
+    graph.output(graph.add(operation, inputs, more_options));
+}
+
 void split_block(const Stage& stage, Piece& piece) {
     const std::array has_lines{stage.input(0).rank() > 1, stage.input(1).rank() > 1};
     const size_t batch_rank = piece.output.shape.size() - std::ranges::count(has_lines, true);
+    if (stage.has("gram")) {
+        for (const size_t axis : {batch_rank, batch_rank + 1}) {
+            piece.output.set(axis, 0, stage.output().shape[axis]);
+        }
+    }
     size_t next_line = batch_rank;
     for (size_t port = 0; port < 2; ++port) {
         if (!has_lines.at(port)) {
@@ -139,11 +162,7 @@ void expand_long_sum(const Stage& stage, Subgraph& graph, const Variant& variant
     // The host sizes a chunk by its arrays, so it would not see that only the copies are too large.
     if (length != 0 && variant.packed(p) != std::array<int64_t, 2>{} &&
         footprint(p, {}).total / 4 <= graph.device().memory_bytes) {
-        std::vector<Array> inputs;
-        for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
-            inputs.push_back(Subgraph::input(port));
-        }
-        graph.output(graph.add("matmul_unpacked", inputs, stage.options));
+        expand_into("matmul_unpacked", stage, graph);
         return;
     }
     // The runs need an axis of their own.

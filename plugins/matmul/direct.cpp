@@ -1,4 +1,5 @@
-#include "hopper.hpp"
+#include "direct.hpp"
+
 #include "kernels.hpp"
 #include "methods.hpp"
 
@@ -86,20 +87,7 @@ Slices direct_slices(const Product& p, const Device& device, const DirectTile& t
                             [&](const Slices& s) { return direct_clocks(p, device, t, s); });
 }
 
-KernelSource direct_kernel(std::string name, int64_t columns, int64_t warps,
-                           std::string_view body) {
-    const int64_t sums = columns / 2;
-    const auto wgmma = render(kernels::direct_wgmma, {{"columns", columns},
-                                                      {"sum_operands", asm_operands(0, sums)},
-                                                      {"sum_bindings", sum_bindings(sums)},
-                                                      {"a_operands", asm_operands(sums, 4)},
-                                                      {"b_operand", asm_operands(sums + 4, 1)},
-                                                      {"add_operand", asm_operands(sums + 5, 1)}});
-    return retargeted({std::move(name), cat(kernels::hopper, wgmma, body), {32 * warps}});
-}
-
 Enqueue build_direct(Builder& builder, const Product& whole, Product p, const DirectTile& t) {
-    p.fixes_lengths = true; // as arguments, they cost this kernel up to a third more time
     const Slices slices = direct_slices(whole, builder.device(), t);
     const auto body =
         render(kernels::direct_multiply, {{"warps", t.warps},
@@ -126,10 +114,7 @@ Variant direct_variant(const Product& p, const Device& device, const DirectTile&
                     }};
     // The tensor cores would stand idle while a fused stage computes or gathers each element again.
     variant.fuses_repeated_loads = false;
-    variant.works = [t, &device] {
-        return passes_probe(device, Dtype::float32,
-                            direct_kernel("matmul_probe", t.columns, 4, kernels::direct_probe));
-    };
+    variant.works = [t, &device] { return passes_direct_probe(device, t.columns); };
     if (p.swapped) {
         std::swap(variant.reads_a, variant.reads_b);
     }
@@ -155,6 +140,23 @@ bool suits_direct(const Product& p, const Device& device) {
 }
 
 } // namespace
+
+KernelSource direct_kernel(std::string name, int64_t columns, int64_t warps,
+                           std::string_view body) {
+    const int64_t sums = columns / 2;
+    const auto wgmma = render(kernels::direct_wgmma, {{"columns", columns},
+                                                      {"sum_operands", asm_operands(0, sums)},
+                                                      {"sum_bindings", sum_bindings(sums)},
+                                                      {"a_operands", asm_operands(sums, 4)},
+                                                      {"b_operand", asm_operands(sums + 4, 1)},
+                                                      {"add_operand", asm_operands(sums + 5, 1)}});
+    return retargeted({std::move(name), cat(kernels::hopper, wgmma, body), {32 * warps}});
+}
+
+bool passes_direct_probe(const Device& device, int64_t columns) {
+    return passes_probe(device, Dtype::float32,
+                        direct_kernel("matmul_probe", columns, 4, kernels::direct_probe));
+}
 
 Method direct_method(const Product& product, const Device& device) {
     if (!suits_direct(product, device)) {

@@ -23,10 +23,10 @@ std::string asm_operands(int64_t first, int64_t count) {
     return join(operands);
 }
 
-std::string sum_bindings(int64_t count) {
+std::string sum_bindings(int64_t count, char constraint) {
     std::vector<std::string> bindings;
     for (int64_t e = 0; e < count; ++e) {
-        bindings.push_back(cat("\"+f\"(d[", e, "])"));
+        bindings.push_back(cat("\"+", constraint, "\"(d[", e, "])"));
     }
     return join(bindings);
 }

@@ -31,7 +31,7 @@ double packed_clocks(const Product& p, const Device& device);
 std::string asm_operands(int64_t first, int64_t count);
 
 /// Binds the array `d` of `count` sums to the first operands.
-std::string sum_bindings(int64_t count);
+std::string sum_bindings(int64_t count, char constraint = 'f');
 
 /// Lets a kernel's wgmma instructions, which stand behind a marker, into its PTX.
 KernelSource retargeted(KernelSource kernel);

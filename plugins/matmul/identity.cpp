@@ -117,6 +117,7 @@ std::string product_job(const char* a, const char* b, const char* dtype) {
 void add_self_check(Plugin& plugin) {
     add_identity<test_product>(plugin, "matmul");
     add_identity<test_product>(plugin, "matmul_unpacked");
+    add_identity<test_product>(plugin, "matmul_gram");
     add_device_test(plugin, "a matrix product", product_job("[67, 45]", "[45, 71]", "float32"));
     add_device_test(plugin, "a complex matrix times a vector",
                     product_job("[37, 300]", "[300]", "complex64"));

@@ -27,6 +27,12 @@ struct Method {
     std::vector<Variant> variants; ///< the default first; none if the method does not apply
 };
 
+/// For NVIDIA Hopper, where both operands stand for 8-bit integers.
+Method bytes_method(const Product& product, const Device& device);
+
+/// For NVIDIA Hopper, where b is the conjugate transpose of a.
+Method gram_method(const Product& product, const Device& device);
+
 /// For matrix-vector products, a few rows or columns, and batches of tiny matrices.
 Method thin_method(const Product& product, const Device& device);
 

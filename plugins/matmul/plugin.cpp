@@ -1,5 +1,6 @@
 #include "chunks.hpp"
 #include "identity.hpp"
+#include "special.hpp"
 #include "systems.hpp"
 
 #include <clweave/sdk.hpp>
@@ -16,8 +17,8 @@ struct Choice {
     Variant variant;
 };
 
-constexpr std::array all_methods{direct_method, thin_method, tensor_method, panel_method,
-                                 tiled_method};
+constexpr std::array all_methods{bytes_method,  gram_method,  direct_method, thin_method,
+                                 tensor_method, panel_method, tiled_method};
 
 /// The first method that applies, with its tuned variant or else its default.
 Choice choose(const Product& product, const Device& device) {
@@ -58,7 +59,7 @@ void expand(const Stage& stage, Subgraph& graph) {
         return;
     }
     const Product product = product_of(stage);
-    if (!has_terms(product)) {
+    if (!has_terms(product) || is_special(product) || expand_special(stage, graph)) {
         return;
     }
     for (const auto find : all_methods) {
@@ -120,7 +121,7 @@ std::optional<std::vector<ArrayType>> awkward_inputs(Stage stage, const Device& 
 
 void list_candidates(const Stage& stage, const Device& device, Search& search) {
     const Product product = product_of(stage);
-    if (!has_terms(product)) {
+    if (!has_terms(product) || is_special(product)) {
         return;
     }
     const Method method = choose(product, device).method;
@@ -177,6 +178,15 @@ void add_matmul(Plugin& plugin) {
     add_product(plugin, "matmul_unpacked", "A product with no room for packed copies.")
         .flags(CLW_OP_PRIVATE | CLW_OP_FLOAT16)
         .option<bool>("unpacked", true, "Tells the two operations apart");
+    add_product(plugin, "matmul_gram", "An array times its own conjugate transpose.")
+        .flags(CLW_OP_PRIVATE | CLW_OP_FLOAT16)
+        .option<bool>("gram", true, "Tells this operation from the others");
+    add_product(plugin, "matmul_bytes", "A product of values that stand for 8-bit integers.")
+        .flags(CLW_OP_PRIVATE | CLW_OP_FLOAT16)
+        .required<double>("step_a", "What an integer of 1 stands for in a")
+        .required<double>("step_b", "Likewise in b")
+        .required<bool>("signed_a", "Whether a's integers are signed")
+        .required<bool>("signed_b", "Likewise b's");
     add_self_check(plugin);
 }
 

@@ -86,12 +86,17 @@ void check_addend(const Shape& c, const Shape& result) {
 
 Operand operand_of(const Stage& stage, size_t port) {
     const ArrayType& input = stage.input(port);
+    const char side = port == 0 ? 'a' : 'b';
+    const Bytes bytes = stage.has("step_a") ? Bytes{stage.real(cat("step_", side)),
+                                                    stage.flag(cat("signed_", side))}
+                                            : Bytes{};
     return {static_cast<int32_t>(port),
             input.dtype,
             batch_of(input).shape,
             input.rank() == 1 ? 1 : input.shape[line_axis(stage, port)],
             has_k_last(stage, port),
-            transposition(stage, port) == "conj" && is_complex(input.dtype)};
+            transposition(stage, port) == "conj" && is_complex(input.dtype),
+            bytes};
 }
 
 /// Gives a shape that broadcasts to the stage's result the axes [batch..., m, n].
@@ -168,6 +173,9 @@ Product product_of(const Stage& stage) {
     product.beta = factor(stage, "beta");
     product.allows_tf32 = stage.text("precision") == "tf32";
     product.allows_packing = !stage.has("unpacked");
+    product.is_gram = stage.same_inputs(0, 1) && product.a.along_k == product.b.along_k &&
+                      (product.a.conjugate != product.b.conjugate || !is_complex(product.a.dtype));
+    product.keeps_matrices_whole = stage.has("gram");
     simplify(product, stage.whole());
     return product;
 }

@@ -7,6 +7,12 @@
 
 namespace clweave::matmul {
 
+/// How values stand for 8-bit integers: each is one of those times `step`.
+struct Bytes {
+    double step = 0; ///< 0 if they do not
+    bool is_signed = true;
+};
+
 struct Operand {
     int32_t port = 0;
     Dtype dtype = Dtype::float32;
@@ -14,6 +20,7 @@ struct Operand {
     int64_t lines = 1;   ///< rows of the left operand, columns of the right one
     bool along_k = true; ///< whether k is the last axis in memory
     bool conjugate = false;
+    Bytes bytes;
 
     [[nodiscard]] int64_t matrices() const { return element_count(batch); }
 };
@@ -30,6 +37,8 @@ struct Product {
     std::complex<double> beta = 1;
     bool allows_tf32 = false;
     bool allows_packing = true;
+    bool is_gram = false; ///< whether b is the conjugate transpose of a, in the same array
+    bool keeps_matrices_whole = false; ///< whether it is cut only along the batch
     bool swapped = false;       ///< whether a and b changed places, to give the result's transpose
     bool free_rows = false;     ///< whether the kernels take m as an argument; see product.cl
     bool fixes_lengths = false; ///< whether all other lengths are constants
