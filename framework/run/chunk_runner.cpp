@@ -127,6 +127,7 @@ Task ChunkRunner::common_task(const Scope& scope, size_t number) const {
               .phase = number,
               .steps = scope.steps.value_or(LoopSteps()),
               .execute = run_.options.execute,
+              .is_timed = scope.steps || !run_.was_brief,
               .caches_loads = phase_.chunks() > 1 || scope.steps,
               .is_shared = phase_.chunks() > 1 && run_.workers.size() > 1};
     if (destinations_.keys) {
