@@ -248,8 +248,6 @@ def _origin(recipe: Recipe | str, port: str) -> Origin:
 
 
 def _operand(value: Any) -> Array:
-    if type(value) is Array:
-        return value
     array = asarray(value)
     if isinstance(value, _numbers.Number | np.generic):
         options = {"values": flow_text(_numbers.literal(np.asarray(value).item()))}
@@ -261,14 +259,19 @@ def stage_results(
     op: str, inputs: Sequence[Any], options: Mapping[str, Any], input_names: Sequence[str] = ()
 ) -> dict[str, Array]:
     """The results by port. A sink passes its first input on."""
-    arrays = [_operand(value) for value in inputs]
-    texts = {name: flow_text(value, literal=True) for name, value in options.items()}
-    results = current().core.apply(op, [a._handle for a in arrays], texts, list(input_names))
-    recipe = recipe_for(op, texts, [a._origin for a in arrays], input_names)
-    return {
-        port: Array(handle, _origin(recipe, port if number else ""))
-        for number, (port, handle) in enumerate(results or [("", a._handle) for a in arrays[:1]])
-    }
+    handles, origins, texts = [], [], {}
+    for value in inputs:
+        array = value if type(value) is Array else _operand(value)
+        handles.append(array._handle)
+        origins.append(array._origin)
+    for name, value in options.items():
+        texts[name] = flow_text(value, True)
+    ports = current().core.apply(op, handles, texts, [*input_names])
+    recipe = recipe_for(op, texts, origins, input_names)
+    results: dict[str, Array] = {}
+    for port, handle in ports or zip([""], handles, strict=False):
+        results[port] = Array(handle, _origin(recipe, port if results else ""))
+    return results
 
 
 def stage(op: str, inputs: Sequence[Any], options: Mapping[str, Any]) -> Array:
