@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 import scipy.signal
 from compare import relative_error
 from pictures import pixels
@@ -23,6 +24,7 @@ def test_the_examples_of_the_page_on_python(script, clweave):
 
 
 def test_the_notebook_goes_from_a_recording_to_a_picture_and_a_pipeline(package, clweave):
+    pytest.importorskip("IPython")
     printed = subprocess.check_output(
         [sys.executable, "-m", "IPython", clweave.root / "docs/tutorial.ipynb"],
         env=clweave.env | {"IPYTHONDIR": str(clweave.folder / "ipython")},

@@ -262,7 +262,8 @@ print(np.array_equal(y, 2 * a))
     assert script(text, **faults).split() == ["False", "True"]
 
 
-def test_with_no_driver_the_error_says_how_to_get_one(script, tmp_path):
+def test_with_no_driver_the_error_says_how_to_get_one(script, clweave, tmp_path):
+    clweave.env.pop("OCL_ICD_FILENAMES", None)
     (tmp_path / "none").mkdir()
     text = """
 import clweave as cw

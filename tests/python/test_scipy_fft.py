@@ -85,8 +85,10 @@ def test_mistakes_raise_what_scipy_raises(cw):
 def test_scipy_signal_runs_on_it_unchanged(cw):
     x, runs = random_array(250, "float64"), cw.counters()["runs"]
     assert_as_scipy(cw, scipy.signal.fftconvolve, x, x[:7])
+    assert cw.counters()["runs"] == runs + 3
+    # Some releases of SciPy transform all the segments in one call, and others each by itself.
     assert_as_scipy(cw, lambda: scipy.signal.welch(x, nperseg=16)[1])
-    assert cw.counters()["runs"] == runs + 4
+    assert cw.counters()["runs"] - (runs + 3) in (1, 30)
 
 
 def run_scipys_tests(clweave, *arguments):
