@@ -133,6 +133,17 @@ def test_complex_functions_hold_at_the_ends_of_the_range(clweave):
         np.testing.assert_allclose(got.view("float32"), want.view("float32"), 2e-6, err_msg=text)
 
 
+@pytest.mark.parametrize("real", ["float32", "float64"])
+def test_a_magnitude_neither_overflows_nor_underflows(clweave, real):
+    limits = np.finfo(real)
+    sizes = np.ldexp(np.ones(1, real), np.arange(limits.minexp, limits.maxexp - 3))
+    ends = [0, complex(np.inf, np.nan), complex(1, np.nan), complex(1, -np.inf)]
+    x = np.concatenate([sizes * (3 - 4j), sizes * 1j, ends]).astype(np.promote_types(real, "F"))
+    want = np.concatenate([5 * sizes, sizes, [0, np.inf, np.nan, np.inf]])
+    got = evaluate(clweave, ["abs(x)"], x=x)["abs(x)"]
+    np.testing.assert_allclose(got, want, 2 * limits.eps)
+
+
 def test_complex_numbers_compare_and_split_as_in_numpy(clweave):
     values = [0, 1, 1j, 1 + 1j, 1 - 2.5j, -3 + 0.5j, complex(np.nan, 1), complex(1, np.nan)]
     expressions = ["x + y", "x - 2j", "-x", "conj(x)", "real(x)", "imag(x)", "round(x)", "isnan(x)"]
