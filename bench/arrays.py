@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import scipy.fft
 import scipy.signal
-from fusion import spectrum_stages
 from harness import (
     Bench,
     checked,
@@ -21,6 +20,16 @@ from harness import (
 )
 
 SIZE = 1024
+# The stages of mean_power(), for the time of their kernels alone.
+MEAN_POWER = [
+    "op: read, path: input.raw, dtype: float32",
+    f"op: frame, size: {SIZE}",
+    "op: window",
+    "op: rfft",
+    "op: map, expr: abs(x) ** 2",
+    "op: reduce, fn: mean, axis: 0",
+    "op: write, path: out.npy",
+]
 
 Work = Callable[[], object]
 
@@ -61,7 +70,7 @@ def spectra_on_gpu(bench: Bench, cw: Any) -> str:
     title = "The same from a PyTorch tensor, to one"
     compare(bench, title, with_tensors, "PyTorch", in_pytorch, 101)
     data.tofile(bench.folder / "input.raw")
-    kernels = bench.report([*spectrum_stages(SIZE), "op: write, path: out.npy"])["device_ms"]
+    kernels = bench.report(MEAN_POWER)["device_ms"]
     return f"The spectrum's kernels take {kernels:.3f} ms: {1e3 * (ours - kernels):.0f} µs less."
 
 
