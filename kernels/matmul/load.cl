@@ -8,19 +8,29 @@ INLINE void load_run(PARAMS, const int side, clw_index matrix, clw_index line, c
     const clw_index column = ALONG_K(side) ? k : line;
     if (side == A) {
         {{stored_a}} stored[LOAD_WIDTH(A)];
-        {{load_a}}(matrix, row, column, stored);
+        {{load_a}}_wide(matrix, row, column, stored);
 #pragma unroll
         for (int j = 0; j < LOAD_WIDTH(A); ++j) {
             run[j] = {{value_a}};
         }
     } else {
         {{stored_b}} stored[LOAD_WIDTH(B)];
-        {{load_b}}(matrix, row, column, stored);
+        {{load_b}}_wide(matrix, row, column, stored);
 #pragma unroll
         for (int j = 0; j < LOAD_WIDTH(B); ++j) {
             run[j] = {{value_b}};
         }
     }
+}
+
+INLINE T load_element(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k) {
+    const clw_index row = ALONG_K(side) ? line : k, column = ALONG_K(side) ? k : line, j = 0;
+    if (side == A) {
+        const {{stored_a}} stored[] = { {{load_a}}(matrix, row, column) };
+        return {{value_a}};
+    }
+    const {{stored_b}} stored[] = { {{load_b}}(matrix, row, column) };
+    return {{value_b}};
 }
 
 // Fills block[lines][depth] from (line, k) on. If `checked`, what lies outside the matrix is zero.

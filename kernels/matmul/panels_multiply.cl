@@ -11,8 +11,9 @@ typedef {{vector}} vector_t;
 #define PATCH (PANEL(A) * VECTORS)
 
 // Each strip also fetches one cache line of the panels that come next, from `next_a` and `next_b` on.
+// Without `volatile`, LLVM would keep the totals in registers that it has to spill.
 INLINE void add_patch(global const R* a, global const vector_t* b, int strips,
-                      global const R* next_a, global const R* next_b, local vector_t* totals) {
+                      global const R* next_a, global const R* next_b, volatile local vector_t* totals) {
 #pragma nounroll
     for (; strips > 0; strips -= CHAIN / TERMS) {
         vector_t sums[PATCH];
@@ -63,9 +64,17 @@ INLINE void store_row(STORE_PARAMS, tile_t tile, clw_index row, clw_index panel,
     for (int v = 0; v < VECTORS; ++v) {
         run.vectors[v] = totals[v];
     }
-    for (int j = 0; j < PANEL(B) / PARTS; j += STRIP) {
-        store_sums(STORE_ARGS, tile.batch, tile.slice, row, panel * (PANEL(B) / PARTS) + j, STRIP,
-                   run.elements + j);
+    const int count = PANEL(B) / PARTS;
+    const clw_index first = panel * count;
+    if (N_UNIT % STRIP != 0 && first + count > N) {
+#pragma nounroll
+        for (int j = 0; j < count; ++j) {
+            store_sums(STORE_ARGS, tile.batch, tile.slice, row, first + j, 1, run.elements + j);
+        }
+        return;
+    }
+    for (int j = 0; j < count; j += STRIP) {
+        store_sums(STORE_ARGS, tile.batch, tile.slice, row, first + j, STRIP, run.elements + j);
     }
 }
 

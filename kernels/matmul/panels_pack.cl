@@ -2,24 +2,48 @@
 #define JOB_PANELS(side) ((side) == A ? {{panels_a}} : {{panels_b}})
 #define JOB_DEPTH(side) ((side) == A ? {{depth_a}} : {{depth_b}})
 
+// The place in a strip of term t of real line x.
+#define PLACE(side, x, t) ((side) == A ? (x) * TERMS + (t) : (t) * PANEL(B) + (x))
+
 // Packs one panel's strip that starts at (line, k), in pieces of lines x depth elements.
 INLINE void pack_strip(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
-                       const int lines, const int depth, const bool checked, global R* to) {
+                       global R* to) {
+    const int lines = side == B && ALONG_K(B) ? STRIP : PANEL(side) / REAL_LINES(side);
+    const int depth = side == B && !ALONG_K(B) ? 1 : STRIP;
 #pragma nounroll
     for (int d = 0; d < STRIP; d += depth) {
 #pragma nounroll
         for (int i = 0; i < PANEL(side) / REAL_LINES(side); i += lines) {
             T block[PANEL(A) * STRIP + PANEL(B)];
-            load_block(ARGS, side, matrix, line + i, k + d, lines, depth, checked, block);
+            load_block(ARGS, side, matrix, line + i, k + d, lines, depth, false, block);
             const int across = lines * REAL_LINES(side), terms = depth * PARTS;
             UNROLL_INLINED
             for (int e = 0; e < across * terms; ++e) {
                 const int x = side == A ? e / terms : e % across;
                 const int t = side == A ? e % terms : e / across;
-                const int to_x = i * REAL_LINES(side) + x, to_t = d * PARTS + t;
-                to[side == A ? to_x * TERMS + to_t : to_t * PANEL(B) + to_x] =
+                to[PLACE(side, i * REAL_LINES(side) + x, d * PARTS + t)] =
                     real_entry(side, block[x / REAL_LINES(side) * depth + t / PARTS],
                                x % REAL_LINES(side), t % PARTS);
+            }
+        }
+    }
+}
+
+// The same for a strip that reaches past the matrix.
+INLINE void pack_edge(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
+                      global R* to) {
+    for (int e = 0; e < PANEL(side) * TERMS; ++e) {
+        to[e] = 0;
+    }
+#pragma nounroll
+    for (int d = 0; d < min(K - k, (clw_index)STRIP); ++d) {
+#pragma nounroll
+        for (int i = 0; i < min(LINES(side) - line, (clw_index)(PANEL(side) / REAL_LINES(side))); ++i) {
+            const T value = load_element(ARGS, side, matrix, line + i, k + d);
+            UNROLL_INLINED
+            for (int e = 0; e < REAL_LINES(side) * PARTS; ++e) {
+                to[PLACE(side, i * REAL_LINES(side) + e / PARTS, d * PARTS + e % PARTS)] =
+                    real_entry(side, value, e / PARTS, e % PARTS);
             }
         }
     }
@@ -38,12 +62,9 @@ INLINE void pack_job(PARAMS, const int side, clw_index job, global R* restrict p
             global R* to = packed + panel_start(ARGS, side, matrix, panel, k);
             if ((RAGGED(side, lines) && (panel + 1) * lines > LINES(side)) ||
                 (K_UNIT % STRIP != 0 && k + STRIP > K)) {
-                pack_strip(ARGS, side, matrix, panel * lines, k, ALONG_K(side) ? 1 : LOAD_WIDTH(side),
-                           ALONG_K(side) ? LOAD_WIDTH(side) : 1, true, to);
+                pack_edge(ARGS, side, matrix, panel * lines, k, to);
             } else {
-                pack_strip(ARGS, side, matrix, panel * lines, k,
-                           side == B && ALONG_K(B) ? STRIP : lines,
-                           side == B && !ALONG_K(B) ? 1 : STRIP, false, to);
+                pack_strip(ARGS, side, matrix, panel * lines, k, to);
             }
         }
     }

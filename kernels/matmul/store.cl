@@ -10,7 +10,7 @@ INLINE T scaled(STORE_PARAMS, clw_index batch, clw_index row, clw_index column, 
     return {{result}};
 }
 
-// Takes `count` neighbours in a row, and drops those outside the matrix.
+// Takes neighbours in a row, one or a multiple of STORE_WIDTH, and drops those outside the matrix.
 INLINE void store_sums(STORE_PARAMS, clw_index batch, clw_index slice, clw_index row,
                        clw_index column, const int count, const T* sums) {
     UNROLL_INLINED
@@ -18,6 +18,10 @@ INLINE void store_sums(STORE_PARAMS, clw_index batch, clw_index slice, clw_index
         if (row < M && column + first < N) {
             const clw_index y = SWAPPED ? column + first : row;
             const clw_index x = SWAPPED ? row : column + first;
+            if (count < STORE_WIDTH) {
+                store0(batch, y, x, scaled(STORE_ARGS, batch, y, x, *sums));
+                return;
+            }
             T run[STORE_WIDTH];
 #pragma unroll
             for (int j = 0; j < STORE_WIDTH; ++j) {

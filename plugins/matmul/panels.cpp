@@ -17,7 +17,7 @@ std::vector<Blocking> all_blockings(const Device& device) {
     if (device.vector_bytes >= 64) {
         return {{12, 2, 8, 8}, {6, 4, 16, 4}, {8, 3, 16, 8}, {6, 2}};
     }
-    return {{6, 2}, {6, 2, 32, 16}, {6, 2, 8, 32}, {4, 3, 24, 12}, {4, 2, 24, 16}};
+    return {{6, 2, 8, 32}, {6, 2}, {6, 2, 32, 16}, {4, 3, 24, 12}, {4, 2, 24, 16}};
 }
 
 /// The real terms of each sum, padded to whole strips.
@@ -55,8 +55,15 @@ struct Panels {
                 (blocks(p) < 4 * device.compute_units && local_bytes() > 16384))) {
             (blocking.block_a > blocking.block_b ? blocking.block_a : blocking.block_b) /= 2;
         }
+        // PoCL gives one core its whole share of the blocks at once, so they should be alike.
+        blocking.block_a = ceil_div(count_a, ceil_div(count_a, blocking.block_a));
+        blocking.block_b = ceil_div(count_b, ceil_div(count_b, blocking.block_b));
     }
 
+    /// The real terms of a panel of B that fit the first cache. They have no effect on rounding.
+    [[nodiscard]] int64_t depth() const {
+        return blocking.vectors * vector_bytes > 128 ? 128 : 256;
+    }
     [[nodiscard]] int64_t patch_bytes() const {
         return blocking.rows * blocking.vectors * vector_bytes;
     }
@@ -98,19 +105,21 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
         std::min(largest.block_a * largest.block_b, device.local_bytes / panels.patch_bytes());
     const auto multiply =
         render(kernels::panels_multiply, {{"most_patches", most_patches},
-                                          {"depth", depth},
+                                          {"depth", panels.depth() / p.parts()},
                                           {"vector", vector_type(p.dtype, panels.vector_bytes)}});
     return build_passes(builder, p, slices,
                         {{.kernel = {"matmul_pack", layout + pack},
                           .groups = jobs_a + jobs_b,
                           .arguments = {packed_a, packed_b, jobs_a},
                           .run_a = p.a.along_k ? p.strip() : b.rows,
-                          .run_b = p.b.along_k ? p.strip() : panels.columns / p.parts()},
+                          .run_b = p.b.along_k ? p.strip() : panels.columns / p.parts(),
+                          .has_edge_code = true},
                          {.kernel = {"matmul_panels", layout + multiply},
                           .groups = panels.blocks(p) * slices.count,
                           .arguments = {packed_a, packed_b, static_cast<int32_t>(b.block_a),
                                         static_cast<int32_t>(b.block_b)},
-                          .run_out = p.strip()}});
+                          .run_out = p.strip(),
+                          .has_edge_code = true}});
 }
 
 } // namespace

@@ -63,8 +63,9 @@ class Lengths {
 
     /// The elements of a hook's wide access along a last axis of that length. A CPU gains
     /// too little from them to build a program for each width.
-    [[nodiscard]] int32_t hook_width(int64_t length, int64_t run) const {
-        const int64_t known = is_cpu_ ? of(length).unit : length;
+    [[nodiscard]] int32_t hook_width(int64_t length, int64_t run, const Pass& pass) const {
+        const int64_t divisor = is_cpu_ ? of(length).unit : length;
+        const int64_t known = pass.has_edge_code && length >= product_.strip() ? run : divisor;
         return static_cast<int32_t>(std::gcd(std::gcd(known, run), product_.strip()));
     }
 
@@ -110,13 +111,13 @@ std::string load_text(const Product& p, const Lengths& lengths, const Pass& pass
     const auto add = [&](const Operand& operand, int64_t run, char side) {
         const Shape view = operand.along_k ? Shape{operand.matrices(), operand.lines, p.k}
                                            : Shape{operand.matrices(), p.k, operand.lines};
-        hooks.push_back(load_hook(operand.port, view, lengths.hook_width(view.back(), run)));
+        hooks.push_back(load_hook(operand.port, view, lengths.hook_width(view.back(), run, pass)));
         const auto value = widened("stored[j]", operand.dtype, p.dtype);
         holes.insert(holes.end(),
                      {{cat("along_k_", side), operand.along_k},
                       {cat("width_", side), hooks.back().width},
                       {cat("stored_", side), operand.dtype},
-                      {cat("load_", side), cat("load", operand.port, "_wide")},
+                      {cat("load_", side), cat("load", operand.port)},
                       {cat("value_", side), operand.conjugate ? value + " * (T)(1, -1)" : value}});
     };
     add(p.a, pass.run_a, 'a');
@@ -147,9 +148,9 @@ std::string addend_text(const Product& p, const Lengths& lengths, const ArrayTyp
                  literal(real_of(p.dtype), p.beta.imag()), widened(element, c.dtype, p.dtype));
 }
 
-std::string store_text(const Product& p, const Lengths& lengths, int64_t run,
+std::string store_text(const Product& p, const Lengths& lengths, const Pass& pass,
                        std::vector<Hook>& hooks) {
-    const int32_t width = p.swapped ? 1 : lengths.hook_width(p.n(), run);
+    const int32_t width = p.swapped ? 1 : lengths.hook_width(p.n(), pass.run_out, pass);
     hooks.push_back(
         store_hook(0, {p.batches(), p.swapped ? p.n() : p.m(), p.swapped ? p.m() : p.n()}, width));
     return render(
@@ -191,7 +192,7 @@ Launch build_pass(Builder& builder, const Product& p, const Slices& slices, Pass
         text += kernels::store_slice;
         pass.arguments.insert(pass.arguments.begin(), *partials);
     } else if (pass.run_out > 0) {
-        text += store_text(p, lengths, pass.run_out, pass.kernel.hooks);
+        text += store_text(p, lengths, pass, pass.kernel.hooks);
         for (const double part : {p.alpha.imag(), p.alpha.real()}) {
             pass.arguments.insert(pass.arguments.begin(),
                                   is_double(p.dtype) ? Argument(part) : static_cast<float>(part));

@@ -41,6 +41,8 @@ struct Pass {
     int64_t run_out = 0; ///< likewise for the sums that it stores
     /// If not 0, the most groups in one launch, each of which gets its first as a last argument.
     int64_t groups_at_once = 0;
+    /// Whether it moves single elements at the edges, so that a run need not divide a length.
+    bool has_edge_code = false;
 };
 
 /// Builds the passes, and after them the one that adds the slices, if there are several or none.

@@ -187,7 +187,7 @@ def test_a_long_product_takes_several_launches(gpu_shaped):
 @long_test
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize(
-    ("m", "k", "n"), [(1, 257, 130), (258, 1, 129), (516, 92, 6), (390, 130, 260)]
+    ("m", "k", "n"), [(1, 257, 130), (258, 1, 129), (516, 92, 6), (390, 130, 260), (131, 67, 133)]
 )
 @pytest.mark.parametrize(("how_a", "how_b"), list(itertools.product([False, "conj"], repeat=2)))
 def test_every_layout_of_every_dtype(each_shape, matmul, dtype, m, k, n, how_a, how_b):
