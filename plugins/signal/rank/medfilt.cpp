@@ -1,4 +1,5 @@
-// medfilt. Small windows go through a network of comparisons, and large ones are searched.
+// medfilt. Small windows go through a network of comparisons, and large ones are searched, or
+// on a CPU slide over sorted samples.
 #include "kernels.hpp"
 #include "network.hpp"
 #include "rank.hpp"
@@ -141,10 +142,31 @@ Enqueue plan_search(const MedianWindow& window, Builder& builder) {
     };
 }
 
+Enqueue plan_ranks(const MedianWindow& window, Builder& builder) {
+    const int64_t block = std::max<int64_t>(2048, 4 * window.size());
+    const int64_t items =
+        std::min(builder.device().compute_units, window.lines * ceil_div(window.length(), block));
+    const int64_t room = std::min(block, window.length()) + window.size() - 1;
+    const Kernel kernel = builder.kernel(
+        window.kernel("median_ranks", render(kernels::median_ranks, {{"block", block}}), 1));
+    const Buffer keys = builder.scratch(window.key(), items * room);
+    const Buffer numbers = builder.scratch(Dtype::uint32, 2 * items * room);
+    const Buffer sets =
+        builder.scratch(Dtype::uint64, items * ((block + window.size() - 1) / 64 + 3));
+    builder.note("sorts the samples of ", block, " windows at a time");
+    return [=](Queue& queue) {
+        queue.launch(kernel, {items}, {window.lines, window.length(), room, keys, numbers, sets});
+    };
+}
+
 Enqueue prepare_medfilt(const Stage& stage, Builder& builder) {
     const MedianWindow window = MedianWindow::of(stage);
-    const auto tile = network_tile(window, builder.device());
-    return tile ? plan_network(window, *tile, builder) : plan_search(window, builder);
+    if (const auto tile = network_tile(window, builder.device())) {
+        return plan_network(window, *tile, builder);
+    }
+    return builder.device().kind == CLW_DEVICE_CPU && window.rows() == 1
+               ? plan_ranks(window, builder)
+               : plan_search(window, builder);
 }
 
 void split_medfilt(const Stage& stage, Piece& piece) {

@@ -33,6 +33,12 @@ def test_medians_of_large_windows(each_shape):
     check_medians(each_shape, [(awkward((2, 9, 300), "int16"), [5, 31])])
 
 
+def test_medians_of_long_windows_on_one_line(clweave):
+    square_wave = np.arange(4200, dtype="float32") % 2 * 9 + random_array(4200)
+    signals = [awkward((2, 4097), nans=0.3), awkward((2, 7)), np.stack([square_wave, -square_wave])]
+    check_medians(clweave, [(x, 201) for x in signals])
+
+
 def test_medfilt_is_scipys_however_it_is_cut(clweave):
     x = random_array((40, 50))
     got = run_cut_and_whole(clweave, ["op: medfilt, size: [3, 5]"], chunks=2, x=x)
