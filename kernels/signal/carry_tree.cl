@@ -1,6 +1,7 @@
 // A work-item walks the children of one parent. Going up the tree, it starts from zeros and gives the
 // parent's total. Going down, it starts from the parent's first state and gives each child's.
 #define CHILDREN {{children}}
+#define AHEAD {{ahead}} // children whose totals are on their way from memory
 
 CLW_KERNEL void carry_tree(CLW_PARAMS, long outer, long nodes, long any_columns,
                            global const double* restrict filter, long matrix_at,
@@ -15,16 +16,24 @@ CLW_KERNEL void carry_tree(CLW_PARAMS, long outer, long nodes, long any_columns,
     const long parent = (long)line * STATES * COLUMNS + column;
     const long eldest = (line / parents * nodes + first) * STATES * COLUMNS + column;
 
-    double state[STATES] = {0}, total[STATES], next_total[STATES];
+    double state[STATES] = {0}, total[STATES], coming[AHEAD][STATES];
     if (has_starts) get_state(state, starts + parent, COLUMNS);
-    get_state(next_total, totals + eldest, COLUMNS);
-#pragma unroll 1
-    for (int k = 0; k < count; ++k) {
 #pragma unroll
-        for (int s = 0; s < STATES; ++s) total[s] = next_total[s];
-        get_state(next_total, totals + eldest + min(k + 1, count - 1) * STATES * COLUMNS, COLUMNS);
-        if (descends) put_state(results + eldest + k * STATES * COLUMNS, COLUMNS, state);
-        advance(state, filter + matrix_at, total);
+    for (int j = 0; j < AHEAD; ++j) {
+        get_state(coming[j], totals + eldest + min(j, count - 1) * STATES * COLUMNS, COLUMNS);
+    }
+#pragma unroll 1
+    for (int done = 0; done < count; done += AHEAD) {
+#pragma unroll
+        for (int j = 0; j < AHEAD; ++j) {
+            const int k = done + j, later = min(k + AHEAD, count - 1);
+            if (k >= count) break;
+#pragma unroll
+            for (int s = 0; s < STATES; ++s) total[s] = coming[j][s];
+            if (AHEAD < CHILDREN) get_state(coming[j], totals + eldest + later * STATES * COLUMNS, COLUMNS);
+            if (descends) put_state(results + eldest + k * STATES * COLUMNS, COLUMNS, state);
+            advance(state, filter + matrix_at, total);
+        }
     }
     if (!descends) put_state(results + parent, COLUMNS, state);
 }

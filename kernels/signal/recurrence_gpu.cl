@@ -12,6 +12,11 @@
 #define MOVED_STEP(k) (k)
 #endif
 
+// Rows may start anywhere. A job's first tile then begins up to a line of the cache before its first
+// sample, so that every tile is whole lines.
+#define LINE (IS_LAST_AXIS && {{has_rows}} ? min(TILE, 128 / (int)sizeof(sample_t)) : 1)
+CLW_INLINE clw_index lead_of(clw_index first) { return (clw_uindex)first % LINE; }
+
 typedef struct __attribute__((aligned(2 * sizeof(clw_index)))) {
     clw_index first, count;
 } stretch_t;
@@ -22,7 +27,7 @@ CLW_INLINE void fetch(CLW_PARAMS, RUN_PARAMS, local const stretch_t* stretches, 
 #pragma unroll
     for (int k = 0; k < TILE; ++k) {
         const stretch_t own = stretches[MOVED_JOB(k)];
-        const clw_index step = done + MOVED_STEP(k);
+        const clw_uindex step = done + MOVED_STEP(k) - lead_of(own.first);
         samples[k] = sample_at(CLW_ARGS, own.first + (step < own.count ? step : 0) * INNER);
     }
 }
@@ -41,7 +46,8 @@ CLW_KERNEL void recurrence(CLW_PARAMS, RUN_PARAMS) {
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const clw_index longest = min(run_length, length);
+    const bool has_leads = length % LINE != 0 || *position % LINE != 0;
+    const clw_index longest = length > 0 ? min(run_length, length) + (has_leads ? LINE - 1 : 0) : 0;
     sample_t samples[TILE];
     if (longest > 0) fetch(CLW_ARGS, RUN_ARGS, stretches, 0, samples);
     for (clw_index done = 0; done < longest; done += TILE) {
@@ -50,9 +56,10 @@ CLW_KERNEL void recurrence(CLW_PARAMS, RUN_PARAMS) {
         barrier(CLK_LOCAL_MEM_FENCE);
         // The next tile arrives while this one is filtered.
         if (done + TILE < longest) fetch(CLW_ARGS, RUN_ARGS, stretches, done + TILE, samples);
-        const int steps = clamp(job.count - done, (clw_index)0, (clw_index)TILE);
+        const clw_index ahead = lead_of(job.first) - done;
+        const int steps = clamp(job.count + ahead, (clw_index)0, (clw_index)TILE);
 #pragma unroll {{unroll}}
-        for (int t = 0; t < steps; ++t) {
+        for (int t = max(ahead, (clw_index)0); t < steps; ++t) {
             const wide_t y = filtered(widened(tile[item][t]), c, state);
             if (HAS_OUTPUT && stores) tile[item][t] = narrowed(y);
         }
@@ -62,7 +69,7 @@ CLW_KERNEL void recurrence(CLW_PARAMS, RUN_PARAMS) {
 #pragma unroll 8
             for (int k = 0; k < TILE; ++k) {
                 const stretch_t own = stretches[MOVED_JOB(k)];
-                const clw_index step = done + MOVED_STEP(k);
+                const clw_uindex step = done + MOVED_STEP(k) - lead_of(own.first);
                 const sample_t sample = tile[MOVED_JOB(k)][MOVED_STEP(k)];
                 if (step < own.count) put_sample(CLW_ARGS, own.first + step * INNER, sample);
             }

@@ -29,7 +29,8 @@ RunKernel cpu_run_kernel(Dtype sample, const Device& device) {
 }
 
 /// A short cascade is bound by memory, and has the registers to fetch longer lines.
-RunKernel gpu_run_kernel(const Cascade& cascade, Dtype sample, const Device& device) {
+RunKernel gpu_run_kernel(const Cascade& cascade, Dtype sample, bool has_rows,
+                         const Device& device) {
     const bool is_short = cascade.states() <= 8;
     const int64_t line_bytes = is_short ? 256 : 128;
     const int64_t fitting = device.local_bytes / (line_bytes + 32);
@@ -37,6 +38,7 @@ RunKernel gpu_run_kernel(const Cascade& cascade, Dtype sample, const Device& dev
         std::max<int64_t>(std::min({int64_t{64}, device.max_group_size, fitting}), 1)));
     return {
         render(kernels::recurrence_gpu, {{"items", items},
+                                         {"has_rows", has_rows},
                                          {"tile", std::min(line_bytes / size_of(sample), items)},
                                          {"unroll", is_short ? 8 : 2}}),
         opencl_type(wide_dtype(sample)), items, items};
@@ -80,14 +82,15 @@ Scan::RunGrid Scan::grid_of(int64_t length) {
             builder_.table({Dtype::int64, std::vector<int64_t>{0}})};
 }
 
+/// Sections leave a float32 result digits to spare; a longer polynomial does not.
+bool Scan::is_compensated() const { return cascade_.order > 2 || is_double(stage_.dtype("dtype")); }
+
 std::string Scan::carry_text() const {
-    // Sections leave a float32 result digits to spare; a longer polynomial does not.
-    const bool compensated = cascade_.order > 2 || is_double(stage_.dtype("dtype"));
     const bool is_gpu = builder_.device().kind != CLW_DEVICE_CPU;
     return render(kernels::carry, {{"sections", cascade_.sections},
                                    {"order", cascade_.order},
                                    {"has_one_column", columns() == 1},
-                                   {"compensated", compensated},
+                                   {"compensated", is_compensated()},
                                    {"unrolled", is_gpu && cascade_.states() <= 12}});
 }
 
@@ -97,8 +100,9 @@ void Scan::build_recurrence(bool has_output) {
     const Dtype sample = promote(floating(input), output);
     const Dtype wide = wide_dtype(sample);
     const Device& device = builder_.device();
-    const RunKernel own = device.kind == CLW_DEVICE_CPU ? cpu_run_kernel(sample, device)
-                                                        : gpu_run_kernel(cascade_, sample, device);
+    const RunKernel own = device.kind == CLW_DEVICE_CPU
+                              ? cpu_run_kernel(sample, device)
+                              : gpu_run_kernel(cascade_, sample, lines_.outer > 1, device);
     const std::string head =
         render(kernels::recurrence, {{"sections", cascade_.sections},
                                      {"order", cascade_.order},
@@ -139,7 +143,11 @@ void Scan::add_walk(int64_t level, int64_t nodes, Buffer totals, bool descends,
         throw invalid("cannot filter more than ", node_length(tree_levels), " samples in a row");
     }
     if (!walk_) {
-        const auto text = render(kernels::carry_tree, {{"children", node_children}});
+        const bool is_light = builder_.device().kind != CLW_DEVICE_CPU && !is_compensated();
+        const int64_t ahead =
+            is_light ? std::clamp<int64_t>(32 / cascade_.states(), 1, node_children) : 1;
+        const auto text =
+            render(kernels::carry_tree, {{"children", node_children}, {"ahead", ahead}});
         walk_ = builder_.kernel({"carry_tree", carry_text() + text, {carry_items_}});
     }
     const int64_t parents = lines_.outer * ceil_div(nodes, node_children) * columns();

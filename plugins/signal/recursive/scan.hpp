@@ -56,6 +56,7 @@ class Scan {
     };
 
     [[nodiscard]] int64_t columns() const;
+    [[nodiscard]] bool is_compensated() const;
     [[nodiscard]] std::string carry_text() const;
     Buffer state_buffer(int64_t nodes);
     RunGrid grid_of(int64_t length);

@@ -45,6 +45,12 @@ def test_complex_data_along_a_middle_axis(each_shape):
     assert relative_error(got, scipy.signal.sosfilt(NARROW, widened(x), axis=1)) < 1e-7
 
 
+def test_rows_that_start_anywhere_in_a_line_of_the_cache(gpu_shaped):
+    x = random_array((5, 1031))
+    got = gpu_shaped.run([SOSFILT], x=x, sos=NARROW)
+    assert relative_error(got, scipy.signal.sosfilt(NARROW, widened(x))) < 1e-7
+
+
 def test_many_rows_of_integers_take_one_pass_with_their_neighbours(clweave):
     needs_a_cpu(clweave)
     x = random_array((301, 700), "int16")
