@@ -18,6 +18,12 @@ CLW_INLINE uint spread(uint index, uint period) {
     return period % 2 == 0 ? index + index / period : index;
 }
 
+// spread(item + more, period), with one division for all of a work-item's constants `more`.
+CLW_INLINE uint spread_on(uint item, const uint more, const uint period) {
+    const bool carries = period % 2 == 0 && item % period >= period - more % period;
+    return spread(item, period) + spread(more, period) + carries;
+}
+
 CLW_INLINE void sum_slot(local const value_t* x, uint start, global const vector_t* restrict band,
                          sums_u (*sums)[PARTS]) {
     // A window within one period's length passes at most one gap, which saves a division each step.
@@ -71,7 +77,7 @@ CLW_INLINE bool has_nan(value_t value) {
 
 CLW_KERNEL void polyphase(CLW_PARAMS, FILTER_PARAMS, global const vector_t* restrict table) {
     local value_t tile[{{tile_size}}];
-    const uint item = get_local_id(0);
+    const uint item = (uint)get_local_id(0) % ITEMS;
     const clw_index tiles = ((clw_index)outputs - 1) / (PERIODS * PERIOD_OUT) + 1;
     const clw_index line = (clw_index)get_group_id(0) / INNER;
     const clw_index row = line / tiles * INNER + (clw_index)get_group_id(0) % INNER;
@@ -79,12 +85,24 @@ CLW_KERNEL void polyphase(CLW_PARAMS, FILTER_PARAMS, global const vector_t* rest
 
     const clw_index from = row_start(FILTER_ARGS, row, inputs);
     const clw_index first_input = period_start(offset, first_period) + (clw_index)item;
-#pragma unroll 16
-    for (int load = 0; load < LOADS; ++load) {
-        const clw_index k = first_input + load * ITEMS;
-        const bool is_inside = (clw_uindex)k < (clw_uindex)inputs;
-        const value_t sample = sample_at(CLW_ARGS, from + (is_inside ? k : 0) * INNER);
-        tile[spread(load * ITEMS + item, PERIOD_IN)] = is_inside ? sample : (value_t)0;
+    if (first_input >= 0 && first_input + LOADS * ITEMS <= inputs) {
+#if LOADS <= 40
+#pragma unroll
+#else
+#pragma unroll 32
+#endif
+        for (int load = 0; load < LOADS; ++load) {
+            const value_t sample = sample_at(CLW_ARGS, from + (first_input + load * ITEMS) * INNER);
+            tile[spread_on(item, load * ITEMS, PERIOD_IN)] = sample;
+        }
+    } else {
+#pragma unroll 4
+        for (int load = 0; load < LOADS; ++load) {
+            const clw_index k = first_input + load * ITEMS;
+            const bool is_inside = (clw_uindex)k < (clw_uindex)inputs;
+            const value_t sample = sample_at(CLW_ARGS, from + (is_inside ? k : 0) * INNER);
+            tile[spread(load * ITEMS + item, PERIOD_IN)] = is_inside ? sample : (value_t)0;
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -114,14 +132,12 @@ CLW_KERNEL void polyphase(CLW_PARAMS, FILTER_PARAMS, global const vector_t* rest
     const clw_index to = row_start(FILTER_ARGS, row, outputs) + first * INNER;
     const int count = min((clw_index)outputs - first, (clw_index)(PERIODS * PERIOD_OUT));
     bool is_spoilt = false;
-#pragma unroll 4
-    for (int k = item; k < count; k += ITEMS) {
-        const value_t sum = tile[spread(k, PERIOD_OUT)];
-        if (has_nan(sum)) {
-            is_spoilt = true;
-        } else {
-            store0(to + k * INNER, settled(sum));
-        }
+#pragma unroll
+    for (int more = 0; more < PERIODS * PERIOD_OUT; more += ITEMS) {
+        const bool is_wanted = (int)item + more < count;
+        const value_t sum = is_wanted ? tile[spread_on(item, more, PERIOD_OUT)] : 0;
+        is_spoilt |= has_nan(sum);
+        if (is_wanted && !has_nan(sum)) store0(to + (more + (int)item) * INNER, settled(sum));
     }
     for (int k = item; is_spoilt && k < count; k += ITEMS) {
         if (has_nan(tile[spread(k, PERIOD_OUT)])) {

@@ -119,7 +119,7 @@ std::optional<GpuTile> largest_tile(const Workload& work, const Device& device, 
     constexpr int64_t accumulator_bytes = 192;
     const int64_t bytes = size_of(work.dtype);
     GpuTile tile{BandShape(work.filter, width), abreast, 256,
-                 std::min<int64_t>(device.max_group_size, 640)};
+                 std::min<int64_t>(device.max_group_size, 320)};
     if (work.result.rows() > 1) {
         const int64_t needed = ceil_div(work.result.length, tile.band.period_out * abreast);
         tile.lanes = std::min(tile.lanes, static_cast<int64_t>(std::bit_ceil<uint64_t>(needed)));
