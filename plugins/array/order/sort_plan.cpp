@@ -61,7 +61,8 @@ int64_t radix_slots(const Sort& sort, const Device& device) {
     const int64_t room =
         std::min<int64_t>(device.local_bytes, 64 << 10) - digits * (4 * teams + 3 * place);
     const int64_t slot_bytes = digits * (key + (sort.gives_origins ? place : 0));
-    const int64_t most = std::clamp<int64_t>(room / slot_bytes, 0, 128 / key);
+    const int64_t most =
+        std::clamp<int64_t>(room / slot_bytes, 0, std::max<int64_t>(128 / key, 24));
     if (most == 0 || sort.lines.count() == 1) {
         return most;
     }
