@@ -17,6 +17,7 @@ SUITES = (
     "fft",
     "fusion",
     "everyday",
+    "permutations",
     "filters",
     "spectra",
     "order",

@@ -1,5 +1,6 @@
 // The first pass of fusion: nodes join the kernels of their producers.
 #include "fuse/grouping.hpp"
+#include "fuse/memory_order.hpp"
 
 namespace clweave {
 namespace {
@@ -129,6 +130,9 @@ class Joiner {
         // The input is then in memory anyway, or computed for the others, and a gather is free.
         if (g_.consumers[node.inputs[0]].size() > 1) {
             return cat(title(id), " reorders it, and is not its only reader");
+        }
+        if (is_faster_apart(g_, fusion_, id, group)) {
+            return cat(title(id), " permutes it, which is faster apart");
         }
         group.frames[node.outputs[0]] = node.outputs[0];
         return "";

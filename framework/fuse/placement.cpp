@@ -1,5 +1,6 @@
 // The second pass of fusion: a point that joined no producer is recomputed or kept.
 #include "fuse/grouping.hpp"
+#include "fuse/memory_order.hpp"
 
 namespace clweave {
 namespace {
@@ -117,6 +118,11 @@ class Placer {
                 !has_bit(form.hooks.inputs, port)) {
                 return cat(stage_title(g_, consumer), " reads memory itself");
             }
+        }
+        if (form.kind == Form::compute &&
+            is_faster_apart(g_, fusion_, g_.producer[array],
+                            fusion_.groups[fusion_.group_of.at(consumer)])) {
+            return cat("it is permuted, which is faster apart from ", stage_title(g_, consumer));
         }
         return isolation(g_, options_, consumer);
     }

@@ -4,6 +4,8 @@
 #include "graph/origin.hpp"
 #include "registry/abi.hpp"
 
+#include <clweave/sdk/lines.hpp>
+
 #include <cstdlib>
 
 namespace clweave {
@@ -38,6 +40,7 @@ struct WholeNode {
     /// not.
     int32_t lanes = 0;
     int32_t run = 1;
+    std::vector<MemoryRun> runs; ///< of its ports, if it was the root of a kernel there
 };
 
 struct Node {

@@ -1,6 +1,8 @@
 // The stages that share a kernel, as the code generator sees them.
 #pragma once
 
+#include "fuse/memory_order.hpp"
+
 #include <clweave/sdk/compute.hpp>
 #include <clweave/sdk/fuse.hpp>
 
@@ -31,6 +33,7 @@ struct FusedArray {
     std::shared_ptr<const Fold> fold;
     /// For a point in a chunk, the whole shapes of its result and then of its inputs.
     std::vector<Shape> wholes;
+    std::optional<MemoryOrder> order; ///< of a pulled point behind which axes are permuted
 
     [[nodiscard]] const std::vector<Table>& tables() const {
         static const std::vector<Table> none;

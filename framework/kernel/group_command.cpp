@@ -90,6 +90,7 @@ class GroupTranslation {
         FusedArray array{FusedArray::pulled};
         array.inputs = pull_inputs(node);
         array.point = g_.forms[node].as_point;
+        array.order = read_order(g_, fusion_, node);
         command.nodes.push_back(node);
         return add(g_.node(node).outputs[0], std::move(array));
     }
@@ -215,7 +216,8 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
         adopt(command, rows_kernel(code, lanes, graph.device));
     } else {
-        most_elements = prepare_command(graph, command, fusion.groups[index].second);
+        most_elements = prepare_command(graph, command, fusion.groups[index].second,
+                                        memory_runs(graph, fusion, command.root));
     }
     for (const FusedArray& array : code.arrays) {
         most_elements = std::max(most_elements, array.type.count());

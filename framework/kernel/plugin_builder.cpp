@@ -8,6 +8,7 @@ struct PluginBuilder {
     Command& command;
     std::vector<ArrayId> inputs;
     std::vector<ArrayId> outputs;
+    const std::vector<MemoryRun>& runs; ///< of the root's own ports
     int64_t most_scratch = 0;
 
     static PluginBuilder& of(clw_builder* c) { return *static_cast<PluginBuilder*>(c->host_data); }
@@ -83,13 +84,28 @@ struct PluginBuilder {
     static clw_status add_note(clw_builder* c, const char* text) {
         return for_plugin([&] { of(c).command.notes.emplace_back(text); });
     }
+
+    static clw_status get_run(clw_builder* c, int32_t is_output, int32_t port, int32_t of_whole,
+                              int64_t* step, int64_t* length) {
+        return for_plugin([&] {
+            static_cast<void>(of(c).port_array(is_output != 0, port));
+            const Node& node = of(c).graph.node(of(c).command.root);
+            const auto& all = of_whole != 0 && node.whole ? node.whole->runs : of(c).runs;
+            const size_t k = (is_output != 0 ? node.inputs.size() : 0) + static_cast<size_t>(port);
+            const MemoryRun run =
+                k < all.size() && of(c).outputs == node.outputs ? all[k] : MemoryRun{};
+            *step = run.step;
+            *length = run.length;
+        });
+    }
 };
 
 } // namespace
 
-int64_t prepare_command(const FormedGraph& graph, Command& command, std::optional<NodeId> second) {
+int64_t prepare_command(const FormedGraph& graph, Command& command, std::optional<NodeId> second,
+                        const std::vector<MemoryRun>& runs) {
     const Node& node = graph.node(command.root);
-    PluginBuilder builder{graph, command, node.inputs, node.outputs};
+    PluginBuilder builder{graph, command, node.inputs, node.outputs, runs};
     clw_builder c{sizeof c,
                   &builder,
                   &graph.device,
@@ -98,7 +114,8 @@ int64_t prepare_command(const FormedGraph& graph, Command& command, std::optiona
                   PluginBuilder::add_scratch,
                   PluginBuilder::get_port,
                   PluginBuilder::add_failure,
-                  PluginBuilder::add_note};
+                  PluginBuilder::add_note,
+                  PluginBuilder::get_run};
     const auto compute = complete(node.extension<clw_compute>(CLW_EXTENSION_COMPUTE));
     const auto call = std::make_shared<StageCall>(graph.graph, node);
     std::shared_ptr<StageCall> second_call;

@@ -7,6 +7,7 @@ namespace clweave {
 
 /// Has the command's root add its kernels, buffers and launches.
 /// Returns the element count of its largest scratch buffer.
-int64_t prepare_command(const FormedGraph& graph, Command& command, std::optional<NodeId> second);
+int64_t prepare_command(const FormedGraph& graph, Command& command, std::optional<NodeId> second,
+                        const std::vector<MemoryRun>& runs);
 
 } // namespace clweave

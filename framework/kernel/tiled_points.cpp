@@ -1,98 +1,59 @@
 #include "kernel/tiled_points.hpp"
 
 #include "core/template.hpp"
+#include "kernel/lengths.hpp"
+#include "kernel/stage_code.hpp"
 #include "kernels.hpp"
-
-#include <numeric>
 
 namespace clweave {
 namespace {
 
-using AxisList = std::vector<size_t>;
+constexpr int64_t long_run_bytes = 128;
+constexpr size_t most_staged = 4;
 
-/// An array reshaped to `view`, whose axes in `order` take ever shorter steps through the memory
-/// that the array is computed from. Only speed depends on that being true.
-struct ReadOrder {
-    Shape view;
-    AxisList order;
-};
-
-AxisList axes_in_order(size_t rank) {
-    AxisList axes(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-    return axes;
+bool is_elementwise(const FusedArray& array) {
+    return array.role == FusedArray::pulled && array.point->form != CLW_POINT_GATHER;
 }
 
-/// For a body such as `return in0(i1, i0);`, the result's axis for each axis of the input.
-std::optional<AxisList> permuted_axes(const Point& point, size_t rank) {
-    AxisList axes = axes_in_order(rank);
-    const auto names = coordinate_names(rank);
-    std::ranges::sort(axes, {}, [&](size_t axis) { return point.body.rfind(names[axis]); });
-    std::vector<std::string> arguments;
-    for (const size_t axis : axes) {
-        arguments.push_back(names[axis]);
+/// Whether all that the array takes from memory, element for element, lies in that order.
+bool reads_only_in(const FusedGroup& group, int k, const MemoryOrder& order) {
+    if (!is_elementwise(group[k])) {
+        return group[k].order == order;
     }
-    return point.body == cat("return in0(", join(arguments), ");") ? std::optional(axes)
-                                                                   : std::nullopt;
+    return std::ranges::all_of(group[k].inputs, [&](int input) {
+        return group[input].type.count() != group[k].type.count() ||
+               reads_only_in(group, input, order);
+    });
 }
 
-std::optional<ReadOrder> gathered_order(const FusedArray& array, const Shape& input,
-                                        const std::optional<ReadOrder>& before) {
-    const Shape& shape = array.type.shape;
-    if (input.size() != shape.size()) {
-        return std::nullopt;
-    }
-    const auto axes = permuted_axes(*array.point, shape.size());
-    if (!before || before->view != input) {
-        return axes ? std::optional(ReadOrder{shape, *axes}) : std::nullopt;
-    }
-    // Slices, pads and shifts keep the order.
-    ReadOrder after{shape, before->order};
-    for (size_t& axis : after.order) {
-        axis = axes ? (*axes)[axis] : axis;
-    }
-    return after;
+/// Whether loads in the result's order would take short runs.
+bool is_scattered(const FusedArray& array) {
+    const auto [view, order] = with_fewest_axes({array.order.value()})[0];
+    return view.size() > 1 && (order.back() + 1 != view.size() ||
+                               view.back() * size_of(array.type.dtype) < long_run_bytes);
 }
 
-/// Of the group's result, if a permutation lies on the way to it.
-std::optional<ReadOrder> read_order(const FusedGroup& group) {
-    std::vector<std::optional<ReadOrder>> orders(group.arrays.size());
-    for (int k = 0; k < group.size(); ++k) {
-        const FusedArray& array = group[k];
+/// The largest parts of an array's expression that each read memory in one permuted order.
+void find_staged(const FusedGroup& group, int k, std::vector<int>& staged) {
+    const FusedArray& array = group[k];
+    if (!array.order || std::ranges::count(staged, k) != 0) {
+        return;
+    }
+    if (!reads_only_in(group, k, *array.order)) {
         for (const int input : array.inputs) {
-            if (!orders[k] && array.point->form == CLW_POINT_GATHER) {
-                orders[k] = gathered_order(array, group[input].type.shape, orders[input]);
-            } else if (!orders[k] && group[input].type.count() == array.type.count()) {
-                orders[k] = orders[input];
+            if (group[input].type.count() == array.type.count()) {
+                find_staged(group, input, staged);
             }
         }
+    } else if (is_scattered(array) && staged.size() < most_staged &&
+               (staged.empty() || group[staged[0]].order.value().view == array.order->view)) {
+        staged.push_back(k);
     }
-    return orders[group.inputs[0]];
 }
 
-/// Without axes of length 1, and with neighbours in both orders as one axis.
-ReadOrder with_fewest_axes(ReadOrder reads) {
-    for (size_t axis = reads.view.size(); axis-- > 0;) {
-        if (reads.view[axis] == 1) {
-            reads.view.erase(reads.view.begin() + static_cast<ptrdiff_t>(axis));
-            std::erase(reads.order, axis);
-            for (size_t& other : reads.order) {
-                other -= other > axis ? 1 : 0;
-            }
-        }
-    }
-    const auto pair =
-        std::ranges::adjacent_find(reads.order, [](size_t a, size_t b) { return a + 1 == b; });
-    if (pair == reads.order.end()) {
-        return reads;
-    }
-    reads.view[*pair] *= std::exchange(reads.view[*pair + 1], 1);
-    return with_fewest_axes(std::move(reads));
-}
-
-/// A box of at most `most` elements, whose runs in memory are about as long on both sides.
-Shape box_sides(const ReadOrder& reads, int64_t most) {
-    const Shape& view = reads.view;
+/// A box of at most `most` elements, whose runs in memory are about as long in every order.
+Shape box_sides(const std::vector<MemoryOrder>& reads, int64_t most) {
+    const Shape& view = reads[0].view;
     Shape sides(view.size(), 1);
     // The length of a run in that order, and the axis that would lengthen it.
     const auto run_of = [&](const AxisList& order) {
@@ -104,10 +65,11 @@ Shape box_sides(const ReadOrder& reads, int64_t most) {
         return std::pair(run, order[k]);
     };
     while (sides != view) {
-        const size_t axis =
-            std::min(run_of(axes_in_order(view.size())), run_of(reads.order), [](auto a, auto b) {
-                return a.first < b.first;
-            }).second;
+        auto shortest = run_of(axes_in_order(view.size()));
+        for (const MemoryOrder& each : reads) {
+            shortest = run_of(each.order).first < shortest.first ? run_of(each.order) : shortest;
+        }
+        const size_t axis = shortest.second;
         const int64_t longer = std::min(2 * sides[axis], view[axis]);
         if (element_count(sides) / sides[axis] * longer > most) {
             break;
@@ -149,50 +111,105 @@ Shape box_pitches(const Shape& sides, const AxisList& order) {
     return pitches;
 }
 
+/// See points_tiled.cl. It pays where rows are long, and a box has several sectors of each.
+int64_t skew_of(int64_t length, int64_t side, Dtype dtype) {
+    const int64_t sector = 32 / size_of(dtype);
+    const bool has_sectors = side % sector == 0 && side >= 4 * sector;
+    return length % sector != 0 && length > 4 * side && has_sectors ? sector : 0;
+}
+
+/// What a work-group takes of the result, and the longer box that it loads for that.
+struct Box {
+    Shape sides;
+    Shape loaded;
+
+    [[nodiscard]] int64_t skew() const { return loaded.back() - sides.back(); }
+};
+
+std::string staging_text(const FusedArray& array, const std::string& tile, const Box& box,
+                         const AxisList& order, const std::string& value) {
+    const Shape pitches = box_pitches(box.loaded, order);
+    return fill_template(kernels::points_staged, {{"tile", tile},
+                                                  {"type", array.type.dtype},
+                                                  {"places", pitches[0] * box.sides[0]},
+                                                  {"steps", join(box_steps(box.loaded, order))},
+                                                  {"pitches", join(pitches)},
+                                                  {"value", value}});
+}
+
+std::string tiled_source(const FusedGroup& group, const std::vector<int>& staged,
+                         const std::vector<MemoryOrder>& orders, const Box& box, int64_t items) {
+    const Shape& view = orders[0].view;
+    std::vector<std::string> coordinates;
+    std::string other_lengths;
+    for (size_t axis = 0; axis < view.size(); ++axis) {
+        coordinates.push_back(cat("element.at[", axis, ']'));
+        other_lengths += axis > 0 ? ", " + host_length(view[axis]) : "";
+    }
+    const Position at = Position::at(view, coordinates);
+    ElementWriter loads(group, at, [](int) { return false; });
+    ElementWriter results(group, at, [&](int k) { return is_elementwise(group[k]); });
+    std::string staging;
+    for (size_t n = 0; n < staged.size(); ++n) {
+        const auto tile = cat("tile", n);
+        staging +=
+            staging_text(group[staged[n]], tile, box, orders[n].order, loads.value(staged[n]));
+        results.bind(staged[n], cat(tile, "[place_of(&element, ", tile, "_pitches)]"));
+    }
+    const auto result = results.value(group.inputs[0]);
+    return fill_template(kernels::points_tiled,
+                         {{"rank", std::ssize(view)},
+                          {"group", items},
+                          {"type", group[group.outputs[0]].type.dtype},
+                          {"other_lengths", other_lengths},
+                          {"sides", join(box.sides)},
+                          {"skew", box.skew()},
+                          {"loaded", element_count(box.loaded)},
+                          {"stored", element_count(box.sides)},
+                          {"steps", join(box_steps(box.sides, axes_in_order(view.size())))},
+                          {"staging", staging},
+                          {"statements", results.statements},
+                          {"result", result},
+                          {"coordinates", join(coordinates)}});
+}
+
 } // namespace
 
 std::optional<GeneratedKernel> tiled_points_kernel(const FusedGroup& group, const Device& device) {
-    constexpr int64_t long_run_bytes = 128;
-    const auto found = read_order(group);
+    std::vector<int> staged;
+    find_staged(group, group.inputs[0], staged);
     // Only `points_kernel` can run a loop's steps.
-    if (device.kind == CLW_DEVICE_CPU || !found || !group.feedback.empty()) {
+    if (device.kind == CLW_DEVICE_CPU || staged.empty() || !group.feedback.empty()) {
         return std::nullopt;
     }
-    const ReadOrder reads = with_fewest_axes(*found);
-    const Shape& view = reads.view;
     const Dtype dtype = group[group.outputs[0]].type.dtype;
-    const int64_t items = std::min<int64_t>(512, device.max_group_size);
-    // An item holds up to 16 elements or 64 bytes, and padding takes up to half as much again.
-    const int64_t most = std::min(items * std::min<int64_t>(16, 64 / size_of(dtype)),
-                                  device.local_bytes / 2 / size_of(dtype));
-    if (view.size() < 2 || most < 1 ||
-        (reads.order.back() == view.size() - 1 && view.back() * size_of(dtype) >= long_run_bytes)) {
+    std::vector<MemoryOrder> orders;
+    int64_t staged_bytes = 0;
+    for (const int k : staged) {
+        orders.push_back(group[k].order.value());
+        staged_bytes += size_of(group[k].type.dtype);
+    }
+    orders = with_fewest_axes(std::move(orders));
+    const Shape& view = orders[0].view;
+    const int64_t items = std::min<int64_t>(256, device.max_group_size);
+    // An item holds up to 16 elements or 128 bytes, and padding takes up to half as much again.
+    const int64_t share = std::min<int64_t>(16, 128 / std::max(size_of(dtype), staged_bytes));
+    const int64_t most = std::min(items * share, device.local_bytes / 2 / staged_bytes);
+    if (most < 1) {
         return std::nullopt;
     }
-    const Shape sides = box_sides(reads, most);
-    const Shape pitches = box_pitches(sides, reads.order);
+    Box box{box_sides(orders, most)};
+    box.loaded = box.sides;
+    box.loaded.back() += skew_of(view.back(), box.sides.back(), dtype);
     int64_t boxes = 1;
-    std::vector<std::string> coordinates;
     for (size_t axis = 0; axis < view.size(); ++axis) {
-        boxes *= ceil_div(view[axis], sides[axis]);
-        coordinates.push_back(cat("element.at[", axis, ']'));
+        boxes *= ceil_div(view[axis] + box.loaded[axis] - box.sides[axis], box.sides[axis]);
     }
-    const auto source = fill_template(
-        kernels::points_tiled, {{"rank", std::ssize(view)},
-                                {"group", items},
-                                {"type", dtype},
-                                {"other_lengths", join(Shape(view.begin() + 1, view.end()))},
-                                {"sides", join(sides)},
-                                {"elements", element_count(sides)},
-                                {"load_steps", join(box_steps(sides, reads.order))},
-                                {"store_steps", join(box_steps(sides, axes_in_order(view.size())))},
-                                {"pitches", join(pitches)},
-                                {"places", pitches[0] * sides[0]},
-                                {"coordinates", join(coordinates)}});
-    return GeneratedKernel{{"points", source, {items}, {load_hook(0, view), store_hook(0, view)}},
-                           boxes,
-                           {view[0]},
-                           cat("permutes boxes of ", shape_text(sides), " in local memory")};
+    return GeneratedKernel{
+        {"points", tiled_source(group, staged, orders, box, items), {items}, {store_hook(0, view)}},
+        boxes,
+        {view[0]},
+        cat("permutes boxes of ", shape_text(box.sides), " in local memory")};
 }
 
 } // namespace clweave

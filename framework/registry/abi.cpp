@@ -200,7 +200,9 @@ Point copy_of(const clw_point& c) {
             from_c(c.levels)};
 }
 
-Anchor copy_of(const clw_anchor& c) { return {c.inputs, c.outputs, std::max(c.reads, 1.0)}; }
+Anchor copy_of(const clw_anchor& c) {
+    return {c.inputs, c.outputs, std::max(c.reads, 1.0), c.in_order != 0};
+}
 
 Row copy_of(const clw_row& c) {
     return {c.lanes,

@@ -1,6 +1,8 @@
 // The rule of each node, and the graph of a chunk.
 #include "schedule/chunk.hpp"
 
+#include "fuse/memory_order.hpp"
+
 #include <numeric>
 
 namespace clweave {
@@ -59,7 +61,9 @@ Chunker::Chunker(const Graph& expanded, const Device& device, const FusionOption
             orders_[node.outputs[0]] = source_order(expanded, node);
         }
     }
-    for (const Group& group : fuse(formed_, options).groups) {
+    const Fusion fusion = fuse(formed_, options);
+    for (const Group& group : fusion.groups) {
+        wholes[group.members[0]].runs = memory_runs(formed_, fusion, group.members[0]);
         for (const auto& entry : group.frames) {
             if (std::ranges::any_of(formed_.consumers[entry.first], [&](NodeId reader) {
                     return std::ranges::count(group.members, reader) == 0;

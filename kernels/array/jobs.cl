@@ -32,3 +32,7 @@ INLINE job_t job_of(clw_uindex tile, long count, long segment_rows, clw_index se
     return job;
 }
 
+// Where the total of a job's column lies among those of all segments.
+INLINE clw_index total_place(CLW_PARAMS, job_t job, clw_index column) {
+    return {{total_place}};
+}

@@ -57,7 +57,7 @@ INLINE void emit(PASS_PARAMS, job_t job, clw_index column, const total_t* done, 
 #else
 #pragma unroll
     for (int k = 0; k < WIDTH; ++k) {
-        save(shifted(done[k], -job.first_row), totals + job.index * INNER + column + k);
+        save(shifted(done[k], -job.first_row), totals + total_place(CLW_ARGS, job, column + k));
     }
 #endif
 }

@@ -4,6 +4,10 @@
 #define RUN {{run}}
 #define PITCH (RUN | 1) // an odd distance spreads the runs over the banks
 #define ONE_PASS {{one_pass}}
+// Behind a fused permutation, neighbours in memory may be rows of one column.
+#define LOADS_DOWN {{loads_down}}
+#define STORES_DOWN {{stores_down}}
+#define ROW_PITCH (TILE_COLUMNS | (LOADS_DOWN || STORES_DOWN))
 
 // PoCL runs this kernel only in tests, and takes seconds to build it unrolled.
 #ifdef POCL_DEVICE_ADDRESS_BITS
@@ -16,6 +20,7 @@
 typedef struct {
     int member; // of the batch
     int row;    // within the step
+    int column; // within the tile
     int owner;  // the item that sums it
     int place;  // in local memory
 } slot_t;
@@ -32,12 +37,25 @@ INLINE int line_over(int k, const int n) {
     return LINES % n == 0 ? k * (LINES / n) + (int)((uint)line_of(0) / n) : (uint)line_of(k) / n;
 }
 
-INLINE slot_t slot_of(int k) {
-    const int column = own_item() % TILE_COLUMNS;
-    const int member = BATCH > 1 ? line_over(k, LANES * RUN) : 0, run = line_over(k, RUN);
-    const slot_t slot = {member, line_of(k) - member * (LANES * RUN), run * TILE_COLUMNS + column,
-                         (line_of(k) + run * (PITCH - RUN)) * TILE_COLUMNS + column};
+INLINE slot_t slot_of(int k, const bool down) {
+    const uint number = k * GROUP + own_item();
+    const int column = down ? number / (LANES * RUN) % TILE_COLUMNS : own_item() % TILE_COLUMNS;
+    const int member = BATCH == 1 ? 0
+                       : down     ? number / (LANES * RUN * TILE_COLUMNS)
+                                  : line_over(k, LANES * RUN);
+    const int line = down ? member * (LANES * RUN) + number % (LANES * RUN) : line_of(k);
+    const int run = down ? (uint)line / RUN : line_over(k, RUN);
+    const slot_t slot = {member, line - member * (LANES * RUN), column, run * TILE_COLUMNS + column,
+                         (line + run * (PITCH - RUN)) * ROW_PITCH + column};
     return slot;
+}
+
+INLINE bool has_column(job_t job, int column) {
+    return INNER % TILE_COLUMNS == 0 || job.first_column + column < INNER;
+}
+
+INLINE clw_index column_of(job_t job, int column) {
+    return has_column(job, column) ? job.first_column + column : INNER - 1;
 }
 
 INLINE job_t member_of(job_t job, slot_t slot) {
@@ -48,15 +66,43 @@ INLINE job_t member_of(job_t job, slot_t slot) {
 // Turns this item's run into its running sums, and returns the last.
 INLINE total_t scan_run(local total_t* sums) {
     local total_t* run =
-        sums + own_item() / TILE_COLUMNS * PITCH * TILE_COLUMNS + own_item() % TILE_COLUMNS;
+        sums + own_item() / TILE_COLUMNS * PITCH * ROW_PITCH + own_item() % TILE_COLUMNS;
     total_t sum = nothing();
     UNROLL
     for (int k = 0; k < RUN; ++k) {
-        sum = combine(sum, run[k * TILE_COLUMNS]);
-        run[k * TILE_COLUMNS] = sum;
+        sum = combine(sum, run[k * ROW_PITCH]);
+        run[k * ROW_PITCH] = sum;
     }
     return sum;
 }
+
+// Where rows start anywhere, the slots of each member are rotated so that a warp takes whole lines
+// of the cache.
+INLINE slot_t aligned(slot_t slot, job_t job, clw_index count) {
+#if {{rotates}}
+    const int lead = (uint)member_of(job, slot).outer * (uint)count % 32;
+    slot.row += slot.row >= lead ? -lead : LANES * RUN - lead;
+    slot.owner = slot.member * LANES + (uint)slot.row / RUN;
+    slot.place = slot.member * (LANES * RUN) + slot.row + slot.owner * (PITCH - RUN);
+#endif
+    return slot;
+}
+
+#if ONE_PASS
+// A work-group waits for the slowest load of all before it. Asking early for a later tile lets
+// those loads come from the cache.
+#define TILES_AHEAD 48
+
+INLINE void prefetch_tile(CLW_PARAMS, long count, long segment_rows, long segments) {
+    const uint tile = get_group_id(0) + TILES_AHEAD;
+    if (BATCH == 1 && INNER == 1 && tile < get_num_groups(0)) {
+        const job_t job = locate(tile, count, segment_rows, segments);
+        const clw_index row = job.first_row + min((clw_index)(own_item() * RUN), job.rows - 1);
+        const clw_index column = 0;
+        load{{port}}_soon({{from}});
+    }
+}
+#endif
 
 CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows, long segments
 #if ONE_PASS
@@ -65,29 +111,31 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
                      , global const total_t* restrict totals
 #endif
 ) {
-    local total_t sums[GROUP * PITCH], shared[GROUP];
+    local total_t sums[LINES * PITCH * ROW_PITCH], shared[GROUP];
 #if ONE_PASS
     // Tiles are handed out in the order in which work-groups start, so a work-group waits only for
-    // those that already run. The word before the tree counts them.
+    // those that already run. The node before the tree counts them.
     local uint ticket;
     if (own_item() == 0) {
         ticket = atomic_inc((volatile global uint*)tree);
     }
+    prefetch_tile(CLW_ARGS, count, segment_rows, segments);
     barrier(CLK_LOCAL_MEM_FENCE);
     const job_t first = locate(ticket, count, segment_rows, segments);
 #else
     const job_t first = locate(get_group_id(0), count, segment_rows, segments);
 #endif
-    const clw_index own_column = first.first_column + own_item() % TILE_COLUMNS;
-    const bool has_column = INNER % TILE_COLUMNS == 0 || own_column < INNER;
-    const clw_index column = has_column ? own_column : INNER - 1;
+    const int own_column = own_item() % TILE_COLUMNS;
     const int members = BATCH == 1 ? 1 : min(outers - (long)first.outer * BATCH, (long)BATCH);
 
     // The sum of earlier segments stays apart from this one's, whose small terms it would swamp.
     total_t earlier = nothing(), own = nothing();
 #if SPLIT && !ONE_PASS
     for (clw_index back = own_lane() + 1; back <= first.segment; back += LANES) {
-        earlier = combine(earlier, totals[(first.index - back) * INNER + column]);
+        job_t job = first;
+        job.index -= back;
+        job.segment -= back;
+        earlier = combine(earlier, totals[total_place(CLW_ARGS, job, column_of(first, own_column))]);
     }
     scan_lanes(&earlier, shared);
 #endif
@@ -102,36 +150,44 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
         // used. With a branch around each load, a fused stage would make the next load wait.
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            slot_t slot = slot_of(k);
+            slot_t slot = aligned(slot_of(k, LOADS_DOWN), first, count);
             slot.member = min(slot.member, members - 1);
             const job_t job = member_of(first, slot);
             const clw_index row = first_row + min(slot.row, rows - 1);
+            const clw_index column = column_of(first, slot.column);
             values[k] = load{{port}}({{from}});
             payloads[k] = payload_of(CLW_ARGS, row);
         }
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            sums[slot_of(k).place] = lift(values[k], 0);
+            sums[aligned(slot_of(k, LOADS_DOWN), first, count).place] = lift(values[k], 0);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
         total_t total = scan_run(sums);
         const total_t before = scan_lanes(&total, shared);
 #if ONE_PASS
-        earlier = look_back(tree + 1, first, segments, own_column, total, shared);
+        const clw_index tree_column = first.first_column + own_column;
+        earlier = look_back(tree + NODE, first, segments, tree_column, total, shared);
 #endif
         shared[own_item()] = combine(earlier, combine(own, before));
         own = combine(own, total);
         barrier(CLK_LOCAL_MEM_FENCE);
 
+        // This equals `count`. A compiler that could tell would keep every slot in registers.
+        const clw_index same_count = count + (segments >> 62);
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            const slot_t slot = slot_of(k);
+            const slot_t slot = aligned(slot_of(k, STORES_DOWN), first, same_count);
             const total_t sum = combine(shared[slot.owner], sums[slot.place]);
-            if (has_column && slot.row < rows && slot.member < members) {
-                emit(CLW_ARGS, member_of(first, slot), count, first_row + slot.row, column,
-                     values[k], payloads[k], sum);
+            if (has_column(first, slot.column) && slot.row < rows && slot.member < members) {
+                emit(CLW_ARGS, member_of(first, slot), count, first_row + slot.row,
+                     first.first_column + slot.column, values[k], payloads[k], sum);
             }
         }
+        // Otherwise an item next overwrites only what it has read itself.
+#if LOADS_DOWN != STORES_DOWN && !{{one_step}}
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     }
 }

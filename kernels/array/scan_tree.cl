@@ -3,15 +3,12 @@
 // What precedes a segment is the sum of its ancestors' earlier siblings, so the order of the
 // additions depends on the segment's number alone, and not on which work-group is ready first.
 //
-// `tree` starts as zeros. It is [outer, node, INNER, WORDS]. Each 32 bits of a total lie in one
+// `tree` starts as zeros. It is [outer, node, NODE]. Each 32 bits of a total lie in one
 // word with a mark, so a reader that sees the mark has the bits too and needs no fence.
-#define WORDS ((int)sizeof(total_t) / 4)
+// A node takes NODE words, which keeps it out of its neighbours' sectors of the cache: work-groups
+// that poll a sector hold up the one that writes to it.
+#define NODE {{node_words}}
 #define MARK (1UL << 32)
-
-typedef union {
-    total_t total;
-    uint words[WORDS];
-} words_u;
 
 INLINE void publish(volatile global ulong* node, total_t total) {
     const words_u bits = {total};
@@ -39,7 +36,7 @@ INLINE total_t await(volatile global const ulong* node) {
 // This lane's sibling of the node `index`, if that sibling comes before the node.
 INLINE total_t earlier_sibling(volatile global const ulong* level, clw_uindex index, bool active) {
     const clw_uindex sibling = index / LANES * LANES + own_lane();
-    return active && sibling < index ? await(level + (size_t)sibling * INNER * WORDS) : nothing();
+    return active && sibling < index ? await(level + (size_t)sibling * NODE) : nothing();
 }
 
 // Publishes the segment's `total`, and returns the sum of all segments before it.
@@ -47,7 +44,7 @@ INLINE total_t look_back(volatile global ulong* tree, job_t job, clw_uindex segm
                          clw_index column, total_t total, local total_t* shared) {
     const size_t nodes = segments + segments / (LANES - 1);
     const bool active = column < INNER;
-    volatile global ulong* level = tree + (job.outer * nodes * INNER + column) * WORDS;
+    volatile global ulong* level = tree + job.outer * nodes * NODE + column * WORDS;
     clw_uindex index = job.segment, width = segments;
     total_t near = nothing();
     // The last of LANES siblings makes their parent, before it waits for anything further back.
@@ -55,15 +52,15 @@ INLINE total_t look_back(volatile global ulong* tree, job_t job, clw_uindex segm
         total_t siblings = earlier_sibling(level, index, active);
         scan_lanes(&siblings, shared);
         near = combine(siblings, near);
-        level += (size_t)width * INNER * WORDS;
+        level += (size_t)width * NODE;
     }
     if (active && own_lane() == 0) {
-        publish(level + (size_t)index * INNER * WORDS, combine(near, total));
+        publish(level + (size_t)index * NODE, combine(near, total));
     }
     total_t far = nothing();
     for (; index > 0; index /= LANES, width /= LANES) {
         far = combine(earlier_sibling(level, index, active), far);
-        level += (size_t)width * INNER * WORDS;
+        level += (size_t)width * NODE;
     }
     scan_lanes(&far, shared);
     return combine(far, near);

@@ -39,7 +39,9 @@ int64_t tile_count(const Pass& pass, const Tile& tile) {
 }
 
 bool is_starved(const Pass& pass, const Tile& tile, int64_t enough) {
-    return pass.segments() == 1 && !pass.in_order && tile_count(pass, tile) < enough;
+    // The segments of a turned layout were cut for another shape.
+    return (pass.segments() == 1 || pass.layout.is_turned()) && !pass.in_order &&
+           tile_count(pass, tile) < enough;
 }
 
 /// Spare lanes and levels cost a small launch nothing, and let one build serve every length.
@@ -63,7 +65,8 @@ int64_t load_width(int64_t length, int64_t widest, bool any_length) {
 /// The widest loads that the lengths and a lane's registers allow, up to a warp side by side.
 Tile widest_tile(const Pass& pass, const Combiner& combiner) {
     const Layout& layout = pass.layout;
-    const int64_t widest = pass.source ? 1 : load_bytes / size_of(combiner.input);
+    const int64_t widest =
+        pass.source || layout.is_turned() ? 1 : load_bytes / size_of(combiner.input);
     const bool any_width = is_argument(layout.inner, few_rows);
     const bool is_little = layout.outer * layout.count * layout.inner < few_elements;
     Tile tile;
@@ -92,7 +95,10 @@ void deal_loads(Tile& tile, const Pass& pass, int64_t row_bytes, int64_t most) {
     const int64_t loads =
         finishes_any_width(pass) ? std::max(pass.segment, 2 * deepest) : pass.segment / tile.run;
     if (!pass.in_order) {
-        const int64_t coalesced = round_down_to_power(line_bytes / row_bytes);
+        // Short segments that lie end to end share the cache's lines with their neighbours.
+        const bool abuts = pass.layout.is_turned() && pass.layout.inner == 1;
+        const int64_t coalesced =
+            round_down_to_power((abuts ? load_bytes : line_bytes) / row_bytes);
         const int64_t fewest = std::min(coalesced, round_down_to_power(loads));
         tile.lanes = std::max(round_up_to_power(ceil_div(loads, deepest)), fewest);
         if (is_classed && tile.lanes < most) {
@@ -171,6 +177,41 @@ int64_t level_count(const Pass& pass, const Combiner& combiner, const Tile& tile
     return std::max<int64_t>(ceil_div(bits, 4), 4);
 }
 
+/// Of the pass's result, with a row for each segment.
+Layout result_layout(const Pass& pass) {
+    Layout layout = pass.layout;
+    layout.count = pass.segments();
+    return layout.is_turned() ? layout : Layout{1, pass.jobs(), layout.inner};
+}
+
+/// The outer index and the column in the array itself, of the kernel variables `job` and `column`.
+std::pair<std::string, std::string> line_coordinates(const Layout& layout) {
+    if (!layout.is_turned()) {
+        return {"job.outer", "column"};
+    }
+    const auto line = LineOrder{layout.inner, layout.apart}.line("job.outer", "column");
+    if (layout.unturned().outer == 1) {
+        return {"0", line};
+    }
+    return {index_quotient(line, layout.array_inner), index_remainder(line, layout.array_inner)};
+}
+
+/// On a GPU, neighbouring work-items must load neighbours in memory, whatever permutation is fused.
+Pass following_memory(Pass pass, const Builder& builder) {
+    if (builder.device().kind == CLW_DEVICE_CPU || pass.source || pass.layout.is_turned()) {
+        return pass;
+    }
+    const Layout whole = pass.uncut().layout;
+    const LineOrder order = whole.order(builder.memory_run(false, pass.port, true));
+    if (order != LineOrder{whole.inner}) {
+        pass.whole = whole.turned(order);
+        pass.layout =
+            pass.layout.turned(pass.layout.order(builder.memory_run(false, pass.port, false)));
+        pass.in_order = false;
+    }
+    return pass;
+}
+
 /// Lengths that the host's arithmetic should take as arguments even where they are short or round.
 std::string stride_marks(const Pass& pass, const Tile& tile) {
     if (pass.layout.outer == 1) {
@@ -194,7 +235,8 @@ std::string pass_source(const Pass& pass, const Combiner& combiner, const Tile& 
                 {"to_port", !pass.target},
                 {"port", pass.port},
                 {"from", pass.layout.coordinates()},
-                {"to", pass.layout.inner > 1 ? "job.index, column" : "job.index"},
+                {"to", result_layout(pass).coordinates(pass.layout.is_turned() ? "job.segment"
+                                                                               : "job.index")},
                 {"width", tile.width},
                 {"run", tile.run},
                 {"columns", columns},
@@ -220,8 +262,8 @@ std::vector<Hook> pass_hooks(const Pass& pass, const Tile& tile) {
             load_hook(pass.port, pass.layout.view(), static_cast<int32_t>(tile.width * tile.run)));
     }
     if (!pass.target) {
-        hooks.push_back(store_hook(0, Layout{1, pass.jobs(), pass.layout.inner}.view(),
-                                   static_cast<int32_t>(tile.width)));
+        hooks.push_back(
+            store_hook(0, result_layout(pass).view(), static_cast<int32_t>(tile.width)));
     }
     return hooks;
 }
@@ -229,15 +271,18 @@ std::vector<Hook> pass_hooks(const Pass& pass, const Tile& tile) {
 } // namespace
 
 Shape Layout::view() const {
-    Shape lengths = outer > 1 ? Shape{outer, count} : Shape{count};
-    if (inner > 1) {
-        lengths.push_back(inner);
+    const Layout array = unturned();
+    Shape lengths = array.outer > 1 ? Shape{array.outer, count} : Shape{count};
+    if (array.inner > 1) {
+        lengths.push_back(array.inner);
     }
     return lengths;
 }
 
-std::string Layout::coordinates() const {
-    return cat(outer > 1 ? "job.outer, " : "", "row", inner > 1 ? ", column" : "");
+std::string Layout::coordinates(const std::string& row) const {
+    const auto [slab, column] = line_coordinates(*this);
+    return cat(unturned().outer > 1 ? slab + ", " : "", row,
+               unturned().inner > 1 ? ", " + column : "");
 }
 
 int64_t Layout::segment_for(int64_t groups) const {
@@ -250,9 +295,16 @@ int64_t Layout::segment_for(int64_t groups) const {
 
 std::string job_definitions(const Pass& pass, const std::string& inner,
                             const std::string& tile_columns) {
-    return render(
-        kernels::jobs,
-        {{"inner", inner}, {"tile_columns", tile_columns}, {"split", pass.segments() > 1}});
+    std::string place = "job.index * INNER + column";
+    if (pass.layout.is_turned()) {
+        const auto [slab, column] = line_coordinates(pass.layout);
+        place = cat('(', slab, " * ", length_text(pass.segments(), few_rows), " + job.segment) * ",
+                    length_text(pass.layout.array_inner, few_rows), " + ", column);
+    }
+    return render(kernels::jobs, {{"inner", inner},
+                                  {"tile_columns", tile_columns},
+                                  {"total_place", place},
+                                  {"split", pass.segments() > 1}});
 }
 
 Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pass) {
@@ -260,7 +312,8 @@ Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pas
     return builder.scratch(combiner.result(), pass.jobs() * pass.layout.inner * elements_each);
 }
 
-Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& pass) {
+Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& given) {
+    const Pass pass = following_memory(given, builder);
     const bool cpu = builder.device().kind == CLW_DEVICE_CPU;
     Tile tile =
         cpu ? cpu_tile(pass.uncut(), combiner) : gpu_tile(pass.uncut(), combiner, builder.device());

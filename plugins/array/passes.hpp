@@ -22,6 +22,8 @@ struct Layout {
     int64_t outer;
     int64_t count;
     int64_t inner;
+    int64_t apart = 1;       ///< see `turned`
+    int64_t array_inner = 0; ///< if turned, the `inner` of the array itself
 
     /// With the axes from `first` to before `end` as `count`.
     static Layout of(const Shape& shape, size_t first, size_t end) {
@@ -29,11 +31,27 @@ struct Layout {
                 element_count(shape, end)};
     }
 
+    /// The order in which a hook of this layout reaches memory.
+    [[nodiscard]] LineOrder order(MemoryRun run) const {
+        return LineOrder::of(run, outer, count, inner);
+    }
+
+    /// The same lines, numbered so that those which are neighbours in `order` are the columns.
+    [[nodiscard]] Layout turned(LineOrder order) const {
+        return {outer * inner / order.abreast, count, order.abreast, order.apart, inner};
+    }
+
+    [[nodiscard]] bool is_turned() const { return array_inner != 0; }
+
+    [[nodiscard]] Layout unturned() const {
+        return is_turned() ? Layout{outer * inner / array_inner, count, array_inner} : *this;
+    }
+
     /// The view for a hook. It omits lengths of 1, so that a long axis leads where it can.
     [[nodiscard]] Shape view() const;
 
-    /// The coordinates in that view, of the kernel variables `job`, `row` and `column`.
-    [[nodiscard]] std::string coordinates() const;
+    /// The coordinates in that view, of the kernel variables `job` and `column`, and of `row`.
+    [[nodiscard]] std::string coordinates(const std::string& row = "row") const;
 
     /// The rows of a segment that give about `groups` work-groups, or fewer where those would be
     /// too short to be worth a second launch. It is a power of two, or `count`.
@@ -75,7 +93,7 @@ std::string job_definitions(const Pass& pass, const std::string& inner,
 /// Memory for the totals that `pass` makes.
 Buffer totals_buffer(Builder& builder, const Combiner& combiner, const Pass& pass);
 
-Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& pass);
+Launch plan_pass(Builder& builder, const Combiner& combiner, const Pass& given);
 
 Enqueue in_turn(std::vector<Launch> launches);
 

@@ -12,6 +12,7 @@ struct ScanTile {
     int64_t lanes = 1;
     int64_t run = 1;
     int64_t batch = 1;
+    bool in_warps = false; ///< whether a column's lanes are neighbours in NVIDIA's warps
     bool one_step = false; ///< whether no segment is ever longer than lanes * run
     bool one_pass = false; ///< whether segments get the earlier ones' totals by scan_tree.cl
 };
@@ -38,13 +39,10 @@ ScanTile gpu_scan_tile(const Stage& stage, const Scan& scan, const Device& devic
     const Layout& layout = scan.whole;
     const int64_t bytes = std::max(size_of(scan.total), size_of(stage.input().dtype));
     const int64_t longest_run = run_bytes / bytes;
-    // A few long columns make many segments, which wait less for each other where they are larger.
-    const bool is_long = device.nvidia_capability != 0 && layout.inner * bytes < row_bytes &&
-                         layout.count * layout.inner > 256 * longest_run;
-    // A second input is held in registers meanwhile, and leaves too few for large work-groups.
-    const int64_t wanted_group = is_long && stage.inputs.size() == 1 ? 512 : 256;
-    const int64_t group = round_down_to_power(std::min(
-        {wanted_group, device.max_group_size, device.local_bytes / ((longest_run + 3) * bytes)}));
+    const bool is_padded = layout.inner > 1 && (scan.loads_down || scan.stores_down);
+    const int64_t group = round_down_to_power(
+        std::min({int64_t{256}, device.max_group_size,
+                  device.local_bytes / ((longest_run + 3) * bytes * (is_padded ? 3 : 2) / 2)}));
     const int64_t abreast =
         std::min({layout.inner, row_bytes / bytes, ceil_div(group, least_lanes)});
     ScanTile tile{.lanes = round_down_to_power(group / abreast), .run = longest_run};
@@ -59,6 +57,7 @@ ScanTile gpu_scan_tile(const Stage& stage, const Scan& scan, const Device& devic
     }
     tile.columns = std::min(layout.inner, group / tile.lanes);
     tile.batch = group / (tile.lanes * tile.columns);
+    tile.in_warps = device.nvidia_capability != 0 && layout.inner == 1 && group >= 32;
     tile.segment = may_wait ? std::min(tile.lanes * tile.run, rows) : rows;
     tile.one_step = may_wait || (layout.outer > 1 && rows <= tile.lanes * tile.run);
     tile.one_pass = may_wait && tile.segment < layout.count;
@@ -73,21 +72,56 @@ ScanTile scan_tile(const Stage& stage, const Scan& scan, const Device& device) {
     return tile;
 }
 
-std::string gpu_scan_text(const ScanTile& tile, std::vector<Hole> holes) {
-    holes.insert(holes.end(),
-                 {{"run", tile.run}, {"one_pass", tile.one_pass}, {"one_step", tile.one_step}});
-    return cat(render(kernels::scan_lanes, {{"batch", tile.batch}, {"lanes", tile.lanes}}),
-               tile.one_pass ? kernels::scan_tree : "", render(kernels::scan_gpu, holes));
+int64_t node_words(const Scan& scan) {
+    constexpr int64_t sector_words = 4;
+    return ceil_div(scan.layout.inner * size_of(scan.total) / 4, sector_words) * sector_words;
 }
 
-/// The count of tickets, and the nodes of scan_tree.cl.
-Buffer tree_buffer(Builder& builder, const Combiner& combiner, const Pass& pass, int64_t lanes) {
+std::string gpu_scan_text(const Scan& scan, const ScanTile& tile, std::vector<Hole> holes) {
+    holes.insert(holes.end(), {{"run", tile.run},
+                               {"one_pass", tile.one_pass},
+                               {"one_step", tile.one_step},
+                               {"rotates", scan.layout.outer > 1 && scan.layout.inner == 1 &&
+                                               tile.lanes >= 32 && scan.layout.count % 8 != 0},
+                               {"loads_down", scan.loads_down && tile.columns > 1},
+                               {"stores_down", scan.stores_down && tile.columns > 1}});
+    return cat(
+        render(kernels::scan_lanes,
+               {{"batch", tile.batch}, {"lanes", tile.lanes}, {"whole_warps", tile.in_warps}}),
+        tile.one_pass ? render(kernels::scan_tree, {{"node_words", node_words(scan)}}) : "",
+        render(kernels::scan_gpu, holes));
+}
+
+/// Clears the count of tickets and the nodes of scan_tree.cl, which are its last argument.
+Launch clear_tree(Builder& builder, const Scan& scan, const Pass& pass, int64_t lanes) {
     const int64_t nodes = pass.segments() + pass.segments() / (lanes - 1);
-    const int64_t totals = pass.layout.outer * nodes * pass.layout.inner;
-    return builder.scratch(Dtype::uint64, 1 + totals * combiner.total_bytes() / 4);
+    const int64_t words = (1 + pass.layout.outer * nodes) * node_words(scan);
+    const int64_t group = std::min<int64_t>(builder.device().max_group_size, 256);
+    return {builder.kernel({"clear_tree", std::string(kernels::scan_clear), {group}}),
+            ceil_div(words, group),
+            {words, builder.scratch(Dtype::uint64, words)}};
 }
 
 } // namespace
+
+Scan following_memory(Scan scan, const Builder& builder) {
+    if (builder.device().kind == CLW_DEVICE_CPU) {
+        return scan;
+    }
+    const auto order = [&](bool is_output, bool of_whole) {
+        return (of_whole ? scan.whole : scan.layout)
+            .order(builder.memory_run(is_output, is_output ? 0 : scan.port, of_whole));
+    };
+    scan.loads_down = order(false, true).abreast == 1;
+    scan.stores_down = order(true, true).abreast == 1;
+    // The columns are those of a side whose memory runs across the lines.
+    if (const LineOrder whole = order(scan.loads_down, true);
+        whole != LineOrder{scan.whole.inner}) {
+        scan.layout = scan.layout.turned(order(scan.loads_down, false));
+        scan.whole = scan.whole.turned(whole);
+    }
+    return scan;
+}
 
 double scan_reads(const Stage& stage, const Device& device, const Scan& scan) {
     if (stage.input().count() == 0) {
@@ -107,12 +141,13 @@ Enqueue plan_scan(const Stage& stage, Builder& builder, const Scan& scan, const 
 
     const std::vector<Hole> holes{
         {"name", name}, {"port", scan.port}, {"from", layout.coordinates()}};
-    KernelSource kernel{name,
-                        cat(combiner.definitions(),
-                            job_definitions(pass, cat(pass.layout.inner), cat(tile.columns)), emit,
-                            cpu ? render(kernels::scan_cpu, holes) : gpu_scan_text(tile, holes)),
-                        {cpu ? tile.batch : tile.batch * tile.lanes * tile.columns},
-                        {store_hook(0, scan.stored.value_or(layout.view()))}};
+    KernelSource kernel{
+        name,
+        cat(combiner.definitions(),
+            job_definitions(pass, cat(pass.layout.inner), cat(tile.columns)), emit,
+            cpu ? render(kernels::scan_cpu, holes) : gpu_scan_text(scan, tile, holes)),
+        {cpu ? tile.batch : tile.batch * tile.lanes * tile.columns},
+        {store_hook(0, scan.stored.value_or(layout.view()))}};
     for (int32_t port = 0; port < std::ssize(stage.inputs); ++port) {
         kernel.hooks.push_back(load_hook(port, layout.view()));
     }
@@ -127,12 +162,9 @@ Enqueue plan_scan(const Stage& stage, Builder& builder, const Scan& scan, const 
     }
     if (tile.one_pass) {
         builder.note("sums ", pass.segments(), " segments in one pass");
-        const Buffer tree = tree_buffer(builder, combiner, pass, tile.lanes);
-        launch.arguments.emplace_back(tree);
-        return [tree, run = in_turn({launch})](Queue& queue) {
-            queue.zero(tree);
-            run(queue);
-        };
+        const Launch clear = clear_tree(builder, scan, pass, tile.lanes);
+        launch.arguments.push_back(clear.arguments.back());
+        return in_turn({clear, launch});
     }
     pass.target = totals_buffer(builder, combiner, pass);
     launch.arguments.emplace_back(*pass.target);

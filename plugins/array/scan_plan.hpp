@@ -12,7 +12,12 @@ struct Scan {
     Dtype total;  ///< of the sums
     int32_t port = 0;
     std::optional<Shape> stored = {}; ///< the view of the output, if not that of the layout
+    bool loads_down = false; ///< whether the input's memory runs down each column, and not across
+    bool stores_down = false;
 };
+
+/// The scan with its lines in the order of the memory behind a fused permutation.
+Scan following_memory(Scan scan, const Builder& builder);
 
 /// How often the kernels load each element.
 double scan_reads(const Stage& stage, const Device& device, const Scan& scan);

@@ -67,7 +67,7 @@ void expand_cumsum(const Stage& stage, Subgraph& graph) {
 }
 
 Enqueue prepare_cumsum(const Stage& stage, Builder& builder) {
-    const Scan scan = cumsum_scan(stage);
+    const Scan scan = following_memory(cumsum_scan(stage), builder);
     return plan_scan(stage, builder, scan, "cumsum",
                      render(kernels::cumsum, {{"to", scan.layout.coordinates()}}));
 }

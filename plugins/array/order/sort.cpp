@@ -66,7 +66,7 @@ void add_sort(Plugin& plugin, const char* name, const char* help, bool gives_ori
         })
         .split(split_sort)
         .anchor([=](const Stage& stage, const Device& device) {
-            return Anchor{.reads = sort_reads(sort_of(stage), device)};
+            return Anchor{.reads = sort_reads(sort_of(stage), device), .in_order = true};
         })
         .prepare([=](const Stage& stage, Builder& builder) {
             return plan_sort(sort_of(stage), builder);

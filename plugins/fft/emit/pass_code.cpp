@@ -21,10 +21,11 @@ class PassWriter {
     }
 
     [[nodiscard]] PassCode write(int64_t group_items) {
-        const bool whole = has_whole_tiles();
-        const auto column = whole ? by_columns("remainder", "first") + " + row"
-                                  : by_columns("remainder", "first + row");
-        const auto slab = by_columns("quotient", whole ? "first" : "first + row");
+        const bool whole = has_whole_tiles() && tile_.order.apart == 1;
+        const auto line = tile_.order.apart == 1 ? "first + row" : tile_.order.line("first + row");
+        const auto column =
+            whole ? by_columns("remainder", "first") + " + row" : by_columns("remainder", line);
+        const auto slab = by_columns("quotient", whole ? "first" : line);
         const Twist twist{name_ + "_root",
                           cat("(clw_uindex)(", column, ") % ", stride_, " / ", t_.inner)};
         const TileCode code =

@@ -2,6 +2,7 @@
 #include "ops/operations.hpp"
 
 #include "emit/passes.hpp"
+#include "plan/permuted.hpp"
 #include "plan/stack.hpp"
 
 namespace fft {
@@ -241,7 +242,11 @@ void add_axis_operations(Plugin& plugin) {
         .expand(expand_axis)
         .prepare([](const Stage& stage, Builder& builder) {
             const Transform t = transform_of(stage);
-            return prepare_passes(t, plan_to_run(t, builder.device()), builder);
+            return prepare_passes(t, following_memory(plan_to_run(t, builder.device()), t, builder),
+                                  builder);
+        })
+        .anchor([](const Stage& stage, const Device& device) {
+            return Anchor{.in_order = !can_follow_memory(transform_of(stage), device)};
         })
         .row(axis_row)
         .split(split_axis)

@@ -44,7 +44,7 @@ class Shaper {
 
   private:
     [[nodiscard]] int64_t tile_bytes(const Tile& tile) const {
-        const bool plain_row = !tile.columns_out && !tile.uses_chirp();
+        const bool plain_row = !tile.has_columns() && !tile.uses_chirp();
         return plain_row && device_.nvidia_capability != 0 ? nvidia_row_bytes : gpu_tile_bytes;
     }
 
@@ -89,7 +89,7 @@ class Shaper {
             // The passes share a work-group, so they must agree.
             return length <= 1 << 17 && length == power_below(length) ? modest : roomy;
         }
-        return tile.padded <= (tile.columns_out ? 256 : 4096) ? modest : roomy;
+        return tile.padded <= (tile.has_columns() ? 256 : 4096) ? modest : roomy;
     }
 
     bool shape_for_gpu(Tile& tile) const {
@@ -100,7 +100,7 @@ class Shaper {
         if (most_rows < 1) {
             return false;
         }
-        if (tile.columns_out) {
+        if (tile.has_columns()) {
             const int64_t roomy_rows =
                 std::min(gpu_tile_bytes / (needs_.ring_length != 0 ? 2 : 1), room) / row_bytes;
             const int64_t wanted =
@@ -132,7 +132,7 @@ class Shaper {
         const int64_t lanes = tile.schedule.lanes;
         const int64_t threads =
             std::min(settings_.group_size.value_or(128), device_.max_group_size);
-        if (tile.columns_out) {
+        if (tile.has_columns()) {
             while (2 * tile.items() <= threads && 2 * tile.width <= most_rows) {
                 tile.width *= 2;
             }
@@ -208,7 +208,7 @@ std::string describe(const Tile& tile) {
         tile.schedule.radices.size() > 1 ? " = " + join(tile.schedule.radices, " x ") : "",
         tile.vector != 0 ? cat(" in vectors of ", tile.vector)
                          : cat(" on ", tile.schedule.lanes, " work-items"),
-        ", ", tile.width, tile.columns_out ? " columns" : " rows", " at a time");
+        ", ", tile.width, tile.has_columns() ? " columns" : " rows", " at a time");
 }
 
 } // namespace fft

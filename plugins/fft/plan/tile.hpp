@@ -4,6 +4,8 @@
 #include "plan/factors.hpp"
 #include "plan/settings.hpp"
 
+#include <clweave/sdk/lines.hpp>
+
 namespace fft {
 
 /// Transforms that one work-group does on chip.
@@ -22,7 +24,9 @@ struct Tile {
     bool powers = false; ///< most twiddles are products of others
     int64_t twist = 0;   ///< the length whose twiddles follow, before the next pass; or 0
     int64_t columns = 0; ///< transforms in each outer slab
+    LineOrder order;     ///< in which a lone tile takes the array's transforms
 
+    [[nodiscard]] bool has_columns() const { return columns_in || columns_out; }
     [[nodiscard]] bool uses_chirp() const { return padded != signal.points(); }
     [[nodiscard]] int64_t items() const { return vector != 0 ? 1 : schedule.lanes * width; }
 

@@ -89,7 +89,7 @@ void add_polyphase_operation(Plugin& plugin) {
         })
         .expand(expand_polyphase)
         .split(split_polyphase)
-        .anchor([](const Stage&, const Device&) { return Anchor{.inputs = 1}; })
+        .anchor([](const Stage&, const Device&) { return Anchor{.inputs = 1, .in_order = true}; })
         .prepare([](const Stage& stage, Builder& builder) {
             return plan_polyphase(stage, builder, polyphase_of(stage));
         });

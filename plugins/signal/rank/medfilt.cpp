@@ -195,8 +195,9 @@ void add_medfilt(Plugin& plugin) {
         .split(split_medfilt)
         .anchor([](const Stage& stage, const Device& device) {
             const MedianWindow window = MedianWindow::of(stage);
-            return Anchor{.reads = network_tile(window, device) ? static_cast<double>(window.rows())
-                                                                : 1};
+            return Anchor{.reads =
+                              network_tile(window, device) ? static_cast<double>(window.rows()) : 1,
+                          .in_order = true};
         })
         .prepare(prepare_medfilt);
 }

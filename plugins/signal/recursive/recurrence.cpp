@@ -57,7 +57,7 @@ Enqueue prepare_recurrence(const Stage& stage, Builder& builder) {
 std::optional<Anchor> anchor_recurrence(const Stage& stage, const Device& device) {
     const bool reads_once = runs_in_order(stage, device) ||
                             (stage.state_count() == 0 && lines_of(stage).length <= run_length);
-    return Anchor{.inputs = 1, .outputs = 1, .reads = reads_once ? 1.0 : 2.0};
+    return Anchor{.inputs = 1, .outputs = 1, .reads = reads_once ? 1.0 : 2.0, .in_order = true};
 }
 
 Streaming stream_recurrence(const Stage& stage) {

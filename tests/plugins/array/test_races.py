@@ -18,6 +18,7 @@ OCLGRIND = ["oclgrind", "--data-races"]
         ("op: reduce, fn: argmax, axis: -1", (5, 77), lambda x: x.argmax(-1)),
         ("op: reduce, fn: min, axis: 0", (67, 12), lambda x: x.min(0)),
         ("op: cumsum, axis: 0", (300, 130), lambda x: x.cumsum(0)),
+        ("op: cumsum", (3, 1001), lambda x: x.cumsum(1)),
         ("op: select, in: [x, mask]", (2100,), lambda x: x[x > 0]),
     ],
 )

@@ -75,6 +75,11 @@ typedef struct clw_builder {
     clw_status (*add_failure)(struct clw_builder*, const char* message, int32_t* code);
     /* A line for `clweave plan`, on the method chosen. */
     clw_status (*add_note)(struct clw_builder*, const char* text);
+    /* Where a permutation of axes is fused into a port's hooks: `length` elements that are `step`
+     * apart in the port's flat index are neighbours in memory. Without one, both are 1. With
+     * `of_whole` it is the answer for clw_stage.whole, which alone may decide how a sum rounds. */
+    clw_status (*get_run)(struct clw_builder*, int32_t is_output, int32_t port, int32_t of_whole,
+                          int64_t* step, int64_t* length);
 } clw_builder;
 
 /* A kernel's argument after CLW_PARAMS: `bytes` at `data`, or if that is null, `buffer`. */

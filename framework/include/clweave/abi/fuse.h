@@ -54,6 +54,9 @@ typedef struct clw_anchor {
     size_t struct_size;
     uint64_t inputs, outputs; /* bit p for port p */
     double reads;             /* how often it loads each input element */
+    /* Nonzero if its kernels cannot follow a permutation (see clw_builder.get_run), so that on a
+     * GPU a large one is faster in a kernel of its own. */
+    int32_t in_order;
 } clw_anchor;
 
 typedef struct clw_anchor_extension {

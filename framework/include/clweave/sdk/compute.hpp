@@ -3,6 +3,7 @@
 
 #include <clweave/sdk/code.hpp>
 #include <clweave/sdk/io.hpp>
+#include <clweave/sdk/lines.hpp>
 #include <clweave/sdk/stage.hpp>
 
 #include <functional>
@@ -116,6 +117,16 @@ class Builder {
 
     Buffer input(int32_t port = 0) { return add<Buffer>(c_->get_port, 0, port); }
     Buffer output(int32_t port = 0) { return add<Buffer>(c_->get_port, 1, port); }
+
+    /// See clw_builder.get_run.
+    [[nodiscard]] MemoryRun memory_run(bool is_output, int32_t port, bool of_whole) const {
+        MemoryRun run;
+        if (c_->struct_size > offsetof(clw_builder, get_run)) {
+            detail::check(
+                c_->get_run(c_, is_output ? 1 : 0, port, of_whole ? 1 : 0, &run.step, &run.length));
+        }
+        return run;
+    }
 
     /// The state array of this number, whose type `stream` declared. Outside a stream, the state
     /// before is zeros and the state after is dropped, so one kernel serves both.

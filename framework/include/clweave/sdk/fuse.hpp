@@ -42,6 +42,7 @@ struct Anchor {
     uint64_t inputs = ~uint64_t{0};
     uint64_t outputs = ~uint64_t{0};
     double reads = 1;
+    bool in_order = false;
 };
 
 struct Row {
@@ -117,7 +118,7 @@ inline clw_point to_c(const Point& p, Arena& arena) {
 }
 
 inline clw_anchor to_c(const Anchor& a, Arena& /*arena*/) {
-    return {sizeof(clw_anchor), a.inputs, a.outputs, a.reads};
+    return {sizeof(clw_anchor), a.inputs, a.outputs, a.reads, a.in_order ? 1 : 0};
 }
 
 inline clw_row to_c(const Row& r, Arena& arena) {
