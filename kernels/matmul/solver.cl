@@ -57,6 +57,14 @@ CLW_INLINE real pivot_size(element a) {
     return size == size ? size : INFINITY;
 }
 
+// A candidate for the pivot as one integer: the leading bits of its size, and then its place among
+// `places`, which is a power of two.
+CLW_INLINE uint pivot_key(element a, int place, const uint places) {
+    const real size = pivot_size(a);
+    const uint leading = bits_of(size) >> (8 * sizeof(real) - 32);
+    return (leading | (places - 1)) + (size != 0 ? places : 0) - place;
+}
+
 // `failed` starts as 0, and ends as UINT_MAX less the number of the first system that failed.
 CLW_INLINE void report(global uint* failed, long system) {
     atomic_max(failed, UINT_MAX - (uint)system);

@@ -5,7 +5,7 @@
 
 #if IS_CHOLESKY
 // The diagonal keeps its squares.
-CLW_KERNEL void solver_blocks_panel(CLW_PARAMS, SYSTEMS, long first, global int* pivots,
+CLW_KERNEL void solver_blocks_panel(CLW_PARAMS, SYSTEMS, long first, global moves_t* moves,
                                     global uint* failed) {
     const long system = get_group_id(0);
     const int lane = get_local_id(0);
@@ -41,12 +41,12 @@ CLW_INLINE void find_largest(int lane, local real* sizes, local int* rows) {
     }
 }
 
-// Rows are swapped within the panel alone, and `pivots` tells the later columns which.
-CLW_KERNEL void solver_blocks_panel(CLW_PARAMS, SYSTEMS, long first, global int* pivots,
+// Rows are swapped within the panel alone, and `moves` tells the later columns which.
+CLW_KERNEL void solver_blocks_panel(CLW_PARAMS, SYSTEMS, long first, global moves_t* moves,
                                     global uint* failed) {
     local element top[PANEL][PANEL]; // the panel's finished rows
     local real sizes[LANES];
-    local int rows[LANES];
+    local int rows[LANES], swaps[PANEL];
     const long system = get_group_id(0);
     const int lane = get_local_id(0);
     for (int k = 0; k < PANEL; ++k) {
@@ -80,12 +80,13 @@ CLW_KERNEL void solver_blocks_panel(CLW_PARAMS, SYSTEMS, long first, global int*
             AT(i, diagonal) = quotient(AT(i, diagonal), top[k][k]);
         }
         if (lane == 0) {
-            pivots[system * PANEL + k] = rows[0];
+            swaps[k] = rows[0] - first;
             if (sizes[0] == 0) {
                 report(failed, system);
             }
         }
         barrier(BOTH_FENCES);
     }
+    write_moves(swaps, lane, LANES, moves + system);
 }
 #endif

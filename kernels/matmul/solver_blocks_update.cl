@@ -1,36 +1,34 @@
-// Subtracts the product of the panel's columns and rows at `first` from a box that begins at
-// (top, left). A work-item has one tile of it.
-typedef struct {
-    element at[TILE_ROWS];
-} __attribute__((aligned(16))) Strip;
-
-CLW_KERNEL void solver_blocks_update(CLW_PARAMS, SYSTEMS, long items, long first, long top,
-                                     long left, long tiles_down, long tiles_across) {
-    const long item = get_global_id(0), strip = item / tiles_down, system = strip / tiles_across;
-    const long row = top + item % tiles_down * TILE_ROWS;
-    const long column = left + strip % tiles_across * TILE_COLUMNS;
-    if (item >= items || row + TILE_ROWS <= (IS_CHOLESKY ? column : 0)) {
-        return;
+// Brings the columns after the panel at `first` up to date.
+CLW_KERNEL void solver_blocks_update(CLW_PARAMS, SYSTEMS, long first,
+                                     global const moves_t* restrict moves) {
+    local pivots_t pivots;
+    const strip_t strip = own_strip(first + PANEL, width);
+    const long system = strip.system;
+#if IS_CHOLESKY
+    const long top = strip.left / PANEL * PANEL;
+    EACH(e, PANEL * STRIP) {
+        pivots.x[e / STRIP][e % STRIP] = conjugate(AT(strip.left + e % STRIP, first + e / STRIP));
     }
-    element sums[TILE_COLUMNS][TILE_ROWS] = {0};
-    for (long k = first; k < first + PANEL; ++k) {
-        const Strip lower = *(global const Strip*)&AT(row, k);
-#pragma unroll
-        for (int j = 0; j < TILE_COLUMNS; ++j) {
-            const element upper = IS_CHOLESKY ? conjugate(AT(column + j, k)) : AT(k, column + j);
-#pragma unroll
-            for (int i = 0; i < TILE_ROWS; ++i) {
-                sums[j][i] = minus_product(sums[j][i], lower.at[i], upper);
-            }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#else
+    local element moved[STRIP * PANEL];
+    const long top = first + PANEL;
+    EACH(e, strip.columns * PANEL) {
+        const int k = e % PANEL, j = e / PANEL;
+        pivots.x[k][j] = AT(first + moves[system].top_from[k], strip.left + j);
+        moved[e] = AT(first + moves[system].lower_from[k], strip.left + j);
+    }
+    load_square(scratch, height, width, system, first, &pivots);
+    barrier(BOTH_FENCES);
+    EACH(e, strip.columns * PANEL) {
+        const int lower = moves[system].lower[e % PANEL];
+        if (lower != 0) {
+            AT(first + lower, strip.left + e / PANEL) = moved[e];
         }
     }
-#pragma unroll
-    for (int j = 0; j < TILE_COLUMNS; ++j) {
-        Strip values = *(global const Strip*)&AT(row, column + j);
-#pragma unroll
-        for (int i = 0; i < TILE_ROWS; ++i) {
-            values.at[i] += sums[j][i];
-        }
-        *(global Strip*)&AT(row, column + j) = values;
-    }
+    solve_triangle(false, strip.columns, &pivots);
+    barrier(BOTH_FENCES);
+    store_x(scratch, height, width, strip, first, &pivots);
+#endif
+    subtract(scratch, height, width, strip, first, top, height - top, &pivots);
 }

@@ -57,20 +57,12 @@ CLW_KERNEL void solver_lanes(CLW_PARAMS, global uint* failed, long systems) {
     }
 }
 #else
-// A candidate for the pivot as one integer: the leading bits of its size, and then its lane.
-#define LANE_MASK 127U
-CLW_INLINE uint pivot_key(element a, int lane) {
-    const real size = pivot_size(a);
-    const uint leading = bits_of(size) >> (8 * sizeof(real) - 32);
-    return (leading | LANE_MASK) + (size != 0 ? LANE_MASK + 1 : 0) - lane;
-}
-
 // LU in place. Rows never move: this returns the place of the work-item's row in the factors.
 CLW_INLINE int factor(element row[N], int lane, local uint* keys, local element* pivot_row) {
     int place = -1;
 #pragma unroll
     for (int k = 0; k < N; ++k) {
-        const uint key = place < 0 ? pivot_key(row[k], lane) : 0;
+        const uint key = place < 0 ? pivot_key(row[k], lane, 128) : 0;
         keys[lane] = key;
         barrier(CLK_LOCAL_MEM_FENCE);
         uint best = 0;

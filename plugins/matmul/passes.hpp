@@ -5,6 +5,8 @@
 
 #include <clweave/sdk/compute.hpp>
 
+#include <bit>
+
 namespace clweave::matmul {
 
 /// The sum over k in `count` parts, which separate work-groups make.
@@ -26,6 +28,11 @@ Slices slice_k(const Product& product, const SliceLimits& limits);
 /// sum would. Such products take more care with their sums, to stay as accurate.
 inline bool has_modest_result(const Product& product, const Device& device) {
     return element_count(product.result) < 65536 * device.compute_units;
+}
+
+/// The largest power of two that is at most `x`, or 1.
+inline int64_t power_below(int64_t x) {
+    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(x, 1))));
 }
 
 /// The OpenCL vector of `bytes` bytes of the dtype's real type.

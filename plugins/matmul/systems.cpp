@@ -1,8 +1,7 @@
 #include "systems.hpp"
 
 #include "kernels.hpp"
-
-#include <bit>
+#include "passes.hpp"
 
 namespace clweave::matmul {
 namespace {
@@ -96,69 +95,90 @@ class LargeSystems {
                                 : ceil_div(systems.columns, tile_columns) * tile_columns)),
           scratch_(
               builder.scratch(systems.dtype, element_count({systems.count(), height_, width_}))),
-          pivots_(builder.scratch(Dtype::int32, systems.count() * panel)) {
-        const bool is_cpu = builder.device().kind == CLW_DEVICE_CPU;
-        const auto most_items = std::bit_floor<uint64_t>(builder.device().max_group_size);
-        const auto lanes = static_cast<int64_t>(
-            is_cpu
-                ? 1
-                : std::min(std::bit_floor<uint64_t>(std::min<int64_t>(height_, 1024)), most_items));
-        group_size_ = is_cpu ? 1 : static_cast<int64_t>(std::min<uint64_t>(most_items, 128));
-        tile_rows_ = is_cpu ? 64 / size_of(systems.dtype) : 4;
-        const auto prefix =
-            systems.definitions() +
-            render(kernels::solver_blocks,
-                   {{"panel", panel}, {"tile_rows", tile_rows_}, {"tile_columns", tile_columns}});
-        const auto add = [&](const char* name, std::string_view text, int64_t items,
-                             const std::vector<Hook>& hooks = {}) {
-            return builder.kernel({cat("solver_blocks_", name), cat(prefix, text), {items}, hooks});
-        };
-        load_ = add("load", kernels::solver_blocks_load, group_size_, systems.load_hooks());
-        store_ = add("store", kernels::solver_blocks_store, group_size_, {systems.result_hook()});
-        update_ = add("update", kernels::solver_blocks_update, group_size_);
-        panel_ = add("panel", render(kernels::solver_blocks_panel, {{"lanes", lanes}}), lanes);
+          moves_(builder.scratch(Dtype::int32, systems.count() * 3 * panel)),
+          is_cpu_(builder.device().kind == CLW_DEVICE_CPU),
+          most_items_(is_cpu_ ? 1 : power_below(builder.device().max_group_size)),
+          group_size_(std::min<int64_t>(most_items_, 128)) {
+        load_ =
+            add(builder, "load", kernels::solver_blocks_load, group_size_, systems.load_hooks());
+        store_ = add(builder, "store", kernels::solver_blocks_store, group_size_,
+                     {systems.result_hook()});
+        add_panel_kernels(builder);
+        update_ = add_for_strips(builder, "update", kernels::solver_blocks_update, 256);
         if (!systems.is_cholesky) {
-            triangle_ = add("triangle",
-                            render(kernels::solver_blocks_triangle,
-                                   {{"unroll", is_cpu ? "" : "#pragma unroll"}}),
-                            group_size_);
+            back_ = add_for_strips(builder, "back", kernels::solver_blocks_back, 512);
         }
         builder.note("panels of ", panel, " columns");
     }
 
     void operator()(Queue& queue) const {
-        launch(queue, load_, height_ * width_ / tile_columns, {});
+        launch(queue, load_, height_ * width_ / tile_columns);
         for (int64_t first = 0; first < height_; first += panel) {
-            const int64_t next = first + panel;
-            queue.launch(panel_, {systems_.count()},
-                         {scratch_, height_, width_, first, pivots_, failed_});
-            if (!systems_.is_cholesky) {
-                launch(queue, triangle_, width_ - next, {first, next, pivots_, int32_t{1}});
+            queue.launch(height_ - first <= rows_in_registers_ ? registers_ : panel_,
+                         {systems_.count()}, {scratch_, height_, width_, first, moves_, failed_});
+            if (first + panel < width_) {
+                queue.launch(update_, {strips_from(first + panel)},
+                             {scratch_, height_, width_, first, moves_});
             }
-            update(queue, first, next, height_, next);
         }
-        for (int64_t first = height_ - panel; first >= 0 && !systems_.is_cholesky; first -= panel) {
-            launch(queue, triangle_, width_ - height_, {first, height_, pivots_, int32_t{0}});
-            update(queue, first, 0, first, height_);
+        if (!systems_.is_cholesky) {
+            queue.launch(back_, {strips_from(height_)}, {scratch_, height_, width_});
         }
-        launch(queue, store_, systems_.n * systems_.columns, {});
+        launch(queue, store_, systems_.n * systems_.columns);
     }
 
   private:
     static constexpr int64_t panel = 16;
     static constexpr int64_t tile_columns = 4;
+    static constexpr int64_t strip = 8;
 
-    /// With so many work-items for each system.
-    void launch(Queue& queue, Kernel kernel, int64_t each, std::vector<Argument> arguments) const {
-        const int64_t items = each * systems_.count();
-        arguments.insert(arguments.begin(), {scratch_, height_, width_, items});
-        queue.launch(kernel, {ceil_div(items, group_size_)}, arguments);
+    Kernel add(Builder& builder, const char* name, std::string_view text, int64_t items,
+               const std::vector<Hook>& hooks = {}) const {
+        const auto blocks = render(kernels::solver_blocks,
+                                   {{"panel", panel},
+                                    {"tile_rows", is_cpu_ ? 64 / size_of(systems_.dtype) : 4},
+                                    {"tile_columns", tile_columns}});
+        return builder.kernel({cat("solver_blocks_", name),
+                               cat(systems_.definitions(), blocks, text),
+                               {items},
+                               hooks});
     }
 
-    void update(Queue& queue, int64_t first, int64_t top, int64_t bottom, int64_t left) const {
-        const int64_t down = (bottom - top) / tile_rows_;
-        const int64_t across = (width_ - left) / tile_columns;
-        launch(queue, update_, down * across, {first, top, left, down, across});
+    /// One for the panels that fit a GPU's registers, and one for any others.
+    void add_panel_kernels(Builder& builder) {
+        const int64_t rows = power_below(2 * height_ - 1);
+        if (const int64_t lanes = std::min({rows, most_items_, int64_t{512}}); lanes >= panel) {
+            const int64_t each = std::min(rows / lanes, 16 / size_of(systems_.dtype));
+            rows_in_registers_ = lanes * each;
+            const auto text =
+                render(kernels::solver_blocks_registers, {{"lanes", lanes}, {"rows", each}});
+            registers_ = add(builder, "registers", text, lanes);
+        }
+        if (height_ > rows_in_registers_) {
+            const int64_t lanes = std::min({power_below(height_), most_items_, int64_t{1024}});
+            panel_ = add(builder, "panel", render(kernels::solver_blocks_panel, {{"lanes", lanes}}),
+                         lanes);
+        }
+    }
+
+    Kernel add_for_strips(Builder& builder, const char* name, std::string_view text,
+                          int64_t most_lanes) const {
+        const int64_t lanes =
+            std::min({std::max<int64_t>(power_below(height_) / 4, 32), most_lanes, most_items_});
+        const auto shared = render(
+            kernels::solver_blocks_strip,
+            {{"lanes", lanes}, {"strip", strip}, {"unroll", is_cpu_ ? "" : "_Pragma(\"unroll\")"}});
+        return add(builder, name, cat(shared, text), lanes);
+    }
+
+    [[nodiscard]] int64_t strips_from(int64_t column) const {
+        return systems_.count() * ceil_div(width_ - column, strip);
+    }
+
+    /// With so many work-items for each system.
+    void launch(Queue& queue, Kernel kernel, int64_t each) const {
+        const int64_t items = systems_.count() * each;
+        queue.launch(kernel, {ceil_div(items, group_size_)}, {scratch_, height_, width_, items});
     }
 
     Systems systems_;
@@ -166,13 +186,16 @@ class LargeSystems {
     int64_t height_;
     int64_t width_;
     Buffer scratch_;
-    Buffer pivots_;
-    int64_t group_size_ = 1;
-    int64_t tile_rows_ = 1;
+    Buffer moves_;
+    bool is_cpu_;
+    int64_t most_items_;
+    int64_t group_size_;
+    int64_t rows_in_registers_ = 0;
     Kernel load_{};
+    Kernel registers_{};
     Kernel panel_{};
-    Kernel triangle_{};
     Kernel update_{};
+    Kernel back_{};
     Kernel store_{};
 };
 

@@ -19,10 +19,6 @@ struct Stream {
     bool operator==(const Stream&) const = default;
 };
 
-int64_t power_below(int64_t x) {
-    return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max<int64_t>(x, 1))));
-}
-
 int64_t power_above(int64_t x) { return power_below(2 * x - 1); }
 
 /// Keeps about `vectors` vector registers of sums.
