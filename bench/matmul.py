@@ -1,5 +1,6 @@
 """Times matmul and its peers on one device, and checks every result that it times."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -19,7 +20,7 @@ class Case:
     name: str
     a: tuple[int, ...]
     b: tuple[int, ...]
-    targets: dict[str, float]  # the least speed, over each peer's
+    libraries: tuple[str, ...] = ("cuBLAS",)
     dtype: str = "float32"
     precision: str = "full"
     limits: str = ""
@@ -29,33 +30,36 @@ class Case:
         columns = self.b[-1] if len(self.b) > 1 else 1
         return math.prod(self.a) * columns * (8 if "complex" in self.dtype else 2)
 
-    @property
-    def tolerance(self) -> float:
-        """Four times the error of one running sum over k, or the error of 11-bit inputs."""
-        eps = float(np.finfo(self.dtype).eps)
-        return 1e-3 if self.precision == "tf32" else eps * math.sqrt(self.a[-1])
+    def tolerance(self, product: Array) -> float:
+        """Four times the error of one running sum over k, or the error of 11-bit values."""
+        if self.precision == "tf32" or product.dtype == np.float16:
+            return 1e-3
+        return float(np.finfo(product.dtype).eps) * math.sqrt(self.a[-1])
 
 
-def cube(name: str, n: int, targets: dict[str, float], **rest: str) -> Case:
-    return Case(f"{name} {n}^3", (n, n), (n, n), targets, **rest)
+def cube(name: str, n: int, libraries: tuple[str, ...] = ("cuBLAS",), **rest: str) -> Case:
+    return Case(f"{name} {n}^3", (n, n), (n, n), libraries, **rest)
 
 
 GPU_CASES = [
-    *(cube("float32", n, {"cuBLAS": 1.5}) for n in (4000, 4096, 8192)),
-    Case("float32 4001x3001x4999", (4001, 3001), (3001, 4999), {"cuBLAS": 1.2}),
-    cube("complex64", 4096, {"cuBLAS": 1.2}, dtype="complex64"),
-    cube("float32", 1024, {"cuBLAS": 0.85}),
-    Case("16384^2 x vector", (16384, 16384), (16384,), {"cuBLAS": 0.85}),
-    Case("10000 x 32^3", (10000, 32, 32), (10000, 32, 32), {"cuBLAS": 0.85}),
-    cube("float64", 4096, {"cuBLAS": 0.75}, dtype="float64"),
-    cube("tf32", 4096, {"cuBLAS": 0.7}, precision="tf32"),
-    cube("portable", 4096, {"CLBlast": 1.2}, limits="ptx=0,local=49152"),
+    *(cube("float32", n) for n in (4000, 4096, 8192)),
+    Case("float32 4001x3001x4999", (4001, 3001), (3001, 4999)),
+    cube("complex64", 4096, dtype="complex64"),
+    cube("float32", 1024),
+    Case("16384^2 x vector", (16384, 16384), (16384,)),
+    Case("10000 x 32^3", (10000, 32, 32), (10000, 32, 32)),
+    *(cube("float64", n, dtype="float64") for n in (4000, 4096)),
+    *(cube("tf32", n, precision="tf32") for n in (4000, 4096)),
+    *(cube("float16", n, dtype="float16") for n in (4000, 4096)),
+    cube("portable", 4096, ("CLBlast",), limits="ptx=0,local=49152"),
 ]
-CPU_CASES = [cube("float32", 2048, {"OpenBLAS": 0.5, "CLBlast": 1})]
+CPU_CASES = [cube("float32", 2048, ("OpenBLAS", "CLBlast"))]
 DEPTHS = [1, 64, 256, 1024, 4096, 65536]
 
 
 def normal(shape: tuple[int, ...], dtype: str, seed: int) -> Array:
+    if dtype == "float16":
+        return normal(shape, "float32", seed).astype(dtype)
     parts = 2 if "complex" in dtype else 1
     real = np.finfo(dtype).dtype
     values: Array = np.random.default_rng(seed).standard_normal(parts * math.prod(shape), real)
@@ -82,7 +86,8 @@ def run_stages(
     job, outputs = [], []
     for name, array in (("a", a), ("b", b)):
         np.save(bench.folder / f"{name}.npy", array)
-        job.append(f"op: read, path: {name}.npy, id: {name}")
+        kept = ", dtype: float16" if array.dtype == np.float16 else ""
+        job.append(f"op: read, path: {name}.npy, id: {name}{kept}")
     for stage in stages:
         job.append(stage)
         if stage.startswith("op: matmul"):
@@ -101,33 +106,46 @@ def clweave(bench: Bench, case: Case, a: Array, b: Array, repeat: int) -> Timed:
     return ms, products[0]
 
 
-def run_peer(peer: str, case: Case, a: Array, b: Array, repeat: int, device: str) -> Timed:
-    if peer == "cuBLAS":
-        return peers.cublas(a, b, repeat, case.precision == "tf32")
-    return (
-        peers.clblast(a, b, repeat, device) if peer == "CLBlast" else peers.openblas(a, b, repeat)
-    )
+def run_peer(
+    library: str, case: Case, a: Array, b: Array, repeat: int, device: str
+) -> dict[str, Timed]:
+    """Each way to call the library, by name."""
+    if library == "CLBlast":
+        return {library: peers.clblast(a, b, repeat, device)}
+    if library == "OpenBLAS":
+        return {library: peers.openblas(a, b, repeat)}
+    tf32 = case.precision == "tf32"
+    ways = {"PyTorch": peers.cublas(a, b, repeat, tf32)}
+    if case.dtype == "float16":
+        ways["PyTorch, to float32"] = peers.cublas_to_float32(a, b, repeat)
+    with contextlib.suppress(AbsentError):
+        ways["CuPy"] = peers.cublas_by_cupy(a, b, repeat, tf32)
+    return ways
 
 
 def compare_speed(bench: Bench, case: Case, repeat: int) -> bool:
-    """Prints a line for each peer. False if a result is wrong."""
+    """Prints a line for each way to the product. False if a result is wrong."""
     a, b = normal(case.a, case.dtype, 1), normal(case.b, case.dtype, 2)
     results = {"clweave": clweave(bench, case, a, b, repeat)}
-    for peer in case.targets:
+    our_ms = results["clweave"][0]
+    for library in case.libraries:
         try:
-            results[peer] = run_peer(peer, case, a, b, repeat, bench.device["name"])
+            ways = run_peer(library, case, a, b, repeat, bench.device["name"])
         except AbsentError as reason:
-            print(f"{case.name:24}{peer:10}skipped: {reason}")
+            print(f"{case.name:24}{library:20}skipped: {reason}")
+            continue
+        bench.record(f"`matmul`, {case.name}", library, min(t[0] for t in ways.values()) / our_ms)
+        bench.peers |= ways.keys() & {"PyTorch", "CuPy"}
+        results |= ways
     found = errors(a, b, [product for _, product in results.values()])
-    for (who, (ms, _)), error in zip(results.items(), found, strict=True):
-        line = f"{case.name:24}{who:10}{ms:9.3f} ms{case.flops / ms / 1e9:9.3f} TFLOP/s"
-        line += f"  error {error:.1e}" + ("" if error < case.tolerance else " WRONG")
-        if who in case.targets:
-            ratio, target = ms / results["clweave"][0], case.targets[who]
-            bench.record(f"`matmul`, {case.name}", who, ratio)
-            line += f"  ratio {ratio:.2f} (target {target}{'' if ratio >= target else ', missed'})"
-        print(line, flush=True)
-    return all(error < case.tolerance for error in found)
+    all_right = True
+    for (who, (ms, product)), error in zip(results.items(), found, strict=True):
+        is_right = error < case.tolerance(product)
+        line = f"{case.name:24}{who:20}{ms:9.3f} ms{case.flops / ms / 1e9:9.3f} TFLOP/s"
+        line += f"  error {error:.1e}" + ("" if is_right else " WRONG")
+        print(line if who == "clweave" else f"{line}  ratio {ms / our_ms:.2f}", flush=True)
+        all_right = all_right and is_right
+    return all_right
 
 
 def accuracy_products(bench: Bench, a: Array, b: Array) -> Iterator[tuple[Array, Array, Array]]:

@@ -1,7 +1,10 @@
 """Other libraries' matrix products, timed on the device with the data already there."""
 
 import ctypes
+import importlib
 import statistics
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,21 +27,49 @@ def cuda_torch() -> Any:
     return torch
 
 
-def cublas(a: Array, b: Array, repeat: int, tf32: bool) -> Timed:
+def queued_ms(work: Callable[[], object], repeat: int) -> float:
+    """The median time on the GPU, after a first call."""
     torch = cuda_torch()
-    torch.backends.cuda.matmul.allow_tf32 = tf32
-    x, y = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
-    product = x @ y
+    work()
     events = [torch.cuda.Event(enable_timing=True) for _ in range(2 * repeat)]
     spans = list(zip(events[::2], events[1::2], strict=True))
     # Keeps the GPU busy while the calls are queued, so that Python's time is not counted.
     torch.cuda._sleep(10**7)
     for start, end in spans:
         start.record()
-        torch.matmul(x, y, out=product)
+        work()
         end.record()
     torch.cuda.synchronize()
-    return statistics.median(s.elapsed_time(e) for s, e in spans), product.cpu().numpy()
+    return float(statistics.median(s.elapsed_time(e) for s, e in spans))
+
+
+def cublas(a: Array, b: Array, repeat: int, tf32: bool) -> Timed:
+    torch = cuda_torch()
+    torch.backends.cuda.matmul.allow_tf32 = tf32
+    x, y = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
+    product = x @ y
+    return queued_ms(lambda: torch.matmul(x, y, out=product), repeat), product.cpu().numpy()
+
+
+def cublas_to_float32(a: Array, b: Array, repeat: int) -> Timed:
+    """For two float16 matrices."""
+    torch = cuda_torch()
+    x, y = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
+    work = partial(torch.mm, x, y, out_dtype=torch.float32)
+    return queued_ms(work, repeat), work().cpu().numpy()
+
+
+def cublas_by_cupy(a: Array, b: Array, repeat: int, tf32: bool) -> Timed:
+    try:
+        cupy = importlib.import_module("cupy")
+    except ImportError as error:
+        raise AbsentError("CuPy is not installed") from error
+    # What the variable CUPY_TF32 sets, which is read only once.
+    linalg = cupy._core._routines_linalg
+    kind = linalg.COMPUTE_TYPE_TF32 if tf32 else linalg.COMPUTE_TYPE_DEFAULT
+    linalg.set_compute_type(np.dtype("float32"), kind)
+    work = partial(cupy.matmul, cupy.asarray(a), cupy.asarray(b))
+    return queued_ms(work, repeat), work().get()
 
 
 def openblas(a: Array, b: Array, repeat: int) -> Timed:

@@ -1,86 +1,59 @@
-// One work-group stays on each compute unit and takes every so-manyth tile. Its steps, through all
-// its tiles, are numbered as turns. The last warp to leave a stage orders the pieces for that
-// stage's next turn, so no warp waits for another, and copies run on while a tile is stored.
-typedef struct {
-    local strip_t* stages;
-    local ulong* signals;
-    local uint* leavers;
-    global const strip_t *packed_a, *packed_b;
-    clw_index jobs;
-} ring_t;
-
-INLINE void order(const ring_t* ring, clw_uindex turn) {
-    const clw_index job = get_group_id(0) + turn / STEPS * get_num_groups(0);
-    if (job < ring->jobs) {
-        const tile_t tile = LOCATE(job, TILES(A), TILES(B));
-        const clw_index step = tile.slice * STEPS + turn % STEPS;
-        const clw_index a = PIECE_START(A, MATRIX_OF(A, tile.batch), tile.row, step);
-        const clw_index b = PIECE_START(B, MATRIX_OF(B, tile.batch), tile.column, step);
-        local strip_t* stage = ring->stages + turn % STAGES * STAGE;
-        local ulong* signal = ring->signals + turn % STAGES;
-        expect_strips(signal, STAGE);
-        copy_strips(stage, ring->packed_a + a, PIECE(A), signal);
-        copy_strips(stage + PIECE(A), ring->packed_b + b, PIECE(B), signal);
-    }
-}
-
-INLINE void leave(const ring_t* ring, clw_uindex turn) {
-    if (leaves_last(ring->leavers + turn % STAGES)) {
-        order(ring, turn + STAGES);
-    }
-    join_warp();
-}
-
-INLINE void open_ring(const ring_t* ring) {
-    if (get_local_id(0) == 0) {
-#pragma unroll 1
-        for (int turn = 0; turn < STAGES; ++turn) {
-            ring->leavers[turn] = 0;
-            init_signal(ring->signals + turn);
-            fence_async();
-            order(ring, turn);
-        }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-INLINE void store_tile(STORE_PARAMS, tile_t tile, const R* sums) {
+// Adds so many steps to the sums, and returns the turn after them.
+INLINE clw_uindex add_steps(PARAMS, ring_t* ring, clw_uindex turn, clw_index steps, sums_t* sums) {
+    // NVIDIA's assembler runs one wgmma at a time if their sums come straight from a branch.
 #pragma unroll
-    for (int pair = 0; pair < SUMS / 2; ++pair) {
-        const int2 place = pair_place(pair);
-#if PARTS == 2
-        const T run[1] = {(T)(sums[2 * pair], sums[2 * pair + 1])};
-#else
-        const T run[2] = {sums[2 * pair], sums[2 * pair + 1]};
-#endif
-        store_sums(STORE_ARGS, tile.batch, tile.slice, tile.row * TILE(A) + place.x,
-                   (clw_uindex)(tile.column * TILE(B) + place.y) / PARTS, 2 / PARTS, run);
+    for (int e = 0; e < SUMS; ++e) {
+        sums->total[e] += 0;
     }
+    start_sums(sums);
+#pragma unroll 1
+    for (clw_index step = 0; step < steps; ++step, ++turn) {
+        local const strip_t* stage = ring->stages + turn % STAGES * STAGE;
+        await_signal(ring->signals + turn % STAGES, turn / STAGES % 2);
+        begin_stage(sums, stage);
+        if (FLOAT64 || step > 0) {
+            leave(ARGS, ring, FLOAT64 ? turn : turn - 1); // wgmma still reads this turn's stage
+        }
+        end_stage(sums, stage);
+    }
+    finish_sums(sums);
+    if (!FLOAT64) {
+        leave(ARGS, ring, turn - 1);
+    }
+    return turn;
 }
 
-CLW_KERNEL void matmul_tensor(STORE_PARAMS, global const strip_t* packed_a,
-                              global const strip_t* packed_b, long jobs) {
+CLW_KERNEL void matmul_tensor(STORE_PARAMS, global const strip_t* a, global const strip_t* b,
+                              global strip_t* maps, long matrices_a, long matrices_b, long jobs,
+                              long whole, long head, global R* handed, global uint* ready) {
     local strip_t memory[RING];
-    local ulong signals[STAGES];
-    local uint leavers[STAGES];
-    const ring_t ring = {first_slab(memory), signals, leavers, packed_a, packed_b, jobs};
-    open_ring(&ring);
+    local ulong signals[STAGES], departures[STAGES];
+    local R spare[SPARE_SUMS] __attribute__((aligned(16)));
+    ring_t ring = {first_slab(memory), signals, departures};
+    global strip_t* own_maps = maps + get_group_id(0) * 2 * MAP;
+    local strip_t* drafts = ring.stages + STAGES * STAGE;
+    ring.operands[A] = open_operand(A, a, own_maps, drafts, matrices_a, M, (ulong)K * PARTS);
+    ring.operands[B] = open_operand(B, b, own_maps, drafts, matrices_b, N, (ulong)K * PARTS);
+    ring.schedule = (schedule_t){jobs, whole, STEPS, head};
+    open_ring(ARGS, &ring);
 
     clw_uindex turn = 0;
-    for (clw_index job = get_group_id(0); job < ring.jobs; job += get_num_groups(0)) {
+    for (clw_index round = first_round(ring.schedule);; ++round) {
+        const task_t task = task_of(ring.schedule, round);
+        if (task.job >= ring.schedule.jobs) {
+            break;
+        }
+        const clw_index late = task.job - ring.schedule.whole, item = get_local_id(0);
         sums_t sums;
         clear_sums(&sums);
-#pragma unroll 1
-        for (clw_index step = 0; step < STEPS; ++step, ++turn) {
-            await_signal(signals + turn % STAGES, turn / STAGES % 2);
-            begin_stage(&sums, ring.stages + turn % STAGES * STAGE);
-            if (step > 0) {
-                leave(&ring, turn - 1);
-            }
-            end_stage(&sums);
+        if (task.first_step > 0) {
+            take_over(sums.total, handed + late * SUMS * 256 + item, ready + late * 256 + item);
         }
-        finish_sums(&sums);
-        leave(&ring, turn - 1);
-        store_tile(STORE_ARGS, LOCATE(job, TILES(A), TILES(B)), sums.total);
+        turn = add_steps(ARGS, &ring, turn, task.end_step - task.first_step, &sums);
+        if (!SPLIT && round < 0) {
+            hand_over(sums.total, handed + late * SUMS * 256 + item, ready + late * 256 + item);
+        } else {
+            store_tile(STORE_ARGS, tile_of(ARGS, task.job), sums.total, spare);
+        }
     }
 }

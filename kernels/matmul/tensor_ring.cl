@@ -2,7 +2,8 @@
 // a piece of B. Work-groups have 8 warps.
 #define STAGES {{stages}}
 #define STAGE (PIECE(A) + PIECE(B))
-#define RING (STAGES * STAGE + SPARE_STRIPS)
+#define PLACE_IN_STAGE(side) ((side) == A ? 0 : PIECE(A))
+#define RING (STAGES * STAGE + SPARE_STRIPS + 2 * MAP) // with the drafts of two tensor maps
 
 // Makes this item's writes visible to the copy engine.
 INLINE void fence_async(void) {

@@ -1,4 +1,4 @@
-// float32 on wgmma: each half of the work-group makes 64 rows of the tile.
+// tf32 and float16 on wgmma, from local memory. Each half of the work-group makes 64 rows.
 #define SUMS (TILE(B) / 2) // for each item
 
 typedef struct {
@@ -10,10 +10,10 @@ typedef struct {
 #endif
 } sums_t;
 
-// Where sums 2 * pair and 2 * pair + 1 lie in the tile: the row in x, the first column in y.
-INLINE int2 pair_place(int pair) {
+// The lines of the first operand (x) and of the second (y) that an item's sum belongs to.
+INLINE int2 lines_of(uint e) {
     const uint item = get_local_id(0);
-    return (int2)(item / 32 * 16 + item % 32 / 4 + pair % 2 * 8, pair / 2 * 8 + item % 4 * 2);
+    return (int2)(item / 32 * 16 + item % 32 / 4 + e / 2 % 2 * 8, e / 4 * 8 + item % 4 * 2 + e % 2);
 }
 
 // The shuffle shows the compiler that a warp agrees, which keeps descriptors in uniform registers.
@@ -24,16 +24,22 @@ INLINE uint half_of_group(void) {
     return which;
 }
 
-// Starts d = a * b, or d += a * b, over the 32 of k in a slab.
+// For a quarter of a slab's k. A transposed slab also gives the distance between its squares.
+INLINE ulong quarter_descriptor(const int side, uint slab, int quarter) {
+    return LINES_LAST(side) ? descriptor(slab + quarter * SQUARE / 4 + ((SQUARE - 1) << 16))
+                            : descriptor(slab + quarter * 2);
+}
+
+// Starts d = a * b, or d += a * b, over the k of a slab.
 INLINE void start_product(float* d, uint a, uint b, const bool add) {
 #pragma unroll
-    for (int strip = 0; strip < 8; strip += 2) {
+    for (int quarter = 0; quarter < 4; ++quarter) {
         asm volatile("//SM90A { .reg .pred p; setp.ne.b32 p, {{add_operand}}, 0; "
-                     "wgmma.mma_async.sync.aligned.m64n{{columns}}k8.f32.tf32.tf32 "
-                     "{ {{sum_operands}} }, {{descriptor_operands}}, p, 1, 1; }\n"
+                     "wgmma.mma_async.sync.aligned.m64n{{width}}{{depth_and_types}} "
+                     "{ {{sum_operands}} }, {{descriptor_operands}}, p, 1, 1{{transposes}}; }\n"
                      : {{sum_bindings}}
-                     : "l"(descriptor(a + strip)), "l"(descriptor(b + strip)),
-                       "r"(add || strip > 0 ? 1 : 0));
+                     : "l"(quarter_descriptor(A, a, quarter)),
+                       "l"(quarter_descriptor(B, b, quarter)), "r"(add || quarter > 0 ? 1 : 0));
     }
 }
 
@@ -45,6 +51,10 @@ INLINE void clear_sums(sums_t* sums) {
         sums->high[e] = sums->cross[e] = 0;
 #endif
     }
+}
+
+// From here to `finish_sums`, only the tensor cores touch their accumulators.
+INLINE void start_sums(sums_t* sums) {
 #if SPLIT
     pin(sums->high, SUMS);
     pin(sums->cross, SUMS);
@@ -70,7 +80,7 @@ INLINE void begin_stage(sums_t* sums, local const strip_t* stage) {
     SM90A("wgmma.wait_group.sync.aligned 1;\n");
 }
 
-INLINE void end_stage(sums_t* sums) {
+INLINE void end_stage(sums_t* sums, local const strip_t* stage) {
 #if SPLIT
     pin(sums->high, SUMS);
 #pragma unroll

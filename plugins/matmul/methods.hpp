@@ -20,6 +20,8 @@ struct Variant {
     std::function<bool()> works = [] { return true; };
     /// Whether the stages before an input may fuse into loads that take each element again.
     bool fuses_repeated_loads = true;
+    /// For a and b, whether it reads the input's memory without a hook, so that nothing can fuse.
+    std::array<bool, 2> reads_in_place{};
 };
 
 struct Method {
@@ -39,8 +41,11 @@ Method thin_method(const Product& product, const Device& device);
 /// For NVIDIA Hopper, where each element is used too few times to pay for packing.
 Method direct_method(const Product& product, const Device& device);
 
-/// For NVIDIA Hopper, with packed copies of the operands.
+/// For NVIDIA Hopper, with packed copies of the operands that its copy engine cannot read in place.
 Method tensor_method(const Product& product, const Device& device);
+
+/// The same with both operands packed, for a driver that cannot make tensor maps.
+Method packed_tensor_method(const Product& product, const Device& device);
 
 /// For CPUs.
 Method panel_method(const Product& product, const Device& device);

@@ -17,8 +17,8 @@ struct Choice {
     Variant variant;
 };
 
-constexpr std::array all_methods{bytes_method,  gram_method,  direct_method, thin_method,
-                                 tensor_method, panel_method, tiled_method};
+constexpr std::array all_methods{bytes_method,  gram_method,          direct_method, thin_method,
+                                 tensor_method, packed_tensor_method, panel_method,  tiled_method};
 
 /// The first method that applies, with its tuned variant or else its default.
 Choice choose(const Product& product, const Device& device) {
@@ -85,7 +85,7 @@ std::optional<Anchor> describe_anchor(const Stage& stage, const Device& device) 
         variant.fuses_repeated_loads ? 8 * std::min(variant.reads_a, variant.reads_b) : 1;
     Anchor anchor{.inputs = 0};
     for (size_t port = 0; port < reads.size(); ++port) {
-        if (reads.at(port) <= most_reads) {
+        if (reads.at(port) <= most_reads && (port == 2 || !variant.reads_in_place.at(port))) {
             anchor.inputs |= uint64_t{1} << port;
             anchor.reads = std::max(anchor.reads, static_cast<double>(reads.at(port)));
         }

@@ -1,5 +1,6 @@
 /* Preloaded into clweave, this makes the first CPU device pass for a GPU of two compute units,
  * named "Disguised". With DISGUISE_SM=90 it also claims that compute capability of NVIDIA's.
+ * With DISGUISE_PROBE=name, the probe whose kernel has that name passes, whatever its source.
  *
  * DISGUISE_0, DISGUISE_1, ... instead describe each CPU device, and hide the true GPUs. They hold
  * numbers as in "units=96 vendor=0x8086", and a device without one stays as it is:
@@ -120,4 +121,23 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
     default:
         return truth(device, name, size, value, needed);
     }
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const size_t* lengths, cl_int* code) {
+    __typeof__(clCreateProgramWithSource)* create =
+        __extension__(__typeof__(create)) dlsym(RTLD_NEXT, "clCreateProgramWithSource");
+    const char* probe = getenv("DISGUISE_PROBE");
+    if (probe == NULL || lengths != NULL || strstr(texts[0], probe) == NULL) {
+        return create(context, count, texts, lengths, code);
+    }
+    const char* passing[] = {"kernel void ", probe, "(global uint* result) { *result = 1; }"};
+    return create(context, 3, passing, NULL, code);
+}
+
+/* A probe that is to pass must not fail for an option of NVIDIA's. */
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, void (*notify)(cl_program, void*), void* user) {
+    return (__extension__(__typeof__(clBuildProgram)*) dlsym(RTLD_NEXT, "clBuildProgram"))(
+        program, count, devices, getenv("DISGUISE_PROBE") != NULL ? "" : options, notify, user);
 }
