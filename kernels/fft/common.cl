@@ -11,6 +11,13 @@ CLW_INLINE {{real}}2 {{prefix}}tangle_{{real}}({{real}}2 a, {{real}}2 b, {{real}
     return ({{real}}2)(w.x * dy + (w.y * dx + (a.x + b.x)), w.y * dy + ((a.y - b.y) - w.x * dx));
 }
 
+// Replaces a and b by twice the bins k and half - k.
+CLW_INLINE void {{prefix}}tangle_both_{{real}}({{real}}2* a, {{real}}2* b, {{real}}2 w) {
+    const {{real}} sx = a->x + b->x, sy = a->y - b->y;
+    *a = {{prefix}}tangle_{{real}}(*a, *b, w);
+    *b = ({{real}}2)(2 * sx - a->x, a->y - 2 * sy);
+}
+
 // exp(-2 pi i m / n) for 0 <= m < n, where step = pi / (2 n). Integers reduce the angle exactly to
 // about an eighth of a turn, and Taylor's series does the rest.
 #define FFT_ROOT_{{real}}(name, integer)                                                           \

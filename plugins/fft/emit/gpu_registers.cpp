@@ -80,9 +80,6 @@ std::vector<std::string> Registers::gather(int64_t count, const Layout& next, in
 
 void Registers::move(const Layout& next, int64_t length) {
     const int64_t lanes = tile_.schedule.lanes;
-    const auto is_striped = [&](const Layout& of) {
-        return !of.linear && (of.radix == 1 || of.butterflies % lanes == 0);
-    };
     if (next.radix == layout.radix && next.butterflies == layout.butterflies &&
         next.across == layout.across && next.linear == layout.linear) {
         return;
@@ -95,6 +92,42 @@ void Registers::move(const Layout& next, int64_t length) {
     const auto old = cat(name, "[k0 % ", layout.butterflies, " / ", lanes, " * ", layout.radix,
                          " + k0 / ", layout.butterflies, ']');
     each(length, cat(start(next), "[j] = ", old, ';'));
+}
+
+bool Registers::can_pair(const Layout& next) const {
+    return is_striped(layout) && is_striped(next) && layout.across == next.across && !tile_.split;
+}
+
+void Registers::in_pairs(int64_t half, int64_t count, const Layout& next, int64_t length,
+                         const std::string& statement) {
+    const Layout all{1, half + 1, next.across};
+    move({1, count, next.across}, count);
+    const std::string before = name;
+    const int64_t stride =
+        choose_padding({half + 1, half + 1, tile_.row_capacity(), tile_.value_bytes(),
+                        tile_.items(), first_access(all), first_access(all)})
+            .stride;
+    const auto at = [&](const std::string& index) {
+        return cat("((local cplx*)scratch)[row * ", stride, " + ", index, ']');
+    };
+    // The tests of k0 fold away, and leave one slot with a test of k.
+    const auto from = [&](int64_t first) {
+        return cat("if (k0 + ", tile_.schedule.lanes, " > ", first, " && (k0 >= ", first,
+                   " || k >= ", first, ")) ");
+    };
+    const char* barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
+    code_.body += code_.local_bytes > 0 ? barrier : "";
+    code_.local_bytes = std::max(code_.local_bytes, stride * tile_.width * tile_.value_bytes());
+    each(count, cat(from(half - half / 2), at("k"), " = ", before, "[j];"));
+    code_.body += barrier;
+    start(all);
+    const auto partner = at(cat(half, " - k"));
+    each(half / 2 + 1, cat("cplx low = ", before, "[j], high = ",
+                           count > half ? "" : "k0 == 0 && k == 0 ? low : ", partner, ";\n",
+                           statement, '\n', name, "[j] = low, ", partner, " = high;"));
+    code_.body += barrier;
+    each(length, cat(from(half / 2 + 1), name, "[j] = ", at("k"), ';'));
+    move(next, length);
 }
 
 void Registers::exchange(int64_t span, const Layout& next) {

@@ -36,6 +36,14 @@ class Registers {
     std::vector<std::string> gather(int64_t count, const Layout& next, int64_t length,
                                     const std::vector<std::string>& indices);
 
+    /// Whether `in_pairs` can lead to this layout.
+    [[nodiscard]] bool can_pair(const Layout& next) const;
+
+    /// Takes `count` elements to `length`. `statement` changes `low` and `high`, which are elements
+    /// k and half - k, where an element `count` is element 0. Only the high ones leave their lanes.
+    void in_pairs(int64_t half, int64_t count, const Layout& next, int64_t length,
+                  const std::string& statement);
+
     /// Takes a stage's outputs, which join transforms of `span` points, to the next stage's inputs.
     void exchange(int64_t span, const Layout& next);
 
@@ -50,6 +58,10 @@ class Registers {
     std::string name;
 
   private:
+    /// Whether a lane has every element whose index is the lane's modulo the count of lanes.
+    [[nodiscard]] bool is_striped(const Layout& of) const {
+        return !of.linear && (of.radix == 1 || of.butterflies % tile_.schedule.lanes == 0);
+    }
     [[nodiscard]] FirstAccess first_access(const Layout& of) const;
     std::vector<std::string> through_memory(int64_t count, const std::string& written,
                                             const Layout& next, int64_t length,

@@ -38,6 +38,12 @@ class GpuWriter {
 
     void tangle(int64_t count, const Layout& next, int64_t length) {
         const int64_t half = signal_.points();
+        if (v_.can_pair(next)) {
+            const int64_t roots = code.constants.add_roots(half / 2 + 1, signal_.length);
+            v_.in_pairs(half, count, next, length,
+                        cat(function("tangle_both"), "(&low, &high, table0[", roots, " + k]);"));
+            return;
+        }
         // The transform of the pairs is periodic, so its element `half` is its element 0.
         const auto wrapped = [&](const std::string& k) {
             return count > half ? k : cat('(', k, " == ", half, " ? 0 : ", k, ')');

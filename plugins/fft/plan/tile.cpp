@@ -173,6 +173,29 @@ class Shaper {
     int64_t value_bytes_;
 };
 
+// A row enters and leaves dealt out to the lanes in turn. An end stage whose butterflies the lanes
+// share evenly has it that way, and needs no exchange. A real transform has one at its spectrum's
+// end in any case.
+void order_for_row(Tile& tile) {
+    Factors& radices = tile.schedule.radices;
+    const auto is_even = [&](int64_t r) { return tile.padded / r % tile.schedule.lanes == 0; };
+    const auto to_front = [&](auto first, auto end) {
+        if (const auto found = std::find_if(first, end, is_even); found != end) {
+            std::iter_swap(first, found);
+        }
+    };
+    if (radices.size() < 2) {
+        return;
+    }
+    if (tile.signal.kind == Kind::to_real) {
+        to_front(radices.rbegin(), radices.rend());
+        to_front(radices.begin(), radices.end() - 1);
+    } else {
+        to_front(radices.begin(), radices.end());
+        to_front(radices.rbegin(), radices.rend() - 1);
+    }
+}
+
 } // namespace
 
 std::optional<Tile> plan_tile(const TileNeeds& needs, const Device& device,
@@ -184,9 +207,10 @@ std::optional<Tile> plan_row(const Transform& transform, const Device& device, i
     // A stored tuning was timed on the transform alone, and says little about a chain.
     Settings settings;
     // A chain is bound by arithmetic, where it pays to save an exchange by wider butterflies.
+    // Uneven ones cost a real transform more at its spectrum's end than they save.
     const int64_t points = transform.signal.points();
     if (device.nvidia_capability != 0 && !is_double(transform.real) && points > 256 &&
-        points <= 1024) {
+        points <= 1024 && (points == power_below(points) || !transform.signal.is_paired())) {
         settings.most_points = 32;
     }
     TileNeeds needs{transform.signal, transform.real};
@@ -195,7 +219,11 @@ std::optional<Tile> plan_row(const Transform& transform, const Device& device, i
         lanes = best ? best->schedule.lanes : 1;
     }
     needs.lanes = lanes;
-    return plan_tile(needs, device, settings);
+    auto tile = plan_tile(needs, device, settings);
+    if (tile && tile->vector == 0 && !tile->uses_chirp()) {
+        order_for_row(*tile);
+    }
+    return tile;
 }
 
 std::string describe(const Tile& tile) {
