@@ -9,6 +9,8 @@
 namespace fft {
 namespace {
 
+constexpr int64_t most_tabled_roots = 4096;
+
 // scale * root(step * k + offset, turn) for each k, conjugated from `conjugate_from` on.
 struct Roots {
     int64_t count = 1;
@@ -265,9 +267,28 @@ void split_reorder(const Stage& stage, Piece& piece) {
     }
 }
 
+Table roots_table(const Stage& stage) {
+    std::vector<Exact> roots;
+    for (int64_t k = 0; k < stage.whole().output().count(); ++k) {
+        const Exact w =
+            root(k * stage.integer("step") + stage.integer("offset"), stage.integer("turn"));
+        const long double scale = stage.real(k == 0 ? "first_scale" : "scale");
+        roots.push_back(scale * (k >= stage.integer("conjugate_from") ? std::conj(w) : w));
+    }
+    Constants constants;
+    constants.add(roots);
+    return constants.table(stage.output().dtype);
+}
+
+// A table saves a launch, but cannot be cut to fit the memory.
 Point roots_point(const Stage& stage, const Device& /*device*/) {
     const Dtype real = stage.dtype("dtype");
     const int64_t turn = stage.integer("turn");
+    if (stage.whole().output().count() <= most_tabled_roots) {
+        Point point = Point::value("return table0[i];", 0);
+        point.tables.push_back(roots_table(stage));
+        return point;
+    }
     Point point = Point::value(
         render(kernels::dct_roots, {{"root", root_macro("dct_root", real, turn, for_points)},
                                     {"integer", root_integer(turn)},

@@ -82,9 +82,8 @@ def test_the_shortest_and_long_rows(clweave, n):
 
 
 @pytest.mark.parametrize("op", ["dct", "idct"])
-def test_rows_take_one_kernel_beside_their_table(gpu_shaped, op):
-    table, *rest = plan(gpu_shaped, [ramp([100, 1024]), f"op: {op}"]).written
-    assert table in ("complex64[1024]", "complex64[513]") and rest == ["float32[100, 1024]"]
+def test_rows_take_one_kernel(gpu_shaped, op):
+    assert plan(gpu_shaped, [ramp([100, 1024]), f"op: {op}"]).written == ["float32[100, 1024]"]
 
 
 @pytest.mark.parametrize(
