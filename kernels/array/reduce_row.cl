@@ -29,17 +29,26 @@ for (int reach = {{parts}} / 2; reach > 0; reach /= 2) {
 clw_out total = parts[0];
 
 #if {{lanes}} > 1
+// Each level leaves an eighth as many totals. Every lane computes one, so all end with the last.
 local clw_out* shared = (local clw_out*)scratch;
-shared[lane] = total;
 #pragma unroll
-for (int reach = {{reach}}; reach > 0; reach /= 2) {
+for (int level = 0; level < {{levels}}; ++level) {
+    const int count = (({{lanes}} - 1) >> (3 * level)) + 1, next = (count + 7) / 8;
+    if (level == 0 || lane < count) shared[lane] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane < reach && lane + reach < {{lanes}}) {
-        total = CLW_OWN(combine)(total, shared[lane + reach]);
-        shared[lane] = total;
+    clw_out eight[8];
+#pragma unroll
+    for (int k = 0; k < 8; ++k) {
+        const int at = k * next + (uint)lane % next;
+        eight[k] = k * next + next <= count || (k * next < count && at < count) ? shared[at] : {{identity}};
     }
+#pragma unroll
+    for (int k = 7; k > 0; --k) {
+        const int into = k - (k >= 4 ? 4 : k >= 2 ? 2 : 1);
+        if (k * next < count) eight[into] = CLW_OWN(combine)(eight[into], eight[k]);
+    }
+    total = eight[0];
+    shared += count;
 }
-barrier(CLK_LOCAL_MEM_FENCE);
-total = shared[0];
 #endif
 out[0] = {{finished}};

@@ -116,7 +116,10 @@ Row Combiner::row(int64_t length, int32_t lanes, int32_t run, const Device& devi
     const bool unroll = !cpu && slots <= 256;
     form.registers = static_cast<int32_t>(slots * ceil_div(size_of(input), 4) +
                                           (parts + 1) * ceil_div(size_of(value), 4));
-    form.local_bytes = sharers > 1 ? sharers * size_of(value) : 0;
+    int64_t levels = 0;
+    for (int64_t totals = sharers; totals > 1; totals = ceil_div(totals, 8), ++levels) {
+        form.local_bytes += totals * size_of(value);
+    }
     form.declarations = own_combine(*this);
     form.body = render(kernels::reduce_row, {{"length", length},
                                              {"lanes", sharers},
@@ -124,7 +127,7 @@ Row Combiner::row(int64_t length, int32_t lanes, int32_t run, const Device& devi
                                              {"slots", slots},
                                              {"parts", parts},
                                              {"unguarded", filled / parts * parts},
-                                             {"reach", std::bit_ceil<uint64_t>(sharers) / 2},
+                                             {"levels", levels},
                                              {"unroll", unroll ? "#pragma unroll" : ""},
                                              {"identity", identity(*this)},
                                              {"converted", converted("in[slot]", input, value)},

@@ -70,9 +70,10 @@ Point pad_point(const Stage& stage, const Device& /*device*/) {
     if (pad.mode != "constant") {
         return Point::gather(cat(offset, folding_statements(pad), "return ", element(from), ';'));
     }
-    const auto before_end = pad.after != 0 ? cat(" && offset < ", length_text(pad.length)) : "";
-    return Point::gather(
-        cat(offset, "return offset >= 0", before_end, " ? ", element(from), " : (clw_out)(0);"));
+    const auto inside = pad.after != 0
+                            ? cat("(clw_uindex)offset < (clw_uindex)", length_text(pad.length))
+                            : "offset >= 0";
+    return Point::gather(cat(offset, "return ", inside, " ? ", element(from), " : (clw_out)(0);"));
 }
 
 Streaming pad_streaming(const Stage& stage) {
