@@ -69,7 +69,7 @@ void start_group(const FormedGraph& graph, NodeId root, Fusion& fusion) {
     }
     // What ran as a row in the whole job must round in the same way where a chunk has it alone.
     if (const auto& whole = graph.node(root).whole; whole && graph.forms[root].has_row) {
-        if (RowChain chain = negotiate_rows(graph, {root}, 0); chain.refusal.empty()) {
+        if (RowChain chain = negotiate_rows(graph, {root}, {}); chain.refusal.empty()) {
             group.chain = std::move(chain);
         }
     }

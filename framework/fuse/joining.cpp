@@ -7,6 +7,9 @@ namespace {
 
 // A limit on a kernel's text and parameters; OpenCL promises room for 128 pointers.
 constexpr size_t most_members = 48;
+// A kernel computes again the rows that overlap its first, which must be few beside the rest.
+constexpr int64_t most_overlapping_rows = 16;
+constexpr int64_t rows_for_each_overlapping = 4;
 
 class Joiner {
   public:
@@ -82,6 +85,9 @@ class Joiner {
             auto refusal = join_rows(id, group, frame);
             return !refusal.empty() && join_as_pair(id, group, frame) ? "" : refusal;
         }
+        if (is_overlap(id)) {
+            return join_overlap(id, group, frame);
+        }
         return g_.forms[id].is(CLW_POINT_GATHER) ? join_scatter(id, group)
                                                  : join_value(id, group, frame);
     }
@@ -138,6 +144,30 @@ class Joiner {
         return "";
     }
 
+    std::string join_overlap(NodeId id, Group& group, ArrayId frame) const {
+        const Node& node = g_.node(id);
+        const ArrayType input = g_.type(node.inputs[0]);
+        // A chunk decides like the whole job, by whose plan its memory was reckoned.
+        const Shape& shape = node.whole ? node.whole->inputs[0] : input.shape;
+        const int64_t hop = g_.forms[id].as_point->overlap_hop;
+        if (!in_rows(group, frame) || shape.size() < 2 ||
+            shape.back() < std::max<int64_t>(hop, 2) ||
+            input.count() != row_count(group) * shape.back() ||
+            input.shape.back() != shape.back()) {
+            return cat(title(id), " gathers from it, which needs it whole");
+        }
+        if (const int64_t lead = ceil_div(shape.back(), hop) - 1;
+            lead >= most_overlapping_rows ||
+            lead * rows_for_each_overlapping > shape[shape.size() - 2]) {
+            return cat(title(id), " overlaps too many of its rows");
+        }
+        auto refusal = combines_rows(group) ? second_combination(id) : extend_chain(group, id);
+        if (refusal.empty()) {
+            group.frames[node.outputs[0]] = node.outputs[0];
+        }
+        return refusal;
+    }
+
     std::string join_value(NodeId id, Group& group, ArrayId frame) {
         const Node& node = g_.node(id);
         const ArrayType output = g_.type(node.outputs[0]);
@@ -177,9 +207,8 @@ class Joiner {
         const ArrayType input = g_.type(node.inputs[0]);
         const int64_t length = input.count() / row_count(group);
         const bool folds = form.as_fold && form.as_fold->inner == length;
-        if (folds &&
-            std::ranges::any_of(group.members, [&](NodeId m) { return is_fold(group, m); })) {
-            return cat(title(id), " would be the kernel's second running reduction");
+        if (folds && combines_rows(group)) {
+            return second_combination(id);
         }
         if (!folds && (!form.has_row || input.shape.back() != length)) {
             return cat(title(id), " does not work on the rows of ", title(group.members[0]));
@@ -212,6 +241,32 @@ class Joiner {
 
     [[nodiscard]] bool is_fold(const Group& group, NodeId id) const {
         return id != group.members[0] && g_.forms[id].as_fold && !group.chain.rows.contains(id);
+    }
+
+    [[nodiscard]] bool is_overlap(NodeId id) const {
+        return g_.forms[id].is(CLW_POINT_GATHER) && g_.forms[id].as_point->overlap_hop > 0 &&
+               g_.node(id).inputs.size() == 1;
+    }
+
+    [[nodiscard]] bool combines_rows(const Group& group) const {
+        return std::ranges::any_of(group.members,
+                                   [&](NodeId id) { return is_fold(group, id) || is_overlap(id); });
+    }
+
+    [[nodiscard]] std::string second_combination(NodeId id) const {
+        return cat(title(id), " would be the kernel's second running reduction");
+    }
+
+    // What an overlap among the members or the newcomer carries from one row to the next.
+    [[nodiscard]] int64_t carried_bytes(const Group& group, NodeId newcomer) const {
+        const auto found =
+            std::ranges::find_if(group.members, [&](NodeId m) { return is_overlap(m); });
+        const NodeId id = found != group.members.end() ? *found : newcomer;
+        if (!is_overlap(id)) {
+            return 0;
+        }
+        const ArrayType input = g_.type(g_.node(id).inputs[0]);
+        return (input.shape.back() - g_.forms[id].as_point->overlap_hop) * size_of(input.dtype);
     }
 
     [[nodiscard]] int64_t row_count(const Group& group) const {
@@ -274,7 +329,7 @@ class Joiner {
         if (!options_.in_loop && reduces_a_signal(g_, group.members[0])) {
             return "chained on chip, each length of signal would need a program of its own";
         }
-        const int64_t held = held_bytes(group, id, is_row);
+        const Kept held{held_bytes(group, id, is_row), carried_bytes(group, id)};
         if (!is_row && group.chain.lanes > 0) {
             return check_resources(g_, group.chain, held);
         }

@@ -56,7 +56,7 @@ int32_t first_run(int32_t lanes, const FormedGraph& graph, const std::vector<Nod
 }
 
 RowChain chain_on(int32_t lanes, const FormedGraph& graph, const std::vector<NodeId>& stages,
-                  int64_t held_bytes) {
+                  const Kept& kept) {
     RowChain chain{lanes};
     int32_t run = first_run(lanes, graph, stages);
     for (const NodeId stage : stages) {
@@ -69,16 +69,17 @@ RowChain chain_on(int32_t lanes, const FormedGraph& graph, const std::vector<Nod
         chain.rows[stage] = row;
         run = gives_one_value(graph, stage) ? run : row->output_run;
     }
-    chain.refusal = check_resources(graph, chain, held_bytes);
+    chain.refusal = check_resources(graph, chain, kept);
     return chain;
 }
 
 } // namespace
 
-std::string check_resources(const FormedGraph& graph, const RowChain& chain, int64_t held_bytes) {
+std::string check_resources(const FormedGraph& graph, const RowChain& chain, const Kept& kept) {
     const Device& device = graph.device;
     int64_t registers = 0;
     int64_t local = 0;
+    const int64_t held_bytes = kept.held_bytes + kept.carried_bytes;
     int64_t arrays = held_bytes;
     int32_t run = 0;
     for (const auto& [stage, row] : chain.rows) {
@@ -91,6 +92,7 @@ std::string check_resources(const FormedGraph& graph, const RowChain& chain, int
         run = row->output_run;
     }
     registers += held_bytes / 4 / chain.lanes;
+    local += ceil_div(kept.carried_bytes, 128) * 128;
     if (device.kind == CLW_DEVICE_CPU) {
         return arrays > cpu_row_bytes
                    ? cat("chained on chip, a row would take ", byte_text(arrays), " of cache")
@@ -123,7 +125,7 @@ bool reduces_a_signal(const FormedGraph& graph, NodeId stage) {
 // A loop's steps follow one another, so with too few rows to fill a GPU its speed is that of one
 // row. Up to four times the usual lanes then share each row, although that takes more exchanges.
 RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& stages,
-                        int64_t held_bytes, bool in_loop) {
+                        const Kept& kept, bool in_loop) {
     constexpr int64_t busy_lanes = 256; // Enough to hide a compute unit's latencies.
     const int32_t usual = preferred_lanes(graph, stages);
     const bool may_spread = in_loop && graph.device.kind == CLW_DEVICE_GPU;
@@ -132,11 +134,11 @@ RowChain negotiate_rows(const FormedGraph& graph, const std::vector<NodeId>& sta
             row_count(graph, stages[0]) > graph.device.compute_units * busy_lanes / lanes) {
             continue;
         }
-        if (RowChain chain = chain_on(lanes, graph, stages, held_bytes); chain.refusal.empty()) {
+        if (RowChain chain = chain_on(lanes, graph, stages, kept); chain.refusal.empty()) {
             return chain;
         }
     }
-    return chain_on(usual, graph, stages, held_bytes);
+    return chain_on(usual, graph, stages, kept);
 }
 
 } // namespace clweave

@@ -241,7 +241,9 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
     }
     const bool prefetches = group.on_cpu || kernel.source.find("_soon(") != std::string::npos;
     const auto caches = group.on_cpu ? kernels::cpu_caches : kernels::gpu_caches;
-    std::string stages = cat(prefetches ? caches : "", stage_functions(group));
+    std::string stages =
+        cat(prefetches ? caches : "", group.shares_within_warps ? kernels::warp_barrier : "",
+            stage_functions(group));
     for (const Hook& hook : kernel.hooks) {
         stages += hook_text(group, hook, prefetches);
     }

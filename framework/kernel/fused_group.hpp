@@ -68,6 +68,8 @@ struct FusedGroup {
     /// Whether a complex element is loaded as two reals. A CPU's compiler vectorises no loop that
     /// loads vectors.
     bool loads_parts = false;
+    /// Whether only the work-items of one NVIDIA warp share memory, so that no other need wait.
+    bool shares_within_warps = false;
     /// Where the kernel runs a loop's steps itself: the stored array that is each memory array's
     /// next value. Each of those has a spare buffer, after the other buffers of CLW_PARAMS.
     std::map<int, int> feedback;

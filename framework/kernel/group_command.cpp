@@ -214,6 +214,8 @@ Command group_command(const FormedGraph& graph, const Fusion& fusion, size_t ind
         code.loads_parts = !tiled && code.on_cpu && !is_complex(code[code.outputs[0]].type.dtype);
         adopt(command, tiled ? *tiled : points_kernel(code, graph.device));
     } else if (const int32_t lanes = fusion.groups[index].chain.lanes; lanes > 0) {
+        code.shares_within_warps =
+            graph.device.nvidia_capability != 0 && graph.device.simd_width % lanes == 0;
         adopt(command, rows_kernel(code, lanes, graph.device));
     } else {
         most_elements = prepare_command(graph, command, fusion.groups[index].second,

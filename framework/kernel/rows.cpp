@@ -9,6 +9,13 @@
 namespace clweave {
 namespace {
 
+// Consecutive rows that a fold or an overlap combines.
+struct Series {
+    int64_t count = 1;
+    std::optional<int64_t> leaf; ///< the rows of a unit, if the result depends on that
+    int64_t lead = 0;            ///< how many earlier rows overlap a row
+};
+
 // Only the inputs and outputs of row stages are private arrays. Points between them are evaluated
 // inside the loop of whatever needs them.
 class ChainWriter {
@@ -20,6 +27,8 @@ class ChainWriter {
         for (int k = frame_; k < group.size(); ++k) {
             if (group[k].fold) {
                 fold(k);
+            } else if (group[k].frame == k && group[k].point && group[k].point->overlap_hop > 0) {
+                overlap(k);
             } else if (group[k].frame == frame_) {
                 if (group[k].row) {
                     row(k);
@@ -136,7 +145,7 @@ class ChainWriter {
             const auto value = element.value(input);
             fill = loop(input, run, cat(element.statements, in, "[j] = ", value, ";\n"));
         }
-        const bool reuses_scratch = stage.local_bytes > 0 && (scratch_bytes > 0 || folds());
+        const bool reuses_scratch = stage.local_bytes > 0 && (scratch_bytes > 0 || combines());
         chain +=
             cat("// ", group_[k].label, '\n', declare(in, input, run),
                 declare(cat("out", k), k, stage.output_run), fill, reuses_scratch ? barrier() : "",
@@ -180,12 +189,13 @@ class ChainWriter {
         const auto total = cat("total", k, "[j]");
         const auto first = cat("clw_first", k, "(CLW_ARGS, ", value, ')');
         const auto next = cat("clw_next", k, "(CLW_ARGS, ", total, ", ", value, ')');
+        series = {group_[k].fold->count, group_[k].fold->leaf};
         before += cat(type(k), " total", k, '[', slots(input, run), "];\n");
-        chain +=
-            cat("if (live) {\n",
-                loop(input, run,
-                     cat(element.statements, total, " = step == 0 ? ", first, " : ", next, ";\n")),
-                "}\n");
+        const auto set_totals = [&](const std::string& to) {
+            return loop(input, run, cat(element.statements, total, " = ", to, ";\n"));
+        };
+        chain += cat("if (step == 0) {\n", set_totals(first), "} else if (live) {\n",
+                     set_totals(next), "}\n");
         const Position at =
             Position::at({group_[k].type.count() / length(input), length(input)}, {"unit", "k"});
         after += cat(length(input) == 1 ? "if (wanted && lane == 0) {\n" : "if (wanted) {\n",
@@ -195,6 +205,52 @@ class ChainWriter {
                      "}\n");
     }
 
+    // Adds the row to what earlier rows left. The first hop is then final, and the rest moves up.
+    void overlap(int k) {
+        const int input = group_[k].inputs[0];
+        const Shape& shape = group_[input].type.shape;
+        const int64_t n = length(input);
+        const int64_t hop = group_[k].point->overlap_hop;
+        const int32_t run = natural_run(input);
+        series = {shape[shape.size() - 2], std::nullopt, ceil_div(n, hop) - 1};
+
+        const bool stays_in_lane = lanes_ == 1 || hop % (lanes_ * run) == 0;
+        const auto carry = [&](int64_t back) {
+            return stays_in_lane ? cat("carry[j - ", back / lanes_, ']')
+                                 : cat("((local ", type(k), "*)carried)[k - ", back, ']');
+        };
+        const auto is_carried = cat("k < ", n - hop);
+        const auto shared = stays_in_lane ? "" : barrier();
+        carried_bytes = stays_in_lane ? 0 : (n - hop) * size_of(group_[k].type.dtype);
+        before += cat(stays_in_lane ? declare("carry", input, run) : "",
+                      loop(input, run, cat("if (", is_carried, ") ", carry(0), " = 0;\n")));
+
+        ElementWriter element = writer(input, run);
+        const auto value = element.value(input);
+        const auto start =
+            cat("sum[j] = ", is_carried, " ? ", carry(0), " : (", type(k), ")(0);\n");
+        const auto add = cat(element.statements, "sum[j] += ", value, ";\n");
+        auto at = Position::at({rows / series->count}, {"series"})
+                      .reshaped({shape.begin(), shape.end() - 2})
+                      .coordinates;
+        at.insert(at.end(), {"place", "k"});
+        const auto within = n % hop == 0 ? "" : cat(" && (k < ", n % hop, " || place < last)");
+        const auto put = cat("if (k < ", hop, within, ") clw_scatter", k, "(CLW_ARGS, 0, ",
+                             join(at), ", sum[j]);\n");
+        chain +=
+            cat("// ", group_[k].label, '\n', declare("sum", input, run), shared,
+                loop(input, run, start), "if (has_row) {\n", loop(input, run, add), "}\n", shared,
+                loop(input, run, cat("if (k >= ", hop, ") ", carry(hop), " = sum[j];\n")),
+                "const clw_index last = (clw_index)count - 1 + ", series->lead,
+                ";\nif (wanted && step >= 0 && place <= last) {\n", loop(input, run, put), "}\n");
+    }
+
+    [[nodiscard]] bool combines() const {
+        return std::ranges::any_of(group_.arrays, [](const FusedArray& a) {
+            return a.fold || (a.role == FusedArray::pushed && a.point->overlap_hop > 0);
+        });
+    }
+
     const FusedGroup& group_;
     int frame_;
     int32_t lanes_;
@@ -202,45 +258,63 @@ class ChainWriter {
     std::set<std::string> exchanged_;
 
   public:
-    [[nodiscard]] const Fold* folds() const {
-        const auto found =
-            std::ranges::find_if(group_.arrays, [](const FusedArray& a) { return bool(a.fold); });
-        return found == group_.arrays.end() ? nullptr : found->fold.get();
-    }
-
     int64_t rows;
+    std::optional<Series> series;
     int64_t scratch_bytes = 0;
+    int64_t carried_bytes = 0; ///< of local memory that lasts from row to row
     std::string loaders;
     std::string before;
     std::string chain;
     std::string after;
 };
 
+// Each leaf computes the rows that lead up to it again, so leaves are as long as they can be while
+// they fill the device.
+int64_t overlap_leaf(const Series& series, int64_t rows, int32_t lanes, const Device& device) {
+    const int64_t items = device.compute_units * (device.kind == CLW_DEVICE_CPU ? 8 : 768);
+    const int64_t leaves = std::max<int64_t>(items / lanes / (rows / series.count), 1);
+    return std::min<int64_t>(ceil_div(series.count + series.lead, leaves), 256);
+}
+
+// A work-group that combines rows loops, and small ones drift apart so that some load while others
+// compute. A few more rows are taken where that leaves much less of the last warp idle.
+int64_t rows_in_group(int32_t lanes, int64_t row_bytes, bool combines, const Device& device) {
+    const int64_t wanted = std::min(combines ? device.simd_width : 128, device.max_group_size);
+    const int64_t largest = std::min<int64_t>(combines ? 128 : 256, device.max_group_size);
+    const int64_t room =
+        (std::min<int64_t>(device.local_bytes, 48 << 10) - 16) / std::max<int64_t>(row_bytes, 1);
+    const auto percent_busy = [&](int64_t rows) {
+        return 100 * rows * lanes / (ceil_div(rows * lanes, device.simd_width) * device.simd_width);
+    };
+    int64_t best = std::max<int64_t>(std::min(wanted / lanes, room), 1);
+    for (int64_t rows = best + 1; rows <= std::min(largest / lanes, room); ++rows) {
+        best = percent_busy(rows) > percent_busy(best) + 10 ? rows : best;
+    }
+    return best;
+}
+
 } // namespace
 
 GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device& device) {
     const bool cpu = device.kind == CLW_DEVICE_CPU;
     const ChainWriter writer(group, lanes, !cpu);
-    const Fold* fold = writer.folds();
-    const int64_t quads = ceil_div(writer.scratch_bytes, 16);
-    // A folding work-group loops, and small ones drift apart so that some load while others
-    // compute.
-    const int64_t wanted_size =
-        cpu ? 1 : std::min(fold != nullptr ? device.simd_width : 128, device.max_group_size);
-    const int64_t room =
-        (std::min<int64_t>(device.local_bytes, 48 << 10) - 16) / std::max<int64_t>(16 * quads, 1);
-    const int64_t rows = std::max<int64_t>(std::min(wanted_size / lanes, room), 1);
-    const int64_t turns = cpu && fold == nullptr ? 8 : 1;
-    const int64_t units = fold == nullptr
-                              ? writer.rows
-                              : writer.rows / fold->count * ceil_div(fold->count, fold->leaf);
+    const bool combines = writer.series.has_value();
+    const Series series = writer.series.value_or(Series{1, 1});
+    const int64_t leaf = series.leaf.value_or(overlap_leaf(series, writer.rows, lanes, device));
+    const int64_t scratch_quads = ceil_div(writer.scratch_bytes, 16);
+    const int64_t quads = scratch_quads + ceil_div(writer.carried_bytes, 128) * 8;
+    const int64_t rows = cpu ? 1 : rows_in_group(lanes, 16 * quads, combines, device);
+    const int64_t turns = cpu && !combines ? 8 : 1;
+    const int64_t units = writer.rows / series.count * ceil_div(series.count + series.lead, leaf);
     const auto [begin, end] = step_loop(group, "!wanted", !cpu);
     const auto source = fill_template(kernels::rows, {{"rows", rows},
                                                       {"lanes", lanes},
                                                       {"turns", turns},
-                                                      {"scratch_quads", quads},
+                                                      {"scratch_quads", scratch_quads},
+                                                      {"row_quads", quads},
                                                       {"ptx", device.nvidia_capability != 0},
-                                                      {"folds", fold != nullptr},
+                                                      {"combines", combines},
+                                                      {"lead", series.lead},
                                                       {"loaders", writer.loaders},
                                                       {"begin_steps", begin},
                                                       {"end_steps", end},
@@ -249,7 +323,7 @@ GeneratedKernel rows_kernel(const FusedGroup& group, int32_t lanes, const Device
                                                       {"after", writer.after}});
     return {{"rows", source, {lanes, rows}, {}},
             ceil_div(units, rows * turns),
-            {units, fold == nullptr ? 1 : fold->leaf, fold == nullptr ? 1 : fold->count},
+            {units, leaf, series.count},
             cat("rows chained on chip, ", lanes, lanes == 1 ? " work-item" : " work-items",
                 " to a row")};
 }

@@ -66,6 +66,13 @@ std::string gather_function(const FusedGroup& group, int k) {
     return defined + stage_function(group, k, getter_head(group, k), body) + undefined;
 }
 
+// Where an overlap puts an element of its sum, which it counts like a row's; see rows.cpp.
+std::string overlap_scatter(size_t rank, int64_t hop) {
+    auto to = coordinate_names(rank - 1);
+    to.back() += cat(" * ", hop, " + i", rank - 1);
+    return cat("put(", join(to), ");");
+}
+
 std::string scatter_function(const FusedGroup& group, int k) {
     const ArrayType& from = group[group[k].inputs[0]].type;
     const PointSide result{group, k, 0};
@@ -76,7 +83,10 @@ std::string scatter_function(const FusedGroup& group, int k) {
     });
     const auto head = cat("void clw_scatter", k, '(', position_parameters(from.rank()), ", ",
                           opencl_type(from.dtype), " clw_value)");
-    const auto body = PointSide{group, k, 1}.to_whole() + group[k].point->scatter;
+    const Point& point = *group[k].point;
+    const auto body =
+        PointSide{group, k, 1}.to_whole() +
+        (point.overlap_hop > 0 ? overlap_scatter(from.rank(), point.overlap_hop) : point.scatter);
     return put + stage_function(group, k, head, body) + "#undef put\n";
 }
 
@@ -218,7 +228,7 @@ void ElementWriter::scatter(int array) {
 
 bool scatters(const FusedGroup& group, int array, int source) {
     return group[array].role == FusedArray::pushed && group[array].frame == array &&
-           group[array].inputs[0] == source;
+           group[array].inputs[0] == source && group[array].point->overlap_hop == 0;
 }
 
 std::string frame_statements(const FusedGroup& group, int frame, const Position& position,

@@ -197,7 +197,8 @@ Point copy_of(const clw_point& c) {
             text_or_empty(c.scatter),
             text_or_empty(c.failure),
             copy_tables(c.tables, c.table_count),
-            from_c(c.levels)};
+            from_c(c.levels),
+            c.overlap_hop};
 }
 
 Anchor copy_of(const clw_anchor& c) {

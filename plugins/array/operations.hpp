@@ -21,6 +21,8 @@ void add_roll(Plugin& plugin);
 void add_differences(Plugin& plugin);
 void add_interp(Plugin& plugin);
 void add_frames(Plugin& plugin);
+void add_frame_pairs(Plugin& plugin);
+void add_overlap_add(Plugin& plugin);
 void add_window(Plugin& plugin);
 void add_reduce(Plugin& plugin);
 void add_scans(Plugin& plugin);

@@ -16,6 +16,8 @@ CLWEAVE_PLUGIN("array", "1.0.0", plugin) {
     add_differences(plugin);
     add_interp(plugin);
     add_frames(plugin);
+    add_frame_pairs(plugin);
+    add_overlap_add(plugin);
     add_window(plugin);
     add_reduce(plugin);
     add_scans(plugin);

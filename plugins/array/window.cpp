@@ -5,8 +5,6 @@
 namespace clweave::arrays {
 namespace {
 
-constexpr double default_beta = 8.6;
-
 size_t window_axis(const Stage& stage) { return stage.input().axis(stage.integer("axis")); }
 
 ArrayType infer_window(const Stage& stage) {
@@ -28,31 +26,9 @@ WindowShape window_shape(const Stage& stage, int64_t length) {
             stage.real("alpha")};
 }
 
-/// A density is for each unit of the frequency that a transform of the axis would give.
-double samples_per_unit(const Stage& stage) {
-    const ArrayType& x = stage.input();
-    const Axis& axis = x.axes[window_axis(stage)];
-    if (!axis.unit.empty()) {
-        return 1 / std::abs(axis.step);
-    }
-    return x.rate > 0 ? x.rate : 1;
-}
-
-/// What the options `scaling` and `inverse` multiply the window by.
+/// What the option `scaling` multiplies the window by.
 double window_gain(const Stage& stage, const WindowShape& shape) {
-    constexpr int64_t block = 1 << 16;
-    const auto& scaling = stage.text("scaling");
-    if (scaling == "none") {
-        return 1;
-    }
-    long double sum = 0;
-    for (int64_t first = 0; first < shape.length; first += block) {
-        for (const double w : shape.coefficients(first, std::min(block, shape.length - first))) {
-            sum += scaling == "spectrum" ? w : w * w * samples_per_unit(stage);
-        }
-    }
-    const auto divisor = static_cast<double>(scaling == "spectrum" ? sum : std::sqrt(sum));
-    return stage.flag("inverse") ? divisor : 1 / divisor;
+    return 1 / window_divisor(shape, stage.text("scaling"), stage.input(), window_axis(stage));
 }
 
 Table scaled_table(Dtype real, std::vector<double> values, double gain) {
@@ -164,10 +140,9 @@ void add_window(Plugin& plugin) {
                         Range{0, largest_beta})
         .option<double>("alpha", default_alpha,
                         "For tukey: the share that tapers; 0 gives boxcar, and 1 hann", Range{0, 1})
-        .choice("scaling", {"none", "spectrum", "density", "psd"},
+        .choice("scaling", window_scalings(),
                 "Divides the window by its sum, so that a transform shows amplitudes; or for "
                 "density and psd by the root of the rate times its sum of squares")
-        .option<bool>("inverse", false, "Multiplies by that divisor, to undo the scaling")
         .option<bool>("symmetric", false,
                       "Symmetric, for designing filters; otherwise periodic, for spectra")
         .option<int64_t>("axis", -1, "Axis that the window runs along")

@@ -72,4 +72,24 @@ std::vector<double> WindowShape::coefficients(int64_t first, int64_t count) cons
     return sampled(*this, first, count, [&](double t) { return cosine_sum(weights, t); });
 }
 
+std::vector<std::string> window_scalings() { return {"none", "spectrum", "density", "psd"}; }
+
+double window_divisor(const WindowShape& shape, const std::string& scaling, const ArrayType& x,
+                      size_t axis) {
+    constexpr int64_t block = 1 << 16;
+    if (scaling == "none") {
+        return 1;
+    }
+    // A density is for each unit of the frequency that a transform of the axis would give.
+    const double rate = x.rate > 0 ? x.rate : 1;
+    const double per_unit = x.axes[axis].unit.empty() ? rate : 1 / std::abs(x.axes[axis].step);
+    long double sum = 0;
+    for (int64_t first = 0; first < shape.length; first += block) {
+        for (const double w : shape.coefficients(first, std::min(block, shape.length - first))) {
+            sum += scaling == "spectrum" ? w : w * w * per_unit;
+        }
+    }
+    return static_cast<double>(scaling == "spectrum" ? sum : std::sqrt(sum));
+}
+
 } // namespace clweave::arrays

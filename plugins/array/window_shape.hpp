@@ -1,6 +1,8 @@
 // The coefficients of windows, as scipy.signal.get_window defines them.
 #pragma once
 
+#include <clweave/sdk/array.hpp>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,6 +11,7 @@ namespace clweave::arrays {
 
 /// Kaiser's divisor, I0(beta), overflows a double soon after.
 inline constexpr double largest_beta = 700;
+inline constexpr double default_beta = 8.6;
 inline constexpr double default_alpha = 0.5;
 
 std::vector<std::string> window_kinds();
@@ -22,5 +25,11 @@ struct WindowShape {
 
     [[nodiscard]] std::vector<double> coefficients(int64_t first, int64_t count) const;
 };
+
+std::vector<std::string> window_scalings();
+
+/// What one of window_scalings() divides a window along `axis` of `x` by.
+double window_divisor(const WindowShape& shape, const std::string& scaling, const ArrayType& x,
+                      size_t axis);
 
 } // namespace clweave::arrays

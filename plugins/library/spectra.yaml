@@ -112,16 +112,6 @@ define:
       - {op: irfft, n: $size, id: true}
       - {op: ifft, in: bins, id: false}
       - {op: units, in: $onesided, rate: $rate}
-      - {op: window, kind: $window, beta: $beta, alpha: $alpha, scaling: $scaling,
-         inverse: true, id: frames}
-      - {op: overlap_add, hop: $hop, id: sum}
-      # The squares of the windows over each sample, in the precision of the data.
-      - {op: slice, in: frames, stop: 1, id: sample}
-      - {op: generate, shape: $size, expr: 1, dtype: bool, id: ones}
-      - {op: map, in: [sample, ones], expr: "where(y, 1, real(x))"}
-      - {op: window, kind: $window, beta: $beta, alpha: $alpha}
-      - {op: window, kind: $window, beta: $beta, alpha: $alpha}
-      - {op: overlap_add, hop: $hop, id: weight}
-      - {op: map, in: [sum, weight], expr: "x / where(y > 1e-10, y, 1)"}
+      - {op: overlap_add, hop: $hop, window: $window, beta: $beta, alpha: $alpha, scaling: $scaling}
       - {op: slice, start: $size // 2, stop: -($size // 2)}
       - {op: units, start: 0}

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from compare import random_array, relative_error
+from chunks import cases, long_test, run_cut_and_whole
+from compare import overlap_added, random_array, relative_error
 from plans import plan, ramp
 from scipy import signal
 
@@ -118,3 +119,34 @@ def test_convolve_gives_scipys_values(clweave, mode, shape, dtype, taps):
     want = np.apply_along_axis(signal.convolve, -1, x, np.float64(h), mode)
     assert relative_error(got, want) < 1e-6
     assert clweave.report["kernel_launches"] == 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "hop", "dtype"),
+    cases(
+        [((2, 21, 60), 22, "complex64")],
+        [((300, 64), 16, "float32"), ((3, 1, 40, 90), 90, "float64"), ((70, 1024), 300, "float32")],
+    ),
+)
+def test_overlapping_rows_are_summed_on_chip(each_shape, shape, hop, dtype):
+    x = random_array(shape, dtype)
+    x[..., 7, 3] = np.nan
+    stages = ["op: fft", "op: map, expr: x * 2, id: rows", f"op: overlap_add, hop: {hop}"]
+    rows, got = each_shape.run([*stages, "op: slice, start: 5, id: sum"], ["rows", "sum"], x=x)
+    assert each_shape.report["kernel_launches"] == 1
+    np.testing.assert_array_equal(got, overlap_added(rows, hop)[..., 5:])
+    np.testing.assert_allclose(rows, 2 * np.fft.fft(x), atol=1e-4)
+
+
+@long_test
+@pytest.mark.parametrize("hop", [16, 23])
+def test_overlapping_rows_have_the_same_bits_in_chunks(each_shape, hop):
+    x = random_array((2, 3000, 33), "complex64")
+    stages = ["op: irfft", f"op: overlap_add, hop: {hop}"]
+    got = run_cut_and_whole(each_shape, stages, memory=256 << 10, x=x)
+    assert relative_error(got, overlap_added(np.fft.irfft(x), hop)) < 1e-6
+
+
+def test_rows_that_overlap_many_others_are_stored(each_shape):
+    planned = plan(each_shape, [ramp((900, 64)), "op: fft", "op: overlap_add, hop: 2"])
+    assert "overlaps too many" in planned.reasons[0]

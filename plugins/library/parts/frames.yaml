@@ -13,11 +13,15 @@ define:
       # The distance from the middle, in two parts that float32 holds exactly at any length.
       - {op: generate, shape: $length, expr: (i + (2048 - n0 // 2)) & -4096, id: far}
       - {op: generate, shape: $length, expr: ((i + (2048 - n0 // 2)) & 4095) + ((1 - n0 % 2) / 2 - 2048), id: near}
-      - {op: generate, shape: $length, expr: 12 / (n0 ** 2 - 1 + 1 // n0), id: gain}
+      # The length likewise, so that the slope's divisor has the precision of the data.
+      - {op: generate, shape: $length, expr: "complex(n0 & -4096, n0 & 4095)", dtype: complex64}
+      - {op: slice, stop: 1, id: parts}
+      - {op: map, in: [constant, far, near], expr: x * y + x * z}
+      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: moment}
       - op: map
-        in: {x: constant, far: far, near: near, gain: gain}
-        expr: (x * far + x * near) * gain
-      - {op: reduce, fn: mean, axis: -1, keepdims: true, id: slope}
+        in: [moment, parts]
+        expr: x * (12 / max((where(true, real(y), real(x)) + imag(y)) ** 2 - 1, 1))
+        id: slope
       - op: map
         in: {x: constant, slope: slope, far: far, near: near}
         expr: x - (slope * far + slope * near)
@@ -44,10 +48,9 @@ define:
       - {op: pad, in: x, after: "where(max($length, most_n) < 2 ** 58, max($length - most_n, 0), 0)"}
 
   spectra_of_frames:
-    description: The scaled spectrum of each whole frame; half of it for real data.
-    params: {size: {}, hop: {}, window: {}, beta: {}, alpha: {}, scaling: {}, detrend: {}}
+    description: The scaled spectrum of each frame; half of it for real data.
+    params: &tapering {window: {}, beta: {}, alpha: {}, scaling: {}, detrend: {}}
     stages:
-      - {op: frame, size: $size, hop: $hop}
       - {op: remove_trend, type: $detrend}
       - {op: window, kind: $window, beta: $beta, alpha: $alpha, scaling: $scaling}
       - {op: fft, onesided: true}
@@ -70,22 +73,42 @@ define:
         id: sides
       - {op: map, in: [x, sides], expr: x * y}
 
-  mean_power:
-    params: &estimate {size: {}, hop: {}, window: {}, beta: {}, alpha: {}, scaling: {}, detrend: {}}
+  power_of_frames:
+    description: The mean power of `frames` real frames, from that of as many as `counted` is long.
+    inputs: [counted, x]
+    params: {frames: {}, pairs: most_n}
     stages:
+      - {op: unpair_power, in: x, frames: $frames, pairs: $pairs}
+
+  mean_power:
+    params:
+      <<: *tapering
+      size: {}
+      hop: {}
+      frames: where(most_n < 2 ** 58, (most_n - $size) // $hop + 1, most_n)
+    stages:
+      - &frames {op: frame, size: $size, hop: $hop}
+      # Pairs are faster, where they fit on a GPU's chip and are worth one more launch.
+      - op: pair_frames
+        when: min(8192 - $size, min($frames - 256, 2 ** 57 - $frames)) >= 0
+        id: pairs
       - &spectra
-        {op: spectra_of_frames, size: $size, hop: $hop, window: $window, beta: $beta, alpha: $alpha,
-         scaling: $scaling, detrend: $detrend}
+        {op: spectra_of_frames, window: $window, beta: $beta, alpha: $alpha, scaling: $scaling,
+         detrend: $detrend}
       - {op: map, expr: abs2(x)}
-      - {op: reduce, fn: mean, axis: -2}
+      - {op: reduce, fn: mean, axis: -2, id: power}
+      - {op: moveaxis, in: pairs, source: -2, destination: -1, id: counted}
+      - {op: power_of_frames, in: [counted, power], frames: $frames}
       - {op: count_mirrors, size: $size}
 
   mean_cross_power:
     inputs: [x, y]
-    params: *estimate
+    params: &estimate {<<: *tapering, size: {}, hop: {}}
     stages:
-      - {<<: *spectra, in: x, id: first}
-      - {<<: *spectra, in: y, id: second}
+      - {<<: *frames, in: x}
+      - {<<: *spectra, id: first}
+      - {<<: *frames, in: y}
+      - {<<: *spectra, id: second}
       - {op: map, in: [first, second], expr: conj(x) * y}
       - {op: reduce, fn: mean, axis: -2}
       - {op: count_mirrors, size: $size}
@@ -94,6 +117,7 @@ define:
     params: *estimate
     stages:
       - {op: pad_to_frames, size: $size, hop: $hop}
+      - *frames
       - *spectra
       - {op: units, axis: -2, start: 0}
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from chunks import cases
 from compare import assert_same, overlap_added, random_array, relative_error
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
@@ -63,6 +64,36 @@ def test_overlap_add_sums_the_frames(clweave, dtype, frames, hop):
 
 
 @pytest.mark.parametrize(
+    ("frames", "size", "hop"),
+    cases([(9, 7, 3), (9, 3000, 900)], [(1, 7, 3), (4, 7, 2), (6, 7, 7), (5, 7, 11)]),
+)
+def test_overlap_add_undoes_a_window(clweave, frames, size, hop):
+    x, window = random_array((2, frames, size), "float64"), signal.get_window("hamming", size)
+    got = clweave.run([f"op: overlap_add, hop: {hop}, window: hamming, scaling: spectrum"], x=x)
+    weights = overlap_added(np.tile(window**2, (frames, 1)), hop)
+    want = overlap_added(x * window * window.sum(), hop) / np.where(weights > 1e-10, weights, 1)
+    assert relative_error(got, want) < 1e-15
+
+
+def test_overlap_add_undoes_a_window_of_frames_that_are_counted_late(clweave):
+    x = random_array(40, "float64")
+    stages = [
+        "op: map, expr: x > 0, id: kept",
+        "op: select, in: [x, kept]",
+        "op: frame, size: 4, hop: 1",
+        "op: window, kind: hamming",
+        "op: overlap_add, hop: 1, window: hamming",
+    ]
+    assert relative_error(clweave.run(stages, x=x), x[x > 0]) < 1e-15
+
+
+def test_real_frames_go_in_pairs(clweave):
+    x = random_array((2, 5, 3))
+    odd = np.pad(x[:, 1::2], [(0, 0), (0, 1), (0, 0)])
+    assert_same(clweave.run(["op: pair_frames"], x=x), x[:, ::2] + 1j * odd)
+
+
+@pytest.mark.parametrize(
     ("stages", "message"),
     [
         (["op: frame, size: 11"], "longer than the signal"),
@@ -70,6 +101,11 @@ def test_overlap_add_sums_the_frames(clweave, dtype, frames, hop):
         (["op: reduce", "op: window"], "reshape the scalar"),
         (["op: reshape, shape: [5, 2]", "op: frame, size: 4"], "are columns, transpose first"),
         (["op: overlap_add, hop: 2"], "needs frames"),
+        (["op: pair_frames"], "needs frames"),
+        (
+            ["op: map, expr: x > 0", "op: frame, size: 2", "op: overlap_add, hop: 1, window: hann"],
+            "cast the frames",
+        ),
         (["op: frame, size: 2", "op: overlap_add, hop: 2**57"], "smaller hop"),
         (["op: map, expr: x > 0, id: m", "op: select, in: [x, m]", "op: window"], "unknown until"),
     ],

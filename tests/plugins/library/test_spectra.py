@@ -48,6 +48,11 @@ def check(clweave, op, options, *inputs, run=None, **cut):
         ("float32", [3000], None, {}),
         ("float64", [2, 700], 8000, {"size": 45, "detrend": "linear", "window": "hamming"}),
         ("int16", [900], 100, {"size": 32, "hop": 5, "detrend": False, "scaling": "spectrum"}),
+        # So many frames go in pairs, and the last has no partner.
+        ("int16", [2, 2064], 50, {"size": 16}),
+        pytest.param(
+            "float64", [3000], 9, {"size": 15, "hop": 4, "detrend": "linear"}, marks=long_test
+        ),
     ],
 )
 def test_welch(clweave, dtype, shape, rate, options):
@@ -65,6 +70,14 @@ def test_welch(clweave, dtype, shape, rate, options):
 def test_csd_pads_the_shorter_signal_and_has_two_sides_if_either_is_complex(clweave):
     x, y = random_array((70, 2)), random_array((90, 2), "complex64")
     check(clweave, "csd", {"size": 8, "axis": 0, "rate": 50}, x, y)
+
+
+@pytest.mark.parametrize("frames", cases([], [[256], [257]]))
+def test_nan_in_a_pair_of_frames_spoils_only_its_own_signal(each_shape, frames):
+    x = random_array((3, 8 * frames + 8))
+    x[0, -1], x[1] = np.nan, x[1] * 1e12
+    got = each_shape.run(["op: welch, size: 16"], x=x)
+    np.testing.assert_allclose(got, answer("welch", {"size": 16}, x), rtol=2e-6)
 
 
 def test_stft_and_back(clweave):
@@ -124,7 +137,12 @@ def test_an_empty_batch_gives_an_empty_result(clweave, op, shape):
 
 @pytest.mark.parametrize(
     ("stages", "kernels"),
-    [(["op: welch"], 2), (["op: stft"], 1), (["op: stft", "op: map, expr: x * i", "op: istft"], 2)],
+    [
+        (["op: welch"], 3),
+        (["op: welch, size: 4096"], 2),
+        (["op: stft"], 1),
+        (["op: stft", "op: map, expr: x * i", "op: istft"], 1),
+    ],
 )
 def test_the_stages_fuse(gpu_shaped, stages, kernels):
     assert plan(gpu_shaped, stages, x=np.zeros(2**18, "f4")).kernels == kernels

@@ -41,6 +41,10 @@ typedef struct clw_point {
     /* Optional levels of the result, before it is converted to its dtype; see
      * clw_host.input_levels. A reshape, or a gather with an inverse, keeps its input's unasked. */
     const clw_levels* levels;
+    /* If positive, a gather from [..., rows, length] gives the same as adding the rows, first to
+     * last, to zeros along the output's last axis, each this far after the one before. A chain of
+     * rows may then do that on chip. */
+    int64_t overlap_hop;
 } clw_point;
 
 typedef struct clw_point_extension {

@@ -16,6 +16,7 @@ struct Point {
     std::string failure;
     std::vector<Table> tables;
     Levels levels;
+    int64_t overlap_hop = 0;
 
     static Point value(std::string body, int32_t cost = 1) {
         Point point;
@@ -114,7 +115,8 @@ inline clw_point to_c(const Point& p, Arena& arena) {
             text_or_null(p.failure),
             p.tables.size(),
             to_c(p.tables, arena),
-            arena.keep(clweave::to_c(p.levels))};
+            arena.keep(clweave::to_c(p.levels)),
+            p.overlap_hop};
 }
 
 inline clw_anchor to_c(const Anchor& a, Arena& /*arena*/) {
