@@ -56,6 +56,14 @@ double Array::rate() const { return state_->type.rate; }
 
 bool Array::is_computed() const { return !state_->graph->stage_of(state_); }
 
+std::vector<Array> Array::inputs() const {
+    std::vector<Array> arrays;
+    if (const auto stage = state_->graph->stage_of(state_)) {
+        std::ranges::transform(stage->inputs, std::back_inserter(arrays), Internals::array);
+    }
+    return arrays;
+}
+
 Array Array::sampled_at(double rate, double centre,
                         const Pipeline::Interrupted& interrupted) const {
     return interruptible(interrupted, [&] {

@@ -40,7 +40,10 @@ Term absolute(TermWriter& w, const std::string& /*name*/, const Terms& in) {
     const Dtype t = in[0].dtype;
     const auto x = variable(w, in[0], in[0]);
     if (is_complex(t)) {
-        return w.emit(real_type(in[0]), w.math("abs", t, x), transcendental_cost);
+        Term size =
+            w.emit(real_type(in[0]), cat("hypot(", x, ".x, ", x, ".y)"), transcendental_cost);
+        size.magnitude_of = x;
+        return size;
     }
     if (is_signed(t)) {
         return w.emit(in[0], cat(x, " < 0 ? (", opencl_type(t), ")(0 - (ulong)", x, ") : ", x));

@@ -83,6 +83,9 @@ Term power(TermWriter& w, const Term& a, const Term& b) {
     const Dtype t = type.dtype;
     const Term base = w.emit(type, TermWriter::as(a, t), 0);
     const auto exponent = b.constant ? b.constant->value : std::complex<double>(NAN);
+    if (exponent == 2.0 && t == a.dtype && !a.magnitude_of.empty()) {
+        return apply_function(w, "abs2", {{complex_of(t), a.weak, a.magnitude_of}});
+    }
     if (exponent == 2.0) {
         return sum_or_product(w, "*", base, base);
     }

@@ -22,6 +22,8 @@ struct Term {
     Levels levels;
     /// A constant that comes from a signal's length. It reaches the kernel as an argument.
     bool is_argument = false;
+    /// The complex variable of which this is `abs`, so that its square needs no root.
+    std::string magnitude_of;
 };
 
 constexpr bool is_narrow_integer(Dtype dtype) { return is_integer(dtype) && size_of(dtype) < 8; }

@@ -121,6 +121,14 @@ void read_into(const Array& array, nb::handle into) {
     without_gil([&](const auto& interrupted) { array.read(view.data(), interrupted); });
 }
 
+nb::list inputs_of(const Array& array) {
+    nb::list arrays;
+    for (const Array& input : array.inputs()) {
+        arrays.append(input);
+    }
+    return arrays;
+}
+
 } // namespace
 
 void bind_sessions(nb::module_& module) {
@@ -129,6 +137,7 @@ void bind_sessions(nb::module_& module) {
         .def("units", units)
         .def("rate", &Array::rate)
         .def("is_computed", &Array::is_computed)
+        .def("inputs", inputs_of)
         .def("session", &Array::session)
         .def("sampled_at", sampled_at)
         .def("read", read_into);

@@ -5,12 +5,6 @@ CLW_INLINE {{T}}2 clw_multiply_{{T}}2({{T}}2 a, {{T}}2 b) {
     return ({{T}}2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
-// hypot scales its operands, which costs several times the root and is needed only at the extremes.
-CLW_INLINE {{T}} clw_abs_{{T}}2({{T}}2 z) {
-    const {{T}} square = z.x * z.x + z.y * z.y;
-    return square > 0x1p-100f && square < INFINITY ? sqrt(square) : hypot(z.x, z.y);
-}
-
 // Smith's method, which does not overflow where the quotient does not.
 CLW_INLINE {{T}}2 clw_divide_{{T}}2({{T}}2 a, {{T}}2 b) {
     if (b.x == 0 && b.y == 0) return a / fabs(b);

@@ -144,6 +144,11 @@ def test_a_magnitude_neither_overflows_nor_underflows(clweave, real):
     np.testing.assert_allclose(got, want, 2 * limits.eps)
 
 
+def test_the_square_of_a_magnitude_takes_no_root(clweave):
+    got = evaluate(clweave, ["abs(x) ** 2"], x=np.array([1 + 1j, 2 - 3j, 1j], "complex64"))
+    assert got["abs(x) ** 2"].dtype == "float32" and got["abs(x) ** 2"].tolist() == [2, 13, 1]
+
+
 def test_complex_numbers_compare_and_split_as_in_numpy(clweave):
     values = [0, 1, 1j, 1 + 1j, 1 - 2.5j, -3 + 0.5j, complex(np.nan, 1), complex(1, np.nan)]
     expressions = ["x + y", "x - 2j", "-x", "conj(x)", "real(x)", "imag(x)", "round(x)", "isnan(x)"]

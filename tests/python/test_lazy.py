@@ -273,3 +273,14 @@ except cw.Error as error:
     print(error)
 """
     assert "pocl-opencl-icd" in script(text, OCL_ICD_VENDORS=f"{tmp_path}/none/")
+
+
+def test_the_square_of_a_magnitude_takes_no_root(cw):
+    z = cw.asarray(np.array([1 + 1j, 2 - 3j], "complex64"))
+    power = abs(z * 2) ** 2
+    assert "abs(x) ** 2" in cw.to_yaml(power)
+    assert power.dtype == "float32" and power.numpy().tolist() == [8, 52]
+    size = abs(z)
+    cw.eval(size)
+    np.testing.assert_allclose(size**2, [2, 13], 3e-7)
+    assert (abs(cw.asarray(np.array([-3], "int16"))) ** 2).numpy().tolist() == [9]

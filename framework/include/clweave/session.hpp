@@ -34,6 +34,9 @@ class Array {
 
     [[nodiscard]] bool is_computed() const;
 
+    /// The inputs of the stage that will compute it, or none once that has run.
+    [[nodiscard]] std::vector<Array> inputs() const;
+
     /// The same values, computed now, with the last axis in seconds and no other units. `centre`
     /// is the frequency to which complex samples were tuned.
     [[nodiscard]] Array sampled_at(double rate, double centre = 0,

@@ -223,12 +223,25 @@ class Array:
 
 
 _OPERANDS = (Array, np.ndarray, np.generic, list, tuple)
+_ABS = ("map", {"expr": flow_text("abs(x)", True)})
+
+
+def _inside_abs(array: Array) -> Array | None:
+    """The z of an `abs(z)` that has not run."""
+    if isinstance(array._origin, str):
+        return None
+    recipe = array._origin[0]
+    inputs = array._handle.inputs() if (recipe.op, recipe.options) == _ABS else []
+    return Array(inputs[0], recipe.inputs[0]) if len(inputs) == 1 else None
 
 
 def _with_number(array: Array, symbol: str, number: _numbers.Number, reflected: bool) -> Array:
     session = current().core
     text = _numbers.literal(number)
     pattern = f"{{}} {symbol} x" if reflected else f"x {symbol} {{}}"
+    # In one expression, the square of a magnitude takes no root.
+    if pattern == "x ** {}" and number == 2 and (inner := _inside_abs(array)) is not None:
+        return stage("map", [inner], {"expr": f"abs(x) ** {text}"})
     written = {"expr": f'"{pattern.format(text)}"'}
     # A kernel that knows the exponent has quicker and more exact ways to these powers.
     is_plain_power = (
@@ -269,7 +282,7 @@ def stage_results(
     ports = current().core.apply(op, handles, texts, [*input_names])
     recipe = recipe_for(op, texts, origins, input_names)
     results: dict[str, Array] = {}
-    for port, handle in ports or zip([""], handles, strict=False):
+    for port, handle in ports or [("", first) for first in handles[:1]]:
         results[port] = Array(handle, _origin(recipe, port if results else ""))
     return results
 
