@@ -7,7 +7,7 @@
 
 // Packs one panel's strip that starts at (line, k), in pieces of lines x depth elements.
 INLINE void pack_strip(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
-                       global R* to) {
+                       R* to) {
     const int lines = side == B && ALONG_K(B) ? STRIP : PANEL(side) / REAL_LINES(side);
     const int depth = side == B && !ALONG_K(B) ? 1 : STRIP;
 #pragma nounroll
@@ -30,8 +30,7 @@ INLINE void pack_strip(PARAMS, const int side, clw_index matrix, clw_index line,
 }
 
 // The same for a strip that reaches past the matrix.
-INLINE void pack_edge(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
-                      global R* to) {
+INLINE void pack_edge(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k, R* to) {
     for (int e = 0; e < PANEL(side) * TERMS; ++e) {
         to[e] = 0;
     }
@@ -49,7 +48,8 @@ INLINE void pack_edge(PARAMS, const int side, clw_index matrix, clw_index line, 
     }
 }
 
-INLINE void pack_job(PARAMS, const int side, clw_index job, global R* restrict packed) {
+INLINE void pack_job(PARAMS, const int side, clw_index job, global R* restrict packed,
+                     bool past_caches) {
     const int lines = PANEL(side) / REAL_LINES(side);
     const clw_index across = CEIL_DIV(PANELS(side), JOB_PANELS(side));
     const clw_index first = job % across * JOB_PANELS(side);
@@ -59,23 +59,31 @@ INLINE void pack_job(PARAMS, const int side, clw_index job, global R* restrict p
     for (clw_index panel = first; panel < min(first + JOB_PANELS(side), PANELS(side)); ++panel) {
 #pragma nounroll
         for (clw_index k = begin; k < min(begin + JOB_DEPTH(side), K); k += STRIP) {
-            global R* to = packed + panel_start(ARGS, side, matrix, panel, k);
+            union {
+                R reals[(PANEL(A) + PANEL(B)) * TERMS];
+                strip_t vectors[PANEL(A) + PANEL(B)];
+            } strip;
             if ((RAGGED(side, lines) && (panel + 1) * lines > LINES(side)) ||
                 (K_UNIT % STRIP != 0 && k + STRIP > K)) {
-                pack_edge(ARGS, side, matrix, panel * lines, k, to);
+                pack_edge(ARGS, side, matrix, panel * lines, k, strip.reals);
             } else {
-                pack_strip(ARGS, side, matrix, panel * lines, k, to);
+                pack_strip(ARGS, side, matrix, panel * lines, k, strip.reals);
+            }
+            global strip_t* const to = (global strip_t*)(packed + panel_start(ARGS, side, matrix, panel, k));
+            UNROLL_INLINED
+            for (int e = 0; e < PANEL(side); ++e) {
+                clw_stream(strip_t, to + e, strip.vectors[e], past_caches)
             }
         }
     }
 }
 
 CLW_KERNEL void matmul_pack(PARAMS, global R* restrict packed_a, global R* restrict packed_b,
-                            long jobs_a) {
+                            long jobs_a, int past_caches) {
     const clw_index job = get_group_id(0);
     if (job < jobs_a) {
-        pack_job(ARGS, A, job, packed_a);
+        pack_job(ARGS, A, job, packed_a, past_caches);
     } else {
-        pack_job(ARGS, B, job - jobs_a, packed_b);
+        pack_job(ARGS, B, job - jobs_a, packed_b, past_caches);
     }
 }

@@ -80,6 +80,10 @@ struct Panels {
     [[nodiscard]] int64_t reals_b(const Product& p) const {
         return p.b.matrices() * count_b * columns * terms(p);
     }
+    /// Storing such panels past the caches saves reading each line first.
+    [[nodiscard]] bool outgrow_caches(const Product& p) const {
+        return (reals_a(p) + reals_b(p)) * size_of(real_of(p.dtype)) >= 6 << 20;
+    }
 };
 
 Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
@@ -107,19 +111,20 @@ Enqueue build_panels(Builder& builder, const Product& whole, const Product& p,
         render(kernels::panels_multiply, {{"most_patches", most_patches},
                                           {"depth", panels.depth() / p.parts()},
                                           {"vector", vector_type(p.dtype, panels.vector_bytes)}});
-    return build_passes(builder, p, slices,
-                        {{.kernel = {"matmul_pack", layout + pack},
-                          .groups = jobs_a + jobs_b,
-                          .arguments = {packed_a, packed_b, jobs_a},
-                          .run_a = p.a.along_k ? p.strip() : b.rows,
-                          .run_b = p.b.along_k ? p.strip() : panels.columns / p.parts(),
-                          .has_edge_code = true},
-                         {.kernel = {"matmul_panels", layout + multiply},
-                          .groups = panels.blocks(p) * slices.count,
-                          .arguments = {packed_a, packed_b, static_cast<int32_t>(b.block_a),
-                                        static_cast<int32_t>(b.block_b)},
-                          .run_out = p.strip(),
-                          .has_edge_code = true}});
+    return build_passes(
+        builder, p, slices,
+        {{.kernel = {"matmul_pack", layout + pack},
+          .groups = jobs_a + jobs_b,
+          .arguments = {packed_a, packed_b, jobs_a, static_cast<int32_t>(panels.outgrow_caches(p))},
+          .run_a = p.a.along_k ? p.strip() : b.rows,
+          .run_b = p.b.along_k ? p.strip() : panels.columns / p.parts(),
+          .has_edge_code = true},
+         {.kernel = {"matmul_panels", layout + multiply},
+          .groups = panels.blocks(p) * slices.count,
+          .arguments = {packed_a, packed_b, static_cast<int32_t>(b.block_a),
+                        static_cast<int32_t>(b.block_b)},
+          .run_out = p.strip(),
+          .has_edge_code = true}});
 }
 
 } // namespace

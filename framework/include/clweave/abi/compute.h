@@ -18,6 +18,8 @@
  *   clw_prefetch(address) the same hint for the kernel's own buffers
  *   store0_stream(c0, ..., p, wanted)
  *                         store0_wide, which goes past the caches if that is wanted and possible
+ *   clw_stream(type, address, v, wanted)
+ *                         the same store of one vector, to the kernel's own buffers
  * Unfused, hooks are plain memory accesses. Fused, they hold the neighbouring stages.
  */
 #ifndef CLWEAVE_ABI_COMPUTE_H
