@@ -30,7 +30,7 @@ NEIGHBOURS = [
     *(f"2^{k}:{dtype}" for dtype in ("float32", "complex128") for k in (9, 12, 15, 17, 20, 23, 25)),
 ]
 CASES_IN_A_JOB = 4
-CPU_CASES = ["1024", "4096", "65536"]
+CPU_CASES = ["16", "32", "64", "100", "128", "256", "1024", "4096", "65536"]
 
 # For each case, the time and a sample of the output of clweave, and then of each OpenCL peer.
 Timings = dict[Case, list[tuple[float, Array]]]

@@ -61,6 +61,13 @@ def time_cufft(case: Case, x: Any) -> tuple[float, Array]:
     return ms, y.ravel()[::SAMPLE_STEP].get()
 
 
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """Starts on a cache line. In NumPy's own arrays, half of FFTW's vectors would span two."""
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
 def time_fftw(case: Case, x: Array, threads: int) -> tuple[float, Array]:
     """With a measured plan, on as many threads as the device has compute units."""
     prefix, name = ("fftwf", "fftw3f") if case.precision == "float32" else ("fftw", "fftw3")
@@ -74,10 +81,8 @@ def time_fftw(case: Case, x: Array, threads: int) -> tuple[float, Array]:
 
     call("init_threads")
     call("plan_with_nthreads", threads)
-    source, y = (
-        np.empty_like(x),
-        np.empty(case.output_shape(len(x)), np.result_type(x, np.complex64)),
-    )
+    source = aligned_empty(x.shape, x.dtype)
+    y = aligned_empty(case.output_shape(len(x)), np.result_type(x, np.complex64))
     layouts = [(ctypes.c_void_p(a.ctypes.data), None, 1, a[0].size) for a in (source, y)]
     sizes = (len(case.lengths), (ctypes.c_int * len(case.lengths))(*case.lengths), len(x))
     function, sign = ("plan_many_dft_r2c", ()) if case.is_real else ("plan_many_dft", (-1,))

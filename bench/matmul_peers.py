@@ -76,7 +76,8 @@ def openblas(a: Array, b: Array, repeat: int) -> Timed:
     with open("/proc/self/maps") as maps:
         if "openblas" not in maps.read():
             raise AbsentError("this NumPy does not use OpenBLAS")
-    return wall_ms(lambda: a @ b, repeat), a @ b
+    product = a @ b
+    return wall_ms(lambda: np.matmul(a, b, out=product), repeat), product
 
 
 def load(name: str) -> ctypes.CDLL:
