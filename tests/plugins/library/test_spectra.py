@@ -23,7 +23,7 @@ def keywords(options):
 
 
 def answer(op, options, *inputs):
-    wide = [x.astype(np.promote_types(x.dtype, float)) for x in inputs]
+    wide = [x.astype(np.result_type(*inputs, float)) for x in inputs]
     if op == "istft":
         return signal.istft(wide[0].swapaxes(-1, -2), **keywords(options))[1]
     want = getattr(signal, op)(*wide, **keywords(options))[-1]
