@@ -134,11 +134,10 @@ std::vector<MemoryOrder> with_fewest_axes(std::vector<MemoryOrder> orders) {
 
 bool is_faster_apart(const FormedGraph& graph, const Fusion& fusion, NodeId point,
                      const Group& group) {
-    // Below this size, a launch costs more than the scattered accesses.
-    constexpr int64_t least_bytes = 4 << 20;
+    // The array's size has no say, so that short and long files take the same programs.
     constexpr int64_t sector_bytes = 32;
     const ArrayType type = graph.type(graph.node(point).outputs[0]);
-    return graph.device.kind != CLW_DEVICE_CPU && type.bytes() >= least_bytes &&
+    return graph.device.kind != CLW_DEVICE_CPU &&
            (group.chain.lanes > 0 || graph.forms[group.members[0]].hooks.in_order) &&
            run_of(read_order(graph, fusion, point)).length * size_of(type.dtype) >= sector_bytes;
 }

@@ -133,7 +133,7 @@ std::string relay_hook_text(const FusedGroup& group, const Hook& hook) {
                ", v)\n");
 }
 
-std::string hook_text(const FusedGroup& group, const Hook& hook, bool prefetches) {
+std::string hook_text(const FusedGroup& group, const Hook& hook) {
     if (!hook.is_output && group[group.inputs.at(hook.port)].frame >= 0) {
         return relay_hook_text(group, hook);
     }
@@ -145,7 +145,7 @@ std::string hook_text(const FusedGroup& group, const Hook& hook, bool prefetches
     };
     std::string text =
         hook.is_output ? store_hook_text(group, hook) : load_hook_text(group, hook) + macro(name);
-    if (prefetches) {
+    if (group.on_cpu) {
         text += prefetch_text(group, hook, name + "_soon") + macro(name + "_soon");
     }
     parameters.emplace_back("v");
@@ -239,13 +239,11 @@ std::string assemble(const FusedGroup& group, const KernelSource& kernel) {
         add("long", "clw_loop_step");
         add("long", "clw_steps");
     }
-    const bool prefetches = group.on_cpu || kernel.source.find("_soon(") != std::string::npos;
-    const auto caches = group.on_cpu ? kernels::cpu_caches : kernels::gpu_caches;
     std::string stages =
-        cat(prefetches ? caches : "", group.shares_within_warps ? kernels::warp_barrier : "",
-            stage_functions(group));
+        cat(group.on_cpu ? kernels::cpu_caches : "",
+            group.shares_within_warps ? kernels::warp_barrier : "", stage_functions(group));
     for (const Hook& hook : kernel.hooks) {
-        stages += hook_text(group, hook, prefetches);
+        stages += hook_text(group, hook);
     }
     const Extent& size = kernel.group_size;
     return fill_template(kernels::prelude, {{"index", group.wide_indices ? "long" : "int"},

@@ -111,34 +111,20 @@ Shape box_pitches(const Shape& sides, const AxisList& order) {
     return pitches;
 }
 
-/// See points_tiled.cl. It pays where rows are long, and a box has several sectors of each.
-int64_t skew_of(int64_t length, int64_t side, Dtype dtype) {
-    const int64_t sector = 32 / size_of(dtype);
-    const bool has_sectors = side % sector == 0 && side >= 4 * sector;
-    return length % sector != 0 && length > 4 * side && has_sectors ? sector : 0;
-}
-
-/// What a work-group takes of the result, and the longer box that it loads for that.
-struct Box {
-    Shape sides;
-    Shape loaded;
-
-    [[nodiscard]] int64_t skew() const { return loaded.back() - sides.back(); }
-};
-
-std::string staging_text(const FusedArray& array, const std::string& tile, const Box& box,
+std::string staging_text(const FusedArray& array, const std::string& tile, const Shape& sides,
                          const AxisList& order, const std::string& value) {
-    const Shape pitches = box_pitches(box.loaded, order);
+    const Shape pitches = box_pitches(sides, order);
     return fill_template(kernels::points_staged, {{"tile", tile},
                                                   {"type", array.type.dtype},
-                                                  {"places", pitches[0] * box.sides[0]},
-                                                  {"steps", join(box_steps(box.loaded, order))},
+                                                  {"places", pitches[0] * sides[0]},
+                                                  {"steps", join(box_steps(sides, order))},
                                                   {"pitches", join(pitches)},
                                                   {"value", value}});
 }
 
 std::string tiled_source(const FusedGroup& group, const std::vector<int>& staged,
-                         const std::vector<MemoryOrder>& orders, const Box& box, int64_t items) {
+                         const std::vector<MemoryOrder>& orders, const Shape& sides,
+                         int64_t items) {
     const Shape& view = orders[0].view;
     std::vector<std::string> coordinates;
     std::string other_lengths;
@@ -153,7 +139,7 @@ std::string tiled_source(const FusedGroup& group, const std::vector<int>& staged
     for (size_t n = 0; n < staged.size(); ++n) {
         const auto tile = cat("tile", n);
         staging +=
-            staging_text(group[staged[n]], tile, box, orders[n].order, loads.value(staged[n]));
+            staging_text(group[staged[n]], tile, sides, orders[n].order, loads.value(staged[n]));
         results.bind(staged[n], cat(tile, "[place_of(&element, ", tile, "_pitches)]"));
     }
     const auto result = results.value(group.inputs[0]);
@@ -162,11 +148,9 @@ std::string tiled_source(const FusedGroup& group, const std::vector<int>& staged
                           {"group", items},
                           {"type", group[group.outputs[0]].type.dtype},
                           {"other_lengths", other_lengths},
-                          {"sides", join(box.sides)},
-                          {"skew", box.skew()},
-                          {"loaded", element_count(box.loaded)},
-                          {"stored", element_count(box.sides)},
-                          {"steps", join(box_steps(box.sides, axes_in_order(view.size())))},
+                          {"sides", join(sides)},
+                          {"elements", element_count(sides)},
+                          {"steps", join(box_steps(sides, axes_in_order(view.size())))},
                           {"staging", staging},
                           {"statements", results.statements},
                           {"result", result},
@@ -198,18 +182,18 @@ std::optional<GeneratedKernel> tiled_points_kernel(const FusedGroup& group, cons
     if (most < 1) {
         return std::nullopt;
     }
-    Box box{box_sides(orders, most)};
-    box.loaded = box.sides;
-    box.loaded.back() += skew_of(view.back(), box.sides.back(), dtype);
+    const Shape sides = box_sides(orders, most);
     int64_t boxes = 1;
     for (size_t axis = 0; axis < view.size(); ++axis) {
-        boxes *= ceil_div(view[axis] + box.loaded[axis] - box.sides[axis], box.sides[axis]);
+        boxes *= ceil_div(view[axis], sides[axis]);
     }
-    return GeneratedKernel{
-        {"points", tiled_source(group, staged, orders, box, items), {items}, {store_hook(0, view)}},
-        boxes,
-        {view[0]},
-        cat("permutes boxes of ", shape_text(box.sides), " in local memory")};
+    return GeneratedKernel{{"points",
+                            tiled_source(group, staged, orders, sides, items),
+                            {items},
+                            {store_hook(0, view)}},
+                           boxes,
+                           {view[0]},
+                           cat("permutes boxes of ", shape_text(sides), " in local memory")};
 }
 
 } // namespace clweave

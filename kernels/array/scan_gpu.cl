@@ -76,34 +76,6 @@ INLINE total_t scan_run(local total_t* sums) {
     return sum;
 }
 
-// Where rows start anywhere, the slots of each member are rotated so that a warp takes whole lines
-// of the cache.
-INLINE slot_t aligned(slot_t slot, job_t job, clw_index count) {
-#if {{rotates}}
-    const int lead = (uint)member_of(job, slot).outer * (uint)count % 32;
-    slot.row += slot.row >= lead ? -lead : LANES * RUN - lead;
-    slot.owner = slot.member * LANES + (uint)slot.row / RUN;
-    slot.place = slot.member * (LANES * RUN) + slot.row + slot.owner * (PITCH - RUN);
-#endif
-    return slot;
-}
-
-#if ONE_PASS
-// A work-group waits for the slowest load of all before it. Asking early for a later tile lets
-// those loads come from the cache.
-#define TILES_AHEAD 48
-
-INLINE void prefetch_tile(CLW_PARAMS, long count, long segment_rows, long segments) {
-    const uint tile = get_group_id(0) + TILES_AHEAD;
-    if (BATCH == 1 && INNER == 1 && tile < get_num_groups(0)) {
-        const job_t job = locate(tile, count, segment_rows, segments);
-        const clw_index row = job.first_row + min((clw_index)(own_item() * RUN), job.rows - 1);
-        const clw_index column = 0;
-        load{{port}}_soon({{from}});
-    }
-}
-#endif
-
 CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows, long segments
 #if ONE_PASS
                      , volatile global ulong* tree
@@ -112,19 +84,7 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
 #endif
 ) {
     local total_t sums[LINES * PITCH * ROW_PITCH], shared[GROUP];
-#if ONE_PASS
-    // Tiles are handed out in the order in which work-groups start, so a work-group waits only for
-    // those that already run. The node before the tree counts them.
-    local uint ticket;
-    if (own_item() == 0) {
-        ticket = atomic_inc((volatile global uint*)tree);
-    }
-    prefetch_tile(CLW_ARGS, count, segment_rows, segments);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const job_t first = locate(ticket, count, segment_rows, segments);
-#else
     const job_t first = locate(get_group_id(0), count, segment_rows, segments);
-#endif
     const int own_column = own_item() % TILE_COLUMNS;
     const int members = BATCH == 1 ? 1 : min(outers - (long)first.outer * BATCH, (long)BATCH);
 
@@ -150,7 +110,7 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
         // used. With a branch around each load, a fused stage would make the next load wait.
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            slot_t slot = aligned(slot_of(k, LOADS_DOWN), first, count);
+            slot_t slot = slot_of(k, LOADS_DOWN);
             slot.member = min(slot.member, members - 1);
             const job_t job = member_of(first, slot);
             const clw_index row = first_row + min(slot.row, rows - 1);
@@ -160,7 +120,7 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
         }
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            sums[aligned(slot_of(k, LOADS_DOWN), first, count).place] = lift(values[k], 0);
+            sums[slot_of(k, LOADS_DOWN).place] = lift(values[k], 0);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -168,17 +128,15 @@ CLW_KERNEL void {{name}}(CLW_PARAMS, long outers, long count, long segment_rows,
         const total_t before = scan_lanes(&total, shared);
 #if ONE_PASS
         const clw_index tree_column = first.first_column + own_column;
-        earlier = look_back(tree + NODE, first, segments, tree_column, total, shared);
+        earlier = look_back(tree, first, segments, tree_column, total, shared);
 #endif
         shared[own_item()] = combine(earlier, combine(own, before));
         own = combine(own, total);
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        // This equals `count`. A compiler that could tell would keep every slot in registers.
-        const clw_index same_count = count + (segments >> 62);
         UNROLL
         for (int k = 0; k < RUN; ++k) {
-            const slot_t slot = aligned(slot_of(k, STORES_DOWN), first, same_count);
+            const slot_t slot = slot_of(k, STORES_DOWN);
             const total_t sum = combine(shared[slot.owner], sums[slot.place]);
             if (has_column(first, slot.column) && slot.row < rows && slot.member < members) {
                 emit(CLW_ARGS, member_of(first, slot), count, first_row + slot.row,

@@ -2,6 +2,7 @@
 // has the segments' totals, and each further level the sums of LANES totals of the level below.
 // What precedes a segment is the sum of its ancestors' earlier siblings, so the order of the
 // additions depends on the segment's number alone, and not on which work-group is ready first.
+// A work-group waits only for those with lower numbers, which NVIDIA's GPUs start before it.
 //
 // `tree` starts as zeros. It is [outer, node, NODE]. Each 32 bits of a total lie in one
 // word with a mark, so a reader that sees the mark has the bits too and needs no fence.

@@ -97,8 +97,7 @@ void deal_loads(Tile& tile, const Pass& pass, int64_t row_bytes, int64_t most) {
     if (!pass.in_order) {
         // Short segments that lie end to end share the cache's lines with their neighbours.
         const bool abuts = pass.layout.is_turned() && pass.layout.inner == 1;
-        const int64_t coalesced =
-            round_down_to_power((abuts ? load_bytes : line_bytes) / row_bytes);
+        const int64_t coalesced = round_down_to_power((abuts ? 8 : line_bytes) / row_bytes);
         const int64_t fewest = std::min(coalesced, round_down_to_power(loads));
         tile.lanes = std::max(round_up_to_power(ceil_div(loads, deepest)), fewest);
         if (is_classed && tile.lanes < most) {

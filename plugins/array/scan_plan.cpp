@@ -33,12 +33,14 @@ ScanTile cpu_scan_tile(const Layout& layout, const Device& device) {
 }
 
 ScanTile gpu_scan_tile(const Stage& stage, const Scan& scan, const Device& device) {
-    constexpr int64_t run_bytes = 128;
     constexpr int64_t row_bytes = 128;
     constexpr int64_t least_lanes = 8;
     const Layout& layout = scan.whole;
     const int64_t bytes = std::max(size_of(scan.total), size_of(stage.input().dtype));
-    const int64_t longest_run = run_bytes / bytes;
+    // Rows that share a work-group are faster in shorter runs, if each still has whole warps.
+    const bool is_middling = layout.outer > 1 && layout.inner == 1 && layout.count * bytes > 2048 &&
+                             layout.count * bytes <= 16384;
+    const int64_t longest_run = (is_middling ? 64 : 128) / bytes;
     const bool is_padded = layout.inner > 1 && (scan.loads_down || scan.stores_down);
     const int64_t group = round_down_to_power(
         std::min({int64_t{256}, device.max_group_size,
@@ -46,7 +48,7 @@ ScanTile gpu_scan_tile(const Stage& stage, const Scan& scan, const Device& devic
     const int64_t abreast =
         std::min({layout.inner, row_bytes / bytes, ceil_div(group, least_lanes)});
     ScanTile tile{.lanes = round_down_to_power(group / abreast), .run = longest_run};
-    // OpenCL does not promise that a work-group goes on while another waits. NVIDIA's do.
+    // OpenCL promises no order of work-groups, nor that one goes on while another waits.
     const bool may_wait = device.nvidia_capability != 0 && tile.lanes > 1;
     const int64_t rows = may_wait ? layout.count : two_pass_segment(layout);
     // One signal's tile is not fitted to its length, so that a few builds serve every length.
@@ -81,8 +83,6 @@ std::string gpu_scan_text(const Scan& scan, const ScanTile& tile, std::vector<Ho
     holes.insert(holes.end(), {{"run", tile.run},
                                {"one_pass", tile.one_pass},
                                {"one_step", tile.one_step},
-                               {"rotates", scan.layout.outer > 1 && scan.layout.inner == 1 &&
-                                               tile.lanes >= 32 && scan.layout.count % 8 != 0},
                                {"loads_down", scan.loads_down && tile.columns > 1},
                                {"stores_down", scan.stores_down && tile.columns > 1}});
     return cat(
@@ -92,10 +92,10 @@ std::string gpu_scan_text(const Scan& scan, const ScanTile& tile, std::vector<Ho
         render(kernels::scan_gpu, holes));
 }
 
-/// Clears the count of tickets and the nodes of scan_tree.cl, which are its last argument.
+/// Clears the nodes of scan_tree.cl, which are its last argument.
 Launch clear_tree(Builder& builder, const Scan& scan, const Pass& pass, int64_t lanes) {
     const int64_t nodes = pass.segments() + pass.segments() / (lanes - 1);
-    const int64_t words = (1 + pass.layout.outer * nodes) * node_words(scan);
+    const int64_t words = pass.layout.outer * nodes * node_words(scan);
     const int64_t group = std::min<int64_t>(builder.device().max_group_size, 256);
     return {builder.kernel({"clear_tree", std::string(kernels::scan_clear), {group}}),
             ceil_div(words, group),

@@ -75,14 +75,13 @@ def test_a_transform_runs_across_rows_that_a_transpose_interleaves(gpu_shaped):
 
 
 @pytest.mark.parametrize("work", [["op: fft", "op: map, expr: x * x", "op: ifft"], ["op: sort"]])
-@pytest.mark.parametrize(("rows", "kernels"), [(64, 1), (8192, 3)])
-def test_a_large_permutation_leaves_a_kernel_that_cannot_follow_it(gpu_shaped, work, rows, kernels):
-    stages = [ramp((256, rows)), "op: transpose", *work, "op: transpose"]
-    assert plan(gpu_shaped, stages).kernels == kernels
+def test_a_permutation_leaves_a_kernel_that_cannot_follow_it(gpu_shaped, work):
+    stages = [ramp((256, 64)), "op: transpose", *work, "op: transpose"]
+    assert plan(gpu_shaped, stages).kernels == 3
 
 
 @pytest.mark.parametrize("dtype", ["float32", pytest.param("complex64", marks=long_test)])
-def test_boxes_of_rows_that_start_anywhere(gpu_shaped, dtype):
+def test_boxes_that_overhang_the_ends_of_the_array(gpu_shaped, dtype):
     x = random_array((531, 2, 70), dtype)
     assert_same(gpu_shaped.run(["op: transpose"], x=x), x.T)
 

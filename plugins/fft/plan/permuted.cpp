@@ -26,8 +26,9 @@ Plan following_memory(Plan usual, const Transform& transform, const Builder& bui
         return usual;
     }
     Settings settings;
-    if (column_bytes(signal, transform.real) == 4) {
-        settings.segment_bytes = 64; // 16 columns, whose spectra fill a line of the cache
+    if (column_bytes(signal, transform.real) == 4 && signal.length > 512) {
+        // Whole lines of the cache would leave room for only one tile on a compute unit.
+        settings.segment_bytes = 64;
     }
     auto tile = plan_tile({signal, transform.real, in.abreast > 1, out.abreast > 1},
                           builder.device(), settings);

@@ -144,8 +144,7 @@ void Scan::add_walk(int64_t level, int64_t nodes, Buffer totals, bool descends,
     }
     if (!walk_) {
         const bool is_light = builder_.device().kind != CLW_DEVICE_CPU && !is_compensated();
-        const int64_t ahead =
-            is_light ? std::clamp<int64_t>(32 / cascade_.states(), 1, node_children) : 1;
+        const int64_t ahead = is_light && cascade_.states() <= 4 ? node_children : 1;
         const auto text =
             render(kernels::carry_tree, {{"children", node_children}, {"ahead", ahead}});
         walk_ = builder_.kernel({"carry_tree", carry_text() + text, {carry_items_}});
