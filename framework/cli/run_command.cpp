@@ -13,6 +13,13 @@
 namespace clweave {
 namespace {
 
+// No more than one core reads while a GPU opens, and little beside what the job may use.
+int64_t room_for_early_reads(int64_t memory_cap) {
+    constexpr int64_t most_bytes = 1 << 30;
+    return std::min(
+        {most_bytes, available_host_memory() / 8, memory_cap > 0 ? memory_cap / 4 : most_bytes});
+}
+
 // The jobs of one `run`, which share their devices. Devices are found once a pipeline is valid.
 class RunCommand {
   public:
@@ -32,6 +39,11 @@ class RunCommand {
         options.checkpoint = arguments_.checkpoint;
         if (!options.checkpoint.empty() && !more.empty()) {
             options.checkpoint += '/' + digest(more[0].value);
+        }
+        // Other ranks read their own regions, and a checkpoint may have spared the reading.
+        if (!has_devices_ && !team_.has_other_ranks() && options.checkpoint.empty()) {
+            options.early_reads =
+                std::make_shared<EarlyReads>(graph, room_for_early_reads(arguments_.memory));
         }
         const double start = now_ms();
         Job job(graph, team_.workers(), options);

@@ -1,7 +1,5 @@
 #include "cluster/mailbox.hpp"
 
-#include <bit>
-
 namespace clweave {
 namespace {
 
@@ -65,28 +63,6 @@ Message Mailbox::answer(int64_t topic) {
         throw failure("the run has ended");
     }
     return std::move(*message);
-}
-
-Payload Mailbox::allocate(int64_t bytes) {
-    constexpr int64_t least = 64 << 10;
-    constexpr size_t most_pooled = 64;
-    if (bytes < least || bytes > Transfers::piece_bytes) {
-        return {HostArray::allocate({Dtype::uint8, {bytes}}).data, bytes};
-    }
-    const auto rounded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bytes)));
-    const std::lock_guard lock(pool_mutex_);
-    for (auto [at, end] = pool_.equal_range(rounded); at != end; ++at) {
-        if (at->second.use_count() == 1) {
-            // The last user's reads must be over before the next writes.
-            std::atomic_thread_fence(std::memory_order_acquire);
-            return {at->second, bytes};
-        }
-    }
-    const auto data = HostArray::allocate({Dtype::uint8, {rounded}}).data;
-    if (pool_.size() < most_pooled) {
-        pool_.emplace(rounded, data);
-    }
-    return {data, bytes};
 }
 
 // A send ends only once it is received, so every rank receives until all the others have said

@@ -3,6 +3,7 @@
 
 #include "cluster/transport.hpp"
 #include "cluster/wire.hpp"
+#include "core/host_memory.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -43,8 +44,8 @@ class Mailbox {
     /// One that no other call here has given.
     int64_t new_number() { return next_number_++; }
 
-    /// Memory for a payload. Fresh pages cost more than copying into them, so it is used again.
-    Payload allocate(int64_t bytes);
+    /// Memory for a payload.
+    Payload allocate(int64_t bytes) { return {pool_.acquire(bytes), bytes}; }
 
     /// Sends what is queued, waits until every rank has done so, and ends MPI.
     void close();
@@ -66,8 +67,7 @@ class Mailbox {
 
     std::unique_ptr<Transport> transport_;
     std::atomic<int64_t> next_number_ = first_free_topic;
-    std::mutex pool_mutex_;
-    std::multimap<int64_t, std::shared_ptr<std::byte>> pool_; ///< by their sizes
+    HostPool pool_;
     std::mutex mutex_;
     std::condition_variable posted_;
     std::vector<Envelope> outgoing_;

@@ -20,6 +20,8 @@ class Team {
     /// On any rank but 0, runs chunks until rank 0 is done, and returns true.
     bool serves(const std::vector<std::string>& plugin_folders);
 
+    [[nodiscard]] bool has_other_ranks() const { return exchange_ != nullptr; }
+
     /// For rank 0. The devices are found at the first call.
     const Workers& workers();
 

@@ -113,7 +113,7 @@ std::string byte_text(int64_t bytes) {
     return fmt::format("{:.4g} {}", size, name);
 }
 
-void parallel_for(size_t count, const std::function<void(size_t)>& work) {
+void parallel_for(size_t count, const std::function<void(size_t)>& work, int64_t most_threads) {
     std::vector<std::exception_ptr> failures(count);
     std::atomic<size_t> next = 0;
     const auto drain = [&] {
@@ -127,7 +127,8 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     };
     {
         std::vector<std::jthread> threads;
-        while (threads.size() + 1 < std::min<size_t>(count, usable_cores())) {
+        while (threads.size() + 1 < std::min<size_t>(count, most_threads) &&
+               std::ssize(threads) + 1 < usable_cores()) {
             threads.emplace_back(drain);
         }
         drain();
@@ -140,9 +141,8 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
 }
 
 void prefer_huge_pages(void* memory, size_t bytes) {
-    constexpr size_t huge_page = 2 << 20;
-    if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
-        madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    if (std::align(huge_page_bytes, huge_page_bytes, memory, bytes) != nullptr) {
+        madvise(memory, bytes / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
     }
 }
 

@@ -29,8 +29,12 @@ std::string_view trim(std::string_view text, std::string_view characters = " \t\
 /// "1.5 MiB"
 std::string byte_text(int64_t bytes);
 
-/// Calls work(0) to work(count - 1) on all cores, then rethrows the first failure by index.
-void parallel_for(size_t count, const std::function<void(size_t)>& work);
+/// Calls work(0) to work(count - 1) on all cores, or on at most so many threads, then rethrows the
+/// first failure by index.
+void parallel_for(size_t count, const std::function<void(size_t)>& work,
+                  int64_t most_threads = INT64_MAX);
+
+inline constexpr size_t huge_page_bytes = 2 << 20;
 
 /// Faulting much memory in by 4 KiB pages costs more than most work that then runs on it.
 void prefer_huge_pages(void* memory, size_t bytes);

@@ -8,15 +8,14 @@ namespace clweave {
 namespace {
 
 constexpr int64_t granule = 256;
-constexpr size_t huge_page = 2 << 20;
 
 template <class... Parts> Error no_memory(const Parts&... parts) {
     return failure(parts...).caused_by(Error::Cause::memory);
 }
 
 MemoryHandle allocate_huge_pages(cl_context context, size_t bytes) {
-    const size_t whole_pages = (bytes + huge_page - 1) / huge_page * huge_page;
-    void* pages = std::aligned_alloc(huge_page, whole_pages);
+    const size_t whole_pages = (bytes + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes;
+    void* pages = std::aligned_alloc(huge_page_bytes, whole_pages);
     if (pages == nullptr) {
         throw no_memory("the host has no ", byte_text(static_cast<int64_t>(bytes)), " to spare");
     }
@@ -115,7 +114,7 @@ void BufferPool::make_room(int64_t bytes) {
 
 MemoryHandle BufferPool::allocate(int64_t bytes) const {
     const auto size = static_cast<size_t>(bytes);
-    if (on_host_ && size >= huge_page) {
+    if (on_host_ && size >= huge_page_bytes) {
         return allocate_huge_pages(context_, size);
     }
     const cl_mem_flags flags = CL_MEM_READ_WRITE | (on_host_ ? CL_MEM_ALLOC_HOST_PTR : 0);

@@ -49,8 +49,7 @@ const char* tuning_for_plugin(const clw_device* device, const char* key) noexcep
 Lane::Lane(cl_context context, const DeviceInfo& device, BufferPool& buffers)
     : queue_(create_cl("clCreateCommandQueue", clCreateCommandQueue, context, device.id,
                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})),
-      pool(buffers), watch(!device.is_tested),
-      transfers(context, queue(), device.shares_host_memory, watch) {}
+      pool(buffers), watch(!device.is_tested), transfers(context, queue(), device, watch) {}
 
 cl_int Lane::drain() {
     const cl_int code = clFinish(queue());

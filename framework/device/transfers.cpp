@@ -1,6 +1,9 @@
 #include "device/transfers.hpp"
 
+#include "core/host_memory.hpp"
+
 #include <cstring>
+#include <optional>
 
 namespace clweave {
 namespace {
@@ -22,9 +25,10 @@ Triple extent_of(const RowCopy& rows) {
 
 } // namespace
 
-Transfers::Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory,
+Transfers::Transfers(cl_context context, cl_command_queue queue, const DeviceInfo& device,
                      CommandWatch& watch)
-    : context_(context), queue_(queue), shared_(shares_host_memory), watch_(watch) {}
+    : context_(context), queue_(queue), shared_(device.shares_host_memory),
+      pins_in_place_(device.limits.nvidia_capability != 0), watch_(watch) {}
 
 Transfers::~Transfers() {
     for (Slot& slot : ring_) {
@@ -53,22 +57,55 @@ bool Transfers::worth_pinning(int64_t bytes) {
     return bytes >= piece_bytes / 8 && bytes <= piece_bytes;
 }
 
-Transfers::Slot& Transfers::next_slot() {
-    Slot& slot = ring_.at(turn_++ % ring_.size());
-    if (!slot.data) {
-        slot.buffer.reset(create_cl("clCreateBuffer", clCreateBuffer, context_,
-                                    cl_mem_flags{CL_MEM_ALLOC_HOST_PTR}, piece_bytes, nullptr));
-        slot.data = map({slot.buffer.get(), 0, piece_bytes}, CL_MAP_READ | CL_MAP_WRITE);
+// NVIDIA's driver pins a buffer's host memory when it makes the buffer. With huge pages that have
+// been touched, that is ten times as quick as its own allocation, during which all lanes wait.
+Transfers::Slot Transfers::new_slot() {
+    Slot slot;
+    if (pins_in_place_) {
+        slot.data = slot.pages = new_host_memory(piece_bytes);
+        std::memset(slot.pages.get(), 0, piece_bytes);
     }
-    const EventHandle before = std::move(slot.in_use);
-    if (cl_event event = before.get()) {
-        check_cl(clWaitForEvents(1, &event), "a transfer");
+    const cl_mem_flags flags = slot.pages ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR;
+    slot.buffer.reset(create_cl("clCreateBuffer", clCreateBuffer, context_, flags, piece_bytes,
+                                static_cast<void*>(slot.pages.get())));
+    if (!slot.pages) {
+        const std::lock_guard lock(mutex_);
+        slot.data = map({slot.buffer.get(), 0, piece_bytes}, CL_MAP_READ | CL_MAP_WRITE);
     }
     return slot;
 }
 
+Transfers::Slot Transfers::take_slot(size_t spare) {
+    std::unique_lock lock(mutex_);
+    if (ring_.size() <= spare) {
+        lock.unlock();
+        return new_slot();
+    }
+    Slot slot = std::move(ring_.front());
+    ring_.pop_front();
+    lock.unlock();
+    slot.wait();
+    return slot;
+}
+
+void Transfers::wait_and_release(cl_event event) {
+    clWaitForEvents(1, &event);
+    clReleaseEvent(event);
+}
+
+void Transfers::Slot::wait() {
+    const EventHandle before(in_use.release());
+    if (cl_event event = before.get()) {
+        check_cl(clWaitForEvents(1, &event), "a transfer");
+    }
+}
+
 void Transfers::upload(const MemorySpan& span, const std::function<void(std::byte*)>& fill) {
+    std::unique_lock lock(mutex_);
     bytes_to_device += span.bytes;
+    const auto mapped =
+        shared_ && span.bytes > 0 ? map(span, CL_MAP_WRITE_INVALIDATE_REGION) : nullptr;
+    lock.unlock();
     const auto send = [&](const std::byte* data, cl_bool waits) {
         const auto call = [&](cl_event* event) {
             return clEnqueueWriteBuffer(queue_, span.buffer, waits, span.offset, span.bytes, data,
@@ -78,16 +115,19 @@ void Transfers::upload(const MemorySpan& span, const std::function<void(std::byt
     };
     if (span.bytes == 0) {
         fill(pageable(1).get());
-    } else if (shared_) {
-        fill(map(span, CL_MAP_WRITE_INVALIDATE_REGION).get());
+    } else if (mapped) {
+        fill(mapped.get());
     } else if (worth_pinning(span.bytes)) {
-        Slot& slot = next_slot();
+        Slot slot = take_slot(1); // The last one may still be crossing the bus.
         fill(slot.data.get());
-        slot.in_use = send(slot.data.get(), CL_FALSE);
+        lock.lock();
+        slot.in_use.reset(send(slot.data.get(), CL_FALSE).release());
+        ring_.push_back(std::move(slot));
         clFlush(queue_);
     } else {
         const auto data = pageable(span.bytes);
         fill(data.get());
+        lock.lock();
         send(data.get(), CL_TRUE);
     }
 }
@@ -110,34 +150,43 @@ void Transfers::write(const MemorySpan& span, const void* data) {
 }
 
 void Transfers::read(const MemorySpan& span, void* data) {
-    bytes_from_device += span.bytes;
     auto* const to = static_cast<std::byte*>(data);
     const auto fetch = [&](int64_t first, int64_t bytes, void* into, cl_bool waits) {
         const auto call = [&](cl_event* event) {
             return clEnqueueReadBuffer(queue_, span.buffer, waits, span.offset + first, bytes, into,
                                        0, nullptr, event);
         };
+        const std::lock_guard lock(mutex_);
+        bytes_from_device += bytes;
         return watch_.enqueue("clEnqueueReadBuffer", call, waits == CL_FALSE);
     };
     if (shared_ || span.bytes < piece_bytes / 8) {
         if (span.bytes > 0) {
             fetch(0, span.bytes, to, CL_TRUE);
+            const std::lock_guard lock(mutex_);
             check_arrival();
         }
         return;
     }
     // One piece crosses the bus while the one before it is copied out of the ring.
-    for (int64_t first = 0; first < span.bytes + 2 * piece_bytes; first += piece_bytes) {
-        Slot& slot = next_slot();
-        if (const int64_t arrived = first - 2 * piece_bytes; arrived >= 0) {
-            std::memcpy(to + arrived, slot.data.get(), std::min(piece_bytes, span.bytes - arrived));
-        }
+    std::optional<Slot> crossing;
+    for (int64_t first = 0; first < span.bytes + piece_bytes; first += piece_bytes) {
+        auto before = std::exchange(crossing, std::nullopt);
         if (first < span.bytes) {
-            slot.in_use =
-                fetch(first, std::min(piece_bytes, span.bytes - first), slot.data.get(), CL_FALSE);
+            Slot& slot = crossing.emplace(take_slot(0));
+            const int64_t bytes = std::min(piece_bytes, span.bytes - first);
+            slot.in_use.reset(fetch(first, bytes, slot.data.get(), CL_FALSE).release());
             clFlush(queue_);
         }
+        if (const int64_t arrived = first - piece_bytes; before) {
+            before->wait();
+            std::memcpy(to + arrived, before->data.get(),
+                        std::min(piece_bytes, span.bytes - arrived));
+            const std::lock_guard lock(mutex_);
+            ring_.push_back(std::move(*before));
+        }
     }
+    const std::lock_guard lock(mutex_);
     check_arrival();
 }
 

@@ -4,7 +4,9 @@
 #include "device/buffer_pool.hpp"
 #include "device/command_watch.hpp"
 
+#include <deque>
 #include <functional>
+#include <mutex>
 
 namespace clweave {
 
@@ -29,13 +31,14 @@ struct RowCopy {
 
 /// A device that shares the host's memory is mapped, with no copy. Others get pieces through a
 /// small ring of pinned buffers, since pinning costs more than the copy it speeds up.
+/// Several threads may upload or read spans at once; other calls take one thread at a time.
 class Transfers {
   public:
     /// The largest piece that goes through the ring. With smaller ones, the lanes queue for
     /// NVIDIA's driver and the bus stands idle.
     static constexpr int64_t piece_bytes = 4 << 20;
 
-    Transfers(cl_context context, cl_command_queue queue, bool shares_host_memory,
+    Transfers(cl_context context, cl_command_queue queue, const DeviceInfo& device,
               CommandWatch& watch);
     Transfers(const Transfers&) = delete;
     Transfers& operator=(const Transfers&) = delete;
@@ -60,15 +63,22 @@ class Transfers {
     int64_t bytes_from_device = 0;
 
   private:
+    static void wait_and_release(cl_event event);
+
     struct Slot {
+        std::shared_ptr<std::byte> pages; ///< null where the driver allocates them
         MemoryHandle buffer;
         std::shared_ptr<std::byte> data;
-        EventHandle in_use;
+        Handle<cl_event, wait_and_release> in_use; ///< so that the pages outlast their transfer
+
+        void wait();
     };
 
     std::shared_ptr<std::byte> map(const MemorySpan& span, cl_map_flags flags);
     [[nodiscard]] static bool worth_pinning(int64_t bytes);
-    Slot& next_slot();
+    Slot new_slot();
+    /// Waits for the slot that has been idle longest, or pins another if only `spare` are idle.
+    Slot take_slot(size_t spare);
     void check_arrival() const {
         check_cl(watch_.take_error(), "a transfer, or a kernel before it,");
     }
@@ -76,9 +86,10 @@ class Transfers {
     cl_context context_;
     cl_command_queue queue_;
     bool shared_;
+    bool pins_in_place_;
     CommandWatch& watch_;
-    std::array<Slot, 2> ring_;
-    size_t turn_ = 0;
+    std::deque<Slot> ring_; ///< the slots that no thread is filling or emptying
+    std::mutex mutex_;
 };
 
 } // namespace clweave

@@ -6,6 +6,7 @@
 
 #include <clweave/abi/self_check.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <mutex>

@@ -28,6 +28,17 @@ std::pair<int64_t, int64_t> share_memory(const Demand& demand, int64_t most_lane
     return {lanes, demand.chunks == 1 ? cap : std::min(cap / 2, cap - lanes * demand.peak)};
 }
 
+// Whether results that leave the device wait in the host's memory, which is far quicker than a file
+// even where TMPDIR is in memory. A cap on a device that shares that memory bounds the host too,
+// and ranks may share a host.
+bool waits_in_memory(RunState& run, const Planning& planning, double bytes) {
+    constexpr double most_over_the_cap = 8;
+    return !planning.shares_host_memory && planning.ranks == 1 && bytes > host_piece_bytes &&
+           bytes <= most_over_the_cap * static_cast<double>(planning.models[0].memory_bytes) &&
+           2 * bytes <=
+               static_cast<double>(available_host_memory() + run.directory->host_pool.idle_bytes());
+}
+
 // A batch's results come back in one message. A checkpoint saves each chunk by itself.
 int64_t most_chunks_in_batch(const Task& task, const Destinations& destinations) {
     const Phase& phase = task.schedule->phases[task.phase];
@@ -57,11 +68,23 @@ void write_to(PendingSink& sink, const Phase& phase, const std::vector<ResultPie
 
 } // namespace
 
-std::shared_ptr<StoredArray> array_for(RunState& run, const Graph& graph, const Phase& phase,
-                                       ArrayId target, Shape grain) {
-    const ArrayType& type = graph.arrays[target];
-    return run.directory->add(type,
-                              {type.known() ? phase.grid.finest_axis() : 0, std::move(grain)});
+Destinations stored_results(RunState& run, const Map& map, const std::map<ArrayId, Shape>& grains,
+                            const Planning& planning) {
+    const Graph& graph = map.schedule->graph;
+    double bytes = 0;
+    for (const auto& entry : grains) {
+        bytes += static_cast<double>(graph.bounded(entry.first).bytes());
+    }
+    Destinations destinations;
+    if (map.phase().chunks() > 1 && waits_in_memory(run, planning, bytes)) {
+        destinations.on_the_host = OnTheHost::shared_in_full;
+    }
+    for (const auto& [target, grain] : grains) {
+        const ArrayType& type = graph.arrays[target];
+        destinations.arrays[target] =
+            run.directory->add(type, {type.known() ? map.phase().grid.finest_axis() : 0, grain});
+    }
+    return destinations;
 }
 
 ChunkRunner::ChunkRunner(RunState& run, const Scope& scope, const Map& map,
@@ -134,7 +157,12 @@ Task ChunkRunner::common_task(const Scope& scope, size_t number) const {
         task.afar.returned.insert(phase_.targets.arrays.begin(), phase_.targets.arrays.end());
     }
     for (const auto& [target, array] : destinations_.keys ? Arrays() : destinations_.arrays) {
-        if (destinations_.may_stay) {
+        // A small share of an array saves less on the device than the next phase's lanes lose.
+        const Device& model = scope.planning.models[0];
+        const bool is_far_too_large =
+            array->type().known() &&
+            array->type().bytes() / (2 * model.workers) > model.memory_bytes;
+        if (destinations_.may_stay && !is_far_too_large) {
             task.may_stay.insert(target);
         }
         if (destinations_.may_stay_afar &&
@@ -202,17 +230,19 @@ void ChunkRunner::save(int64_t chunk, size_t worker, const Outcome& outcome) {
 
 void ChunkRunner::store(const ResultPiece& piece, size_t worker) {
     StoredArray& array = *destinations_.arrays.at(piece.array);
+    const size_t maker = run_.workers[worker]->other_rank() == nullptr ? worker : no_worker;
     if (piece.buffer || piece.remote) {
         array.insert({.region = piece.region,
                       .buffer = piece.buffer,
                       .remote = piece.remote,
                       .offset = Shape(piece.remote ? piece.region.start.size() : 0),
                       .maker = worker});
-    } else if (destinations_.copies) {
-        const bool is_local = run_.workers[worker]->other_rank() == nullptr;
-        array.add(piece.region, piece.data.get(), is_local ? worker : no_worker);
-    } else {
+    } else if (destinations_.on_the_host == OnTheHost::copied) {
+        array.add(piece.region, piece.data.get(), maker);
+    } else if (destinations_.on_the_host == OnTheHost::shared) {
         array.add(piece.region, piece.data);
+    } else {
+        array.insert({.region = piece.region, .data = piece.data, .maker = maker});
     }
 }
 

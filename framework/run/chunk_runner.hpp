@@ -7,6 +7,13 @@
 
 namespace clweave {
 
+/// How an array takes the ResultPiece::data of a piece that stays on no device.
+enum class OnTheHost : uint8_t {
+    copied,        ///< to memory up to StoredLayout::most_in_memory, and then to a file
+    shared,        ///< up to that limit too
+    shared_in_full ///< whatever the array's size
+};
+
 /// Where the chunks' results go.
 struct Destinations {
     Arrays arrays; ///< for some of the targets
@@ -16,12 +23,12 @@ struct Destinations {
     bool may_stay = true; ///< whether the arrays' pieces may lie on devices
     /// Or on other ranks. A stream's must not, since it cannot start again if one is lost.
     bool may_stay_afar = true;
-    bool copies = true; ///< or else the arrays share ResultPiece::data
+    OnTheHost on_the_host = OnTheHost::copied;
 };
 
-/// An array with no pieces yet, for one of a phase's targets.
-std::shared_ptr<StoredArray> array_for(RunState& run, const Graph& graph, const Phase& phase,
-                                       ArrayId target, Shape grain = {});
+/// For the results of a Map that later steps need: arrays with no pieces yet, each with its grain.
+Destinations stored_results(RunState& run, const Map& map, const std::map<ArrayId, Shape>& grains,
+                            const Planning& planning);
 
 class ChunkRunner {
   public:

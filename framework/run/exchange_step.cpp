@@ -38,10 +38,9 @@ void run_exchange(RunState& run, const Program& program, const Exchange& exchang
             read_in_order(run, *source, from->type(), exchange.grain.value_or(Shape()));
     } else if (exchange.grain && (source || from->uses_a_file())) {
         const Map map = exchange_map(program.graph, exchange, from->type(), scope.planning);
-        const auto copy =
-            run.directory->add(from->type(), {map.phase().grid.finest_axis(), *exchange.grain});
-        run_copy(run, scope, map, {.arrays = {{id, copy}}});
-        scope.arrays[id] = copy;
+        const Destinations copy = stored_results(run, map, map.stored, scope.planning);
+        run_copy(run, scope, map, copy);
+        scope.arrays[id] = copy.arrays.at(id);
     }
 }
 

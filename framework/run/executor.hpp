@@ -47,9 +47,8 @@ class Executor {
     // In executor_io.cpp.
     void load_all(Call& call);
     Memory load(Call& call, const ChunkArray& array, int64_t bytes);
-    void upload(StoredArray& from, const Region& region, const MemorySpan& span, bool is_reread);
+    void upload(const Call& call, const ChunkArray& array, cl_mem buffer);
     Memory memory_for(const Call& call, ArrayId array);
-    std::shared_ptr<std::byte> host_memory_for(ArrayId array, const ArrayType& type);
     ResultPiece result(Call& call, ArrayId array);
     std::shared_ptr<const DeviceBuffer> keep(const Call& call, ArrayId array, int64_t bytes);
 
@@ -70,7 +69,6 @@ class Executor {
     Memory status_; ///< (command << 32 | failure code), then an output's length
     std::map<const Table*, Memory> tables_;
     Buffers buffers_;
-    HostArrays downloads_;              ///< of the last chunk
     std::vector<StoredPiece> borrowed_; ///< what the queued commands read of stored arrays
 };
 

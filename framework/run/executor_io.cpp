@@ -4,6 +4,15 @@
 #include "core/system.hpp"
 
 namespace clweave {
+namespace {
+
+// One core fills or empties pinned memory far more slowly than the bus does. The chunks of a cut
+// job run side by side, and a large transfer of an uncut job gets threads of its own.
+int64_t threads_for(const Task& task, int64_t bytes) {
+    return std::clamp<int64_t>(bytes / (8 * Transfers::piece_bytes), 1, task.region ? 1 : 4);
+}
+
+} // namespace
 
 void Executor::load_all(Call& call) {
     for_commands({Command::upload}, [&](size_t number) {
@@ -42,8 +51,7 @@ Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
         });
     }
     if (pieces.empty()) {
-        upload(stored, array.region, {memory.get(), 0, bytes},
-               call.task.rereads.contains(array.whole));
+        upload(call, array, memory.get());
     }
     if (call.task.caches_loads && array.region.shape == stored.type().shape) {
         if (auto buffer = call.inputs.directory->admit(context_, memory, bytes, call.task.room)) {
@@ -53,26 +61,37 @@ Memory Executor::load(Call& call, const ChunkArray& array, int64_t bytes) {
     return memory;
 }
 
-void Executor::upload(StoredArray& from, const Region& region, const MemorySpan& span,
-                      bool is_reread) {
+void Executor::upload(const Call& call, const ChunkArray& array, cl_mem buffer) {
+    StoredArray& from = *call.inputs.arrays.at(array.whole);
     const auto source = from.source ? from.source->open() : nullptr;
+    const int32_t access = source ? source->access : CLW_ACCESS_ANY;
     const int64_t size = size_of(from.type().dtype);
-    const bool at_once = source && source->access == CLW_ACCESS_WHOLE;
-    const Grid grid =
-        contiguous_regions(region.shape, at_once ? INT64_MAX : Transfers::piece_bytes / size);
-    for (int64_t k = 0, done = 0; k < grid.size(); ++k) {
-        const Region piece = shifted(grid[k], region.start, 1);
-        lane_.transfers.upload({span.buffer, done, piece.count() * size}, [&](std::byte* data) {
-            if (source) {
-                source->read(piece, data);
-            } else if (is_reread) {
-                from.read_and_keep(piece, data);
-            } else {
-                from.read(piece, data);
-            }
-        });
-        done += piece.count() * size;
-    }
+    const Region& region = array.region;
+    const Grid grid = contiguous_regions(
+        region.shape, access == CLW_ACCESS_WHOLE ? INT64_MAX : Transfers::piece_bytes / size);
+    const int64_t threads =
+        access == CLW_ACCESS_ANY ? threads_for(call.task, region.count() * size) : 1;
+    const auto upload_share = [&](size_t thread) {
+        const auto own = thread > 0 && source ? from.source->open() : source;
+        const auto share = static_cast<int64_t>(thread);
+        for (int64_t k = grid.size() * share / threads; k < grid.size() * (share + 1) / threads;
+             ++k) {
+            const Region part = grid[k];
+            const Region piece = shifted(part, region.start, 1);
+            const MemorySpan span{buffer, flat_index(part.start, region.shape) * size,
+                                  piece.count() * size};
+            lane_.transfers.upload(span, [&](std::byte* data) {
+                if (own) {
+                    own->read(piece, data);
+                } else if (call.task.rereads.contains(array.whole)) {
+                    from.read_and_keep(piece, data);
+                } else {
+                    from.read(piece, data);
+                }
+            });
+        }
+    };
+    parallel_for(threads, upload_share);
 }
 
 Memory Executor::memory_for(const Call& call, ArrayId array) {
@@ -109,18 +128,6 @@ std::shared_ptr<const DeviceBuffer> Executor::keep(const Call& call, ArrayId arr
     return directory.admit(context_, own, bytes, call.task.room);
 }
 
-// Fresh pages cost more than the transfer into them, so the last chunk's are used again.
-std::shared_ptr<std::byte> Executor::host_memory_for(ArrayId array, const ArrayType& type) {
-    HostArray& last = downloads_[array];
-    if (last.data.use_count() != 1 || last.type.bytes() != type.bytes()) {
-        last.data.reset();
-        last = HostArray::allocate(type);
-    }
-    // Another thread's reads must be over before this one writes.
-    std::atomic_thread_fence(std::memory_order_acquire);
-    return last.data;
-}
-
 ResultPiece Executor::result(Call& call, ArrayId array) {
     const ChunkArray& own = call.chunk.arrays[array];
     ArrayType type = plan_.graph.arrays[array];
@@ -147,9 +154,16 @@ ResultPiece Executor::result(Call& call, ArrayId array) {
         const auto both = std::make_shared<std::pair<Memory, decltype(view)>>(memory, view);
         piece.data = {both, view.get()};
     } else {
-        piece.data =
-            call.task.region ? host_memory_for(array, type) : HostArray::allocate(type).data;
-        lane_.transfers.read(span, piece.data.get());
+        piece.data = call.task.region ? call.inputs.directory->host_pool.acquire(type.bytes())
+                                      : HostArray::allocate(type).data;
+        const int64_t threads = threads_for(call.task, span.bytes);
+        const int64_t share = ceil_div(ceil_div(span.bytes, threads), Transfers::piece_bytes) *
+                              Transfers::piece_bytes;
+        parallel_for(threads, [&](size_t thread) {
+            const int64_t first = share * static_cast<int64_t>(thread);
+            lane_.transfers.read({span.buffer, first, std::min(share, span.bytes - first)},
+                                 piece.data.get() + first);
+        });
     }
     return piece;
 }

@@ -11,7 +11,12 @@ namespace {
 void run_host_call(RunState& run, const Program& program, NodeId id, Scope& scope) {
     const Node& node = program.graph.nodes[id];
     if (!node.is_sink()) {
-        scope.arrays[node.outputs[0]] = run.directory->add_source(program.graph, node);
+        const auto array = run.directory->add_source(program.graph, node);
+        if (const auto& early = run.options.early_reads) {
+            const auto started = early->take(program.graph, node);
+            array->source = started ? started : array->source;
+        }
+        scope.arrays[node.outputs[0]] = array;
         return;
     }
     const double start = now_ms();

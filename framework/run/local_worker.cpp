@@ -49,7 +49,8 @@ Outcome copied_region(const Task& task, const Inputs& inputs) {
     const ArrayId array = phase.targets.arrays[0];
     const Region region = task.region.value_or(Region::whole(phase.grid.shape));
     const StoredArray& from = *inputs.arrays.at(phase.loads.begin()->first);
-    Outcome outcome{{{array, region, from.view_reshaped(phase.grid.shape, region)}}};
+    Outcome outcome{{{array, region,
+                      from.view_reshaped(phase.grid.shape, region, inputs.directory->host_pool)}}};
     outcome.ms = now_ms() - start;
     return outcome;
 }

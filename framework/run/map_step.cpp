@@ -7,23 +7,29 @@ namespace {
 // A job this small runs on the caller's thread: another thread would cost more than Ctrl-C gains.
 constexpr double most_inline_effort = 16 << 20;
 
+// A large result that comes whole waits on its device, and is written while it crosses the bus.
+bool is_better_replayed(const PendingSink& sink, const Map& map, const Scope& scope) {
+    return map.phase().chunks() == 1 && !scope.planning.shares_host_memory &&
+           scope.planning.ranks == 1 &&
+           map.schedule->graph.bounded(sink.inputs()[0]).bytes() > 2 * host_piece_bytes;
+}
+
 Destinations destinations_of(RunState& run, const Program& program, const Map& map, Scope& scope) {
-    Destinations destinations;
+    std::vector<PendingSink*> sinks;
     auto stored = map.stored;
     for (const NodeId id : map.sinks) {
         const auto sink = scope.sinks.find(id);
-        if (sink != scope.sinks.end() && sink->second.takes_any_region()) {
-            destinations.sinks.push_back(&sink->second);
+        if (sink != scope.sinks.end() && sink->second.takes_any_region() &&
+            !is_better_replayed(sink->second, map, scope)) {
+            sinks.push_back(&sink->second);
             continue;
         }
         for (const ArrayId input : program.graph.nodes[id].inputs) {
             stored.try_emplace(input);
         }
     }
-    for (const auto& [target, grain] : stored) {
-        destinations.arrays[target] =
-            array_for(run, map.schedule->graph, map.phase(), target, grain);
-    }
+    Destinations destinations = stored_results(run, map, stored, scope.planning);
+    destinations.sinks = std::move(sinks);
     if (!scope.identities.empty()) {
         destinations.keys.emplace(map.phase(), scope.identities);
     }

@@ -4,6 +4,7 @@
 #include "checkpoint/checkpoint.hpp"
 #include "run/progress.hpp"
 #include "run/replanner.hpp"
+#include "store/early_reads.hpp"
 #include "store/sink.hpp"
 
 namespace clweave {
@@ -20,6 +21,7 @@ struct RunOptions {
     double latency_ms = 100; ///< the longest that a live job's rows wait for a block to fill
     /// Asked often, on the thread that runs the job.
     std::function<bool()> is_interrupted;
+    std::shared_ptr<EarlyReads> early_reads; ///< for a job that runs once; may be null
 };
 
 class RunState {

@@ -72,6 +72,14 @@ Region hull(const Region& a, const Region& b) {
     return both;
 }
 
+int64_t flat_index(const Shape& position, const Shape& shape) {
+    int64_t index = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        index = index * shape[axis] + position[axis];
+    }
+    return index;
+}
+
 int64_t Grid::size() const {
     int64_t count = 1;
     for (size_t axis = 0; axis < shape.size() && shape != tile; ++axis) {

@@ -39,6 +39,9 @@ Grid contiguous_regions(const Shape& shape, int64_t most, const FileOrder& order
 /// The few contiguous boxes that hold so many elements from the `first`, in row-major order.
 std::vector<Region> boxes_of_run(const Shape& shape, int64_t first, int64_t count);
 
+/// The place of an element in row-major order.
+int64_t flat_index(const Shape& position, const Shape& shape);
+
 /// The region moved by `by` times `origin`: 1 to place it within a box, -1 to take it out.
 Region shifted(Region region, const Shape& origin, int64_t by);
 

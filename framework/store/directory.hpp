@@ -57,6 +57,8 @@ class Directory {
     /// A device from which a piece could not be read, if there is one. Asking forgets it.
     const Context* take_lost_device() { return ledger_->lost.exchange(nullptr); }
 
+    HostPool host_pool; ///< for the chunks' results
+
   private:
     [[nodiscard]] std::vector<std::shared_ptr<StoredArray>> live_arrays();
     void enter(const std::shared_ptr<StoredArray>& array);

@@ -3,6 +3,8 @@
 #include "graph/output_files.hpp"
 #include "stream/flow.hpp"
 
+#include <future>
+
 namespace clweave {
 
 PendingSink::PendingSink(const Graph& graph, const Node& node)
@@ -63,17 +65,33 @@ void PendingSink::replay(const Arrays& arrays, const std::function<void()>& paus
         grids.push_back(contiguous_regions(
             type.shape, access_ == CLW_ACCESS_WHOLE ? INT64_MAX : host_piece_bytes / widest));
     }
+    HostPool pool;
+    const auto regions_of = [&](int64_t piece) {
+        std::vector<Region> together;
+        together.reserve(grids.size());
+        for (const Grid& grid : grids) {
+            together.push_back(grid[piece]);
+        }
+        return together;
+    };
+    const auto fetch = [&](int64_t piece) {
+        std::vector<std::shared_ptr<std::byte>> views;
+        for (const Region& region : regions_of(piece)) {
+            views.push_back(arrays.at(inputs_[views.size()])->view(region, &pool));
+        }
+        return views;
+    };
+    // Each piece is fetched while the one before it is written.
+    auto next = std::async(std::launch::deferred, fetch, 0);
     for (int64_t piece = 0; piece < grids[0].size(); ++piece) {
         pause();
-        std::vector<Region> together;
-        std::vector<std::shared_ptr<std::byte>> views;
-        std::vector<const void*> data;
-        for (size_t port = 0; port < inputs_.size(); ++port) {
-            together.push_back(grids[port][piece]);
-            data.push_back(
-                views.emplace_back(arrays.at(inputs_[port])->view(together.back())).get());
+        const auto views = next.get();
+        if (piece + 1 < grids[0].size()) {
+            next = std::async(std::launch::async, fetch, piece + 1);
         }
-        write_each(together, data);
+        std::vector<const void*> data(views.size());
+        std::ranges::transform(views, data.begin(), [](const auto& view) { return view.get(); });
+        write_each(regions_of(piece), data);
     }
 }
 

@@ -243,7 +243,7 @@ std::vector<StoredPiece> StoredArray::outline() const {
     return boxes;
 }
 
-std::shared_ptr<std::byte> StoredArray::view(const Region& region) const {
+std::shared_ptr<std::byte> StoredArray::view(const Region& region, HostPool* pool) const {
     if (const auto pieces = touching(region); pieces.size() == 1 && pieces[0].data) {
         const StoredPiece& piece = pieces[0];
         if (intersection(piece.region, region) == region &&
@@ -255,17 +255,18 @@ std::shared_ptr<std::byte> StoredArray::view(const Region& region) const {
             return {piece.data, first};
         }
     }
-    auto data = HostArray::allocate({type_.dtype, region.shape}).data;
+    const ArrayType type{type_.dtype, region.shape};
+    auto data = pool != nullptr ? pool->acquire(type.bytes()) : HostArray::allocate(type).data;
     read(region, data.get());
     return data;
 }
 
-std::shared_ptr<std::byte> StoredArray::view_reshaped(const Shape& shape,
-                                                      const Region& region) const {
+std::shared_ptr<std::byte> StoredArray::view_reshaped(const Shape& shape, const Region& region,
+                                                      HostPool& pool) const {
     if (shape == type_.shape) {
-        return view(region);
+        return view(region, &pool);
     }
-    auto data = HostArray::allocate({type_.dtype, region.shape}).data;
+    auto data = pool.acquire(region.count() * size_of(type_.dtype));
     std::byte* next = data.get();
     for_each_run(region, shape, [&](int64_t first, int64_t /*done*/, int64_t count) {
         for (const Region& box : boxes_of_run(type_.shape, first, count)) {

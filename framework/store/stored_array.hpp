@@ -1,6 +1,7 @@
 // An array as the pieces that chunks gave, wherever each lies.
 #pragma once
 
+#include "core/host_memory.hpp"
 #include "schedule/homes.hpp"
 #include "store/boxes.hpp"
 #include "store/device_buffer.hpp"
@@ -101,12 +102,14 @@ class StoredArray {
 
     [[nodiscard]] bool has_any_of(const Region& region) const { return !touching(region).empty(); }
 
-    /// The region, in place if it is contiguous in one piece in memory.
-    [[nodiscard]] std::shared_ptr<std::byte> view(const Region& region) const;
+    /// The region, in place if it is contiguous in one piece in memory, and otherwise in new memory
+    /// or the pool's.
+    [[nodiscard]] std::shared_ptr<std::byte> view(const Region& region,
+                                                  HostPool* pool = nullptr) const;
 
     /// The same, of the array as it would be with this other shape.
-    [[nodiscard]] std::shared_ptr<std::byte> view_reshaped(const Shape& shape,
-                                                           const Region& region) const;
+    [[nodiscard]] std::shared_ptr<std::byte> view_reshaped(const Shape& shape, const Region& region,
+                                                           HostPool& pool) const;
 
     /// The pieces on a device that cover the region, but for any gaps, or none if they do not.
     [[nodiscard]] std::vector<StoredPiece> pieces_on(const Context* device,

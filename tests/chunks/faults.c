@@ -7,6 +7,7 @@
  *   FAULT=lose        later ones fail, and from then on so does every read of the context's memory
  *   FAULT=starve      the next one finds no memory, as where a driver allocates lazily
  *   FAULT=quiet       the next one does not run, and only its event says so, as on ROCm
+ *   FAULT_READ=N      no context opens until the process has read N bytes; it fails after a minute
  *   FAULT_OTHERS_MS=N each launch of the other contexts takes so long
  *   FAULT_BYTES=N     no buffer of more than N bytes can be made; FAULT_CODE is the error
  *   FAULT_ITEMS=N     no launch can have more than N work-items
@@ -42,11 +43,28 @@ static int fault_is(const char* kind) {
     return text != NULL && strcmp(text, kind) == 0;
 }
 
+static long bytes_read(void) {
+    char line[64] = "";
+    FILE* file = fopen("/proc/self/io", "r");
+    if (file != NULL) {
+        (void)!fgets(line, sizeof line, file);
+        fclose(file);
+    }
+    return strtol(line + strlen("rchar:"), NULL, 10);
+}
+
 cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
                            const cl_device_id* devices,
                            void (*notify)(const char*, const void*, size_t, void*), void* user,
                            cl_int* code) {
     static atomic_long made;
+    for (int waited_ms = 0; bytes_read() < number("FAULT_READ", 0); ++waited_ms) {
+        if (waited_ms == 60000) {
+            *code = CL_DEVICE_NOT_AVAILABLE;
+            return NULL;
+        }
+        usleep(1000);
+    }
     cl_context context = NEXT(clCreateContext)(properties, count, devices, notify, user, code);
     if (made++ == number("FAULT_CONTEXT", -1)) {
         chosen = context;

@@ -139,3 +139,11 @@ def test_a_failed_check_in_a_cut_job_leaves_no_output(clweave):
     stages = ["op: map, expr: x + 1, id: y", "op: write, path: y.npy", "op: check, in: [y, x]"]
     assert "relative L2 error" in clweave.refusal(stages, "run", 1, x=signal(1000))
     assert not list(clweave.folder.glob("*y.npy*"))
+
+
+def test_an_array_of_a_few_times_a_gpus_memory_waits_in_the_hosts(clweave):
+    clweave.env |= {"CLWEAVE_DEVICE_LIMITS": "shared=0", "TMPDIR": str(clweave.folder / "absent")}
+    x = np.random.default_rng(0).integers(-9, 9, (1536, 2048))
+    stages = ["op: cumsum, axis: 1", "op: cumsum, axis: 0"]
+    assert np.array_equal(run_cut(clweave, stages, memory=2**22, x=x), x.cumsum(1).cumsum(0))
+    assert "absent" in clweave("run", "job.yaml", "--memory", "2MiB", status=1).stderr

@@ -104,3 +104,21 @@ TEST_CASE("regions cover an array once, in order, contiguously and within the li
         REQUIRE(next == element_count(shape));
     }
 }
+
+TEST_CASE("a host pool lends a buffer again only once it is dropped") {
+    HostPool pool;
+    auto first = pool.acquire(1'000'000);
+    const std::byte* address = first.get();
+    const auto second = pool.acquire(1'000'000);
+    CHECK(second.get() != address);
+    first.reset();
+    CHECK(pool.acquire(999'000).get() == address);
+}
+
+TEST_CASE("a host pool does not grow with buffers of ever new sizes") {
+    HostPool pool;
+    for (int64_t mebibytes = 1; mebibytes <= 64; ++mebibytes) {
+        pool.acquire(mebibytes << 20).get()[(mebibytes << 20) - 1] = {};
+    }
+    CHECK(pool.idle_bytes() <= 80 << 20);
+}

@@ -1,5 +1,6 @@
 #include "run/stream/readers.hpp"
 
+#include "core/host_memory.hpp"
 #include "core/system.hpp"
 #include "store/source.hpp"
 
@@ -15,7 +16,7 @@ constexpr double blocked_after_ms = 6 * poll_ms;
 
 auto duration_of(double ms) { return std::chrono::duration<double, std::milli>(ms); }
 
-// Memory for a source to fill. It is used again, since fresh pages cost more than a pipe's reads.
+// Memory for a source to fill.
 class Slabs {
   public:
     explicit Slabs(int64_t row_bytes)
@@ -25,13 +26,7 @@ class Slabs {
     Arrived::Piece room() {
         if (!current_ || used_ == rows_) {
             current_.reset();
-            const auto idle = std::ranges::find(all_, 1, &std::shared_ptr<std::byte>::use_count);
-            // The other threads' reads must be over before the source writes.
-            std::atomic_thread_fence(std::memory_order_acquire);
-            current_ = idle != all_.end()
-                           ? *idle
-                           : all_.emplace_back(
-                                 HostArray::allocate({Dtype::uint8, {rows_ * row_bytes_}}).data);
+            current_ = pool_.acquire(rows_ * row_bytes_);
             used_ = 0;
         }
         return {{current_, current_.get() + used_ * row_bytes_},
@@ -46,7 +41,7 @@ class Slabs {
     int64_t rows_;
     int64_t used_ = 0;
     std::shared_ptr<std::byte> current_;
-    std::vector<std::shared_ptr<std::byte>> all_;
+    HostPool pool_;
 };
 
 } // namespace

@@ -21,7 +21,8 @@ Arrays WindowTiles::run(RunState& run, Arrays inputs, Rows wanted, int64_t tile,
     constexpr int64_t most_inline_chunks = 4;
     Destinations results{.may_stay = place == Place::device,
                          .may_stay_afar = false,
-                         .copies = place != Place::passing};
+                         .on_the_host =
+                             place == Place::passing ? OnTheHost::shared : OnTheHost::copied};
     for (const ArrayId result : window.results) {
         results.arrays[result] = run.directory->add(expanded_.arrays[result],
                                                     {.axis = axis_, .most_in_memory = INT64_MAX});
