@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import scipy.signal
 from harness import (
+    ROOT,
+    Array,
     Bench,
     checked,
     cuda_ms,
@@ -36,18 +38,6 @@ SPECTRUM = [
     "op: reduce, fn: mean, axis: 0",
     "op: write, path: ours.npy",
 ]
-TORCH_SCRIPT = f"""
-import numpy as np, torch
-staging = torch.empty({BLOCK}, dtype=torch.float32, pin_memory=True)
-window = torch.hann_window({SIZE}, device="cuda")
-total, frames = 0, 0
-with open("signal.raw", "rb", buffering=0) as file:
-    while count := file.readinto(staging.numpy()) // 4:
-        x = staging[:count].cuda().view(-1, {SIZE})
-        total = total + (torch.fft.rfft(x * window).abs() ** 2).sum(0, dtype=torch.float64)
-        frames += len(x)
-np.save("torch.npy", (total / frames).cpu().numpy())
-"""
 
 
 def mpirun(ranks: int) -> list[str]:
@@ -78,13 +68,15 @@ def read_rate(path: Path) -> float:
     return max(1e3 * size / wall_ms(partial(read_all, step), 1) for step in (2**19, 2**21, 2**23))
 
 
-def pinned_rate() -> float:
+def pinned_rate(to_device: bool = True) -> float:
     import cupy
     import cupyx
 
     host, device = cupyx.zeros_pinned(BLOCK, np.float32), cupy.empty(BLOCK, np.float32)
     stream = cupy.cuda.get_current_stream()
-    return 1e3 * 4 * BLOCK / cuda_ms(lambda: device.set(host, stream))
+    up = partial(device.set, host, stream)
+    down = partial(device.get, stream, out=host, blocking=False)
+    return 1e3 * 4 * BLOCK / cuda_ms(up if to_device else down)
 
 
 def streaming_ms(bench: Bench, command: Sequence[str]) -> float:
@@ -94,6 +86,26 @@ def streaming_ms(bench: Bench, command: Sequence[str]) -> float:
     ends = sorted(e["ts"] + e["dur"] for e in events if e["name"] == "upload stage 1 (read)")
     first = len(ends) // 10
     return float(ends[-1] - ends[first]) / 1e3 * len(ends) / (len(ends) - 1 - first)
+
+
+def beside_torch(bench: Bench, size: int, want: Array, ours_ms: float) -> None:
+    script = [sys.executable, str(ROOT / "bench/peers/torch_spectrum.py"), str(SIZE)]
+    printed = []
+
+    def run() -> None:
+        command = [*script, "signal.raw", "torch.npy"]
+        printed.append(subprocess.check_output(command, cwd=bench.folder, text=True))
+
+    whole_ms = wall_ms(run, 1)
+    import_ms, torch_streaming_ms = map(float, printed[-1].split())
+    checked("PyTorch's spectrum", np.load(bench.folder / "torch.npy"), want, 1e-5)
+    table_row(
+        "PyTorch with threads and streams, once started", f"{size / torch_streaming_ms / 1e6:.1f}"
+    )
+    rest_ms = whole_ms - import_ms
+    print(f"\nFrom command to result: {ours_ms:.0f} ms. PyTorch takes {import_ms:.0f} ms ", end="")
+    print(f"for its import, and {rest_ms:.0f} ms for the rest (**{rest_ms / ours_ms:.1f}**).")
+    bench.record(f"Averaged spectrum of a {size >> 30} GiB file", "PyTorch", rest_ms / ours_ms)
 
 
 def stream_a_file(bench: Bench, gibibytes: int) -> None:
@@ -123,13 +135,7 @@ def stream_a_file(bench: Bench, gibibytes: int) -> None:
         table_row(name, f"{rate / 1e9:.1f}")
     table_row("clweave, once started", f"{ours / 1e9:.1f} (**{ours / min(rates.values()):.2f}**)")
     if bench.is_gpu:
-        script = [sys.executable, "-c", TORCH_SCRIPT]
-        torch_ms = wall_ms(lambda: subprocess.run(script, cwd=bench.folder, check=True), 1)
-        checked("PyTorch's spectrum", np.load(bench.folder / "torch.npy"), want, 1e-5)
-        print(
-            f"\nFrom command to result: {whole_ms:.0f} ms, and PyTorch {torch_ms:.0f} ms ", end=""
-        )
-        print(f"(**{torch_ms / whole_ms:.1f}**).")
+        beside_torch(bench, size, want, whole_ms)
     path.unlink()
 
 

@@ -1,6 +1,5 @@
 """Ranks of one host: what crosses between them, a 3-D loop beside FFTW-MPI, and one huge FFT."""
 
-import json
 import os
 import subprocess
 from collections.abc import Callable, Sequence
@@ -106,16 +105,17 @@ def huge(bench: Bench, power: int) -> None:
         "op: reduce, fn: sum",
         "op: write, path: error.npy",
     ]
-    command = bench.command(stages, "--memory", f"{2 * n}", "--report", "report.json")
-    subprocess.run(command, cwd=bench.folder, check=True)
-    report = json.loads((bench.folder / "report.json").read_text())
+    report = warm_report(bench, bench.command(stages, "--memory", f"{2 * n}"), {})
     if not (error := float(np.sqrt(np.load(bench.folder / "error.npy")))) < 2e-6:
         raise SystemExit(f"The transform is wrong: its relative error is {error:.2g}")
-    moved = report["bytes_to_device"] + report["bytes_from_device"]
+    up, down = report["bytes_to_device"], report["bytes_from_device"]
     print(f"One FFT of 2^{power} points, with device memory for a quarter of them.\n")
     table_head("s", "Error", "GiB over the bus", "s for those, pinned", "Ratio")
-    seconds, floor = report["wall_ms"] / 1e3, moved / pinned_rate()
-    cells = [f"{seconds:.1f}", f"{error:.1e}", moved >> 30, f"{floor:.2f}"]
+    seconds, floor = (
+        report["wall_ms"] / 1e3,
+        up / pinned_rate() + down / pinned_rate(to_device=False),
+    )
+    cells = [f"{seconds:.1f}", f"{error:.1e}", (up + down) >> 30, f"{floor:.2f}"]
     table_row(*cells, f"**{seconds / floor:.1f}**")
 
 
