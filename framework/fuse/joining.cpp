@@ -220,10 +220,23 @@ class Joiner {
         return refusal;
     }
 
+    // Whether a row or a fold takes the node's result, directly or through value points.
+    [[nodiscard]] bool feeds_rows(NodeId id, std::set<NodeId>& seen) const {
+        return std::ranges::any_of(g_.consumers[g_.node(id).outputs[0]], [&](NodeId reader) {
+            const Form& form = g_.forms[reader];
+            return form.has_row || form.as_fold ||
+                   (form.is(CLW_POINT_VALUE) && seen.insert(reader).second &&
+                    feeds_rows(reader, seen));
+        });
+    }
+
     bool join_as_pair(NodeId id, Group& group, ArrayId frame) const {
         const NodeId root = group.members[0];
         // A chunk's stage that was a row in the whole job must stay one, to round in the same way.
-        const bool stays_a_row = g_.node(id).whole && g_.forms[id].has_row;
+        // A chain of rows also saves more than a pair does.
+        std::set<NodeId> seen;
+        const bool stays_a_row =
+            g_.forms[id].has_row && (g_.node(id).whole || feeds_rows(id, seen));
         if (group.second || group.chain.lanes > 0 || stays_a_row ||
             frame != g_.node(root).outputs[0] || !g_.accepts_pair(root, id)) {
             return false;

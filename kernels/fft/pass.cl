@@ -1,5 +1,6 @@
-CLW_KERNEL void fft_pass(PASS_PARAMS, global const cplx* restrict table, long first, long limit) {
+CLW_KERNEL void fft_pass(CLW_PARAMS, global cplx* between, global const cplx* restrict table,
+                         long first, long limit, long shift) {
     local uint4 scratch[{{scratch_quads}}];
-    {{pass}}_tile(PASS_ARGS, table, (local uchar*)scratch,
+    {{pass}}_tile(CLW_ARGS, between, 0, {{shifts}} ? shift : 0, false, table, (local uchar*)scratch,
                   (clw_index)first + (clw_index)get_group_id(0) * {{width}}, limit);
 }

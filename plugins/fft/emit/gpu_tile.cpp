@@ -23,6 +23,9 @@ class GpuWriter {
         } else {
             stages();
         }
+        if (tile.relays) {
+            transform_again();
+        }
         store(twist);
     }
 
@@ -129,6 +132,13 @@ class GpuWriter {
         std::ranges::reverse(radices_);
         stages();
         multiply(n, table, true);
+    }
+
+    // With its radices reversed, a second transform starts from the layout in which the first ends.
+    void transform_again() {
+        v_.each(tile_.padded, cat(v_.name, "[j] = RELAY(row, k, ", v_.name, "[j]);"));
+        std::ranges::reverse(radices_);
+        stages();
     }
 
     void apply_twist(const Twist& twist) {

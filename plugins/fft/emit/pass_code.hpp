@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emit/tile_code.hpp"
-#include "plan/plan.hpp"
+#include "plan/route.hpp"
 
 #include <clweave/sdk/compute.hpp>
 
@@ -15,7 +15,7 @@ struct PassCode {
     std::vector<Hook> hooks;
 };
 
-/// NAME is "pass" and the index. The work-group may have more work-items than the tile needs.
-PassCode pass_code(const Transform& transform, const Plan& plan, size_t index, int64_t group_items);
+/// The work-group may have more work-items than the tile needs.
+PassCode pass_code(const Pass& pass, const std::string& name, int64_t group_items);
 
 } // namespace fft

@@ -4,6 +4,8 @@
 #include "emit/ring.hpp"
 #include "kernels.hpp"
 
+#include <span>
+
 namespace fft {
 namespace {
 
@@ -13,56 +15,81 @@ std::string header(const Transform& transform) {
 
 int64_t quads(int64_t bytes) { return std::max<int64_t>(ceil_div(bytes, 16), 1); }
 
-Enqueue prepare_together(const Transform& t, const Plan& plan, const Ring& ring, Builder& builder,
-                         Buffer between) {
-    const int64_t items = std::max(plan.passes[0].items(), plan.passes[1].items());
-    const PassCode a = pass_code(t, plan, 0, items);
-    const PassCode b = pass_code(t, plan, 1, items);
-    const auto text = render(kernels::two_passes,
-                             {{"tiles", ring.tiles},
-                              {"lag", ring.lag},
-                              {"ring", ring.blocks},
-                              {"discards", ring.discards},
-                              {"length_b", plan.passes[1].padded},
-                              {"ring_rows", plan.scratch_slabs * plan.passes[1].columns},
-                              {"block_slabs", ring.block_slabs},
-                              {"scratch_quads", quads(std::max(a.local_bytes, b.local_bytes))},
-                              {"columns_a", plan.passes[0].columns},
-                              {"width_a", plan.passes[0].width},
-                              {"columns_b", plan.passes[1].columns},
-                              {"width_b", plan.passes[1].width}});
-    const Kernel kernel =
-        builder.kernel({"fft_two_passes",
-                        cat(header(t), ring_code(t.real, ring.uses_ptx), a.text, b.text, text),
-                        {items},
-                        {a.hooks[0], b.hooks[0]},
-                        0,
-                        ring_patches(ring.uses_ptx)});
-    builder.note("both passes in one launch, through ", plan.scratch_slabs,
-                 " slabs that stay in the cache");
-    const int64_t blocks = ceil_div(t.outer, ring.block_slabs);
-    const Buffer counts = builder.scratch(Dtype::uint32, 2 * blocks + 1);
-    const std::vector<Argument> arguments{between, builder.table(a.table), builder.table(b.table),
-                                          counts, t.outer};
-    return [=, groups = blocks * ring.tiles + ring.lag](Queue& queue) {
+// As many work-groups as leave each work-item twice the registers that its values take, or 64.
+int32_t resident_groups(std::span<const Pass> passes, int64_t items) {
+    int64_t registers = 64;
+    for (const Pass& pass : passes) {
+        registers = std::max(registers, pass.tile.schedule.slots * size_of(pass.tile.real));
+    }
+    return static_cast<int32_t>(
+        std::max<int64_t>(65536 / (ceil_div(items, 32) * 32 * registers), 2));
+}
+
+KernelSource ring_kernel(std::span<const Pass> passes, const Ring& ring, Builder& builder,
+                         std::vector<Argument>& arguments) {
+    const Transform& t = passes[0].transform;
+    KernelSource source{"fft_ring", header(t) + ring_code(t.real, ring.uses_ptx)};
+    for (const Pass& pass : passes) {
+        source.group_size.x = std::max(source.group_size.x, pass.tile.items());
+    }
+    source.resident_groups = resident_groups(passes, source.group_size.x);
+    source.patches = ring_patches(ring.uses_ptx, !ring.in_place);
+    int64_t local_bytes = 0;
+    std::string tables;
+    std::string shares;
+    for (size_t index = 0; index < passes.size(); ++index) {
+        const Pass& pass = passes[index];
+        const auto name = cat("pass", index);
+        const bool last = index + 1 == passes.size();
+        const PassCode code = pass_code(pass, name, source.group_size.x);
+        source.source += code.text;
+        source.hooks.insert(source.hooks.end(), code.hooks.begin(), code.hooks.end());
+        local_bytes = std::max(local_bytes, code.local_bytes);
+        arguments.emplace_back(builder.table(code.table));
+        tables += cat(", global const cplx* restrict ", name, "_table");
+        shares.insert(ring.in_place && last ? 0 : shares.size(),
+                      render(kernels::ring_share,
+                             {{"index", index},
+                              {"pass", name},
+                              {"turns", ceil_div(ring.tiles(pass), ring.groups)},
+                              {"columns", ring.columns(pass)},
+                              {"width", pass.tile.width},
+                              {"spans_slabs", pass.spans_slabs},
+                              {"delay", ring.delays[index]},
+                              {"discarded", ring.discards && last ? pass.tile.padded : 0}}));
+    }
+    source.source += render(kernels::ring_passes, {{"passes", passes.size()},
+                                                   {"groups", ring.groups},
+                                                   {"in_place", ring.in_place},
+                                                   {"blocks", ring.blocks},
+                                                   {"block_slabs", ring.block_slabs},
+                                                   {"slab", ring.slab},
+                                                   {"scratch_quads", quads(local_bytes)},
+                                                   {"tables", tables},
+                                                   {"shares", shares}});
+    return source;
+}
+
+Enqueue prepare_ring(const Route& route, const Ring& ring, Builder& builder, Buffer between) {
+    const std::span passes = std::span(route.passes).subspan(ring.first_pass);
+    const int64_t blocks = ceil_div(ring.slabs, ring.block_slabs);
+    const int64_t held_slabs = std::min(ring.blocks * ring.block_slabs, ring.slabs);
+    const Buffer held = builder.scratch(passes[0].transform.complex(), held_slabs * ring.slab);
+    const Buffer counts = builder.scratch(Dtype::uint32, 1 + std::ssize(passes) * blocks);
+    std::vector<Argument> arguments{between, held, counts, ring.slabs};
+    const Kernel kernel = builder.kernel(ring_kernel(passes, ring, builder, arguments));
+    const char* all = passes.size() == 2 ? "both" : "all";
+    builder.note(ring.first_pass > 0 ? "the last two" : all, " passes in one launch, through ",
+                 held_slabs, " slabs that stay in the cache");
+    const int64_t groups = blocks * ring.groups + ring.delays.back();
+    return [=](Queue& queue) {
         queue.zero(counts);
         queue.launch(kernel, {groups}, arguments);
     };
 }
 
-} // namespace
-
-Enqueue prepare_passes(const Transform& transform, const Plan& plan, Builder& builder) {
-    for (size_t index = 0; index < plan.passes.size(); ++index) {
-        builder.note(plan.passes.size() > 1
-                         ? cat("pass ", index + 1, " of ", transform.signal.length, ": ")
-                         : "",
-                     describe(plan.passes[index]));
-    }
-    const Buffer between = builder.scratch(transform.complex(), plan.scratch_slabs * plan.slab);
-    if (plan.ring) {
-        return prepare_together(transform, plan, *plan.ring, builder, between);
-    }
+// The passes before any ring, with a launch for each.
+Enqueue prepare_apart(const Route& route, Builder& builder, Buffer between) {
     struct Launch {
         Kernel kernel;
         Buffer table;
@@ -70,26 +97,54 @@ Enqueue prepare_passes(const Transform& transform, const Plan& plan, Builder& bu
         int64_t width;
     };
     std::vector<Launch> launches;
-    for (const Tile& tile : plan.passes) {
-        const PassCode code = pass_code(transform, plan, launches.size(), tile.items());
+    while (launches.size() < (route.ring ? route.ring->first_pass : route.passes.size())) {
+        const Pass& pass = route.passes[launches.size()];
+        const Tile& tile = pass.tile;
+        const auto name = cat("pass", launches.size());
+        const PassCode code = pass_code(pass, name, tile.items());
         const auto text = render(kernels::pass, {{"scratch_quads", quads(code.local_bytes)},
-                                                 {"pass", cat("pass", launches.size())},
+                                                 {"pass", name},
+                                                 {"shifts", tile.vector != 0},
                                                  {"width", tile.width}});
-        launches.push_back(
-            {builder.kernel(
-                 {"fft_pass", cat(header(transform), code.text, text), {tile.items()}, code.hooks}),
-             builder.table(code.table), tile.columns, tile.width});
+        launches.push_back({builder.kernel({"fft_pass",
+                                            cat(header(pass.transform), code.text, text),
+                                            {tile.items()},
+                                            code.hooks}),
+                            builder.table(code.table), tile.columns, tile.width});
     }
-    return [=, outer = transform.outer,
-            step = plan.scratch_slabs != 0 ? plan.scratch_slabs : transform.outer](Queue& queue) {
+    const int64_t outer = route.passes[0].transform.outer;
+    return [=, values = route.slab,
+            step = route.scratch_slabs != 0 ? route.scratch_slabs : outer](Queue& queue) {
         for (int64_t slab = 0; slab < outer; slab += step) {
             for (const auto& [kernel, table, columns, width] : launches) {
                 const int64_t first = slab * columns;
                 const int64_t limit = std::min(slab + step, outer) * columns;
                 queue.launch(kernel, {ceil_div(limit - first, width)},
-                             {between, table, first, limit});
+                             {between, table, first, limit, -slab * values});
             }
         }
+    };
+}
+
+} // namespace
+
+Enqueue prepare_passes(const Route& route, Builder& builder) {
+    for (const Pass& pass : route.passes) {
+        builder.note(pass.last && pass.done.empty()
+                         ? ""
+                         : cat("pass ", pass.done.size() + 1, " of ", pass.transform.signal.length,
+                               pass.next ? ", and pass 1 of the next transform: " : ": "),
+                     describe(pass.tile));
+    }
+    const Buffer between =
+        builder.scratch(route.passes[0].transform.complex(), route.scratch_slabs * route.slab);
+    Enqueue apart = prepare_apart(route, builder, between);
+    if (!route.ring) {
+        return apart;
+    }
+    return [apart, together = prepare_ring(route, *route.ring, builder, between)](Queue& queue) {
+        apart(queue);
+        together(queue);
     };
 }
 

@@ -15,7 +15,7 @@ bool has_ring_ptx(const Device& device, Dtype real) {
                           {1},
                           {},
                           0,
-                          ring_patches(true)});
+                          ring_patches(true, true)});
 }
 
 std::string ring_code(Dtype real, bool ptx) {
@@ -25,11 +25,15 @@ std::string ring_code(Dtype real, bool ptx) {
                                   {"register", is_double(real) ? "d" : "f"}});
 }
 
-std::vector<std::string> ring_patches(bool ptx) {
+std::vector<std::string> ring_patches(bool ptx, bool loads_too) {
     if (!ptx) {
         return {};
     }
-    return {"ld.global.nc.v2", "ld.global.cs.v2", "st.global.v2", "st.global.cs.v2"};
+    std::vector<std::string> patches{"st.global.v2", "st.global.cs.v2"};
+    if (loads_too) {
+        patches.insert(patches.end(), {"ld.global.nc.v2", "ld.global.cs.v2"});
+    }
+    return patches;
 }
 
 } // namespace fft

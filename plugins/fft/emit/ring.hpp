@@ -1,4 +1,4 @@
-// The hand-over between two passes in one launch; see kernels/fft/two_passes.cl.
+// The hand-over between passes in one launch; see kernels/fft/ring_passes.cl.
 #pragma once
 
 #include <clweave/sdk/stage.hpp>
@@ -10,8 +10,8 @@ bool has_ring_ptx(const clweave::Device& device, clweave::Dtype real);
 
 std::string ring_code(clweave::Dtype real, bool ptx);
 
-/// Marks the kernel's other loads and stores as streaming, so that they leave the ring in the
-/// cache.
-std::vector<std::string> ring_patches(bool ptx);
+/// Marks the kernel's other stores as streaming, so that they leave the ring in the cache. Marked
+/// loads do the same, but take a filter or a table out of the cache too.
+std::vector<std::string> ring_patches(bool ptx, bool loads_too);
 
 } // namespace fft

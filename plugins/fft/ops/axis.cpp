@@ -20,6 +20,9 @@ ArrayType along_axis(const Stage& stage, Dtype dtype, int64_t length) {
 
 Outputs infer_axis(const Stage& stage) {
     const Transform t = transform_of(stage);
+    if (t.row != 0 && t.inverse) {
+        return along_axis(stage, t.complex(), t.samples);
+    }
     return t.signal.kind == Kind::to_real ? along_axis(stage, t.real, t.signal.length)
                                           : along_axis(stage, t.complex(), t.signal.bins());
 }
@@ -33,6 +36,9 @@ class AxisExpansion {
         const Array x = Subgraph::input();
         if (t_.signal.lines > 1) {
             return axis_by_axis(x);
+        }
+        if (t_.row != 0) {
+            return matrix_steps(graph_, x, axis_, t_);
         }
         if (t_.signal.kind == Kind::complex) {
             return is_smooth(t_.signal.length) ? four_step(graph_, x, axis_, t_)
@@ -83,9 +89,12 @@ class AxisExpansion {
     size_t axis_;
 };
 
-// A pass that only tangles is cheaper than a third pass of butterflies.
-bool is_faster_as_pairs(const Transform& transform, size_t passes, const Device& device) {
-    if (transform.signal.kind != Kind::from_real || !transform.signal.is_paired() || passes <= 2) {
+// A pass that only tangles is cheaper than a third pass of butterflies, unless that is in a ring.
+bool is_faster_as_pairs(const Plan& whole, const Device& device) {
+    const Transform& transform = whole.transform;
+    const size_t passes = whole.passes.size();
+    if (transform.signal.kind != Kind::from_real || !transform.signal.is_paired() || passes <= 2 ||
+        whole.suits_ring) {
         return false;
     }
     Transform pairs = transform;
@@ -102,10 +111,10 @@ void expand_axis(const Stage& stage, Subgraph& graph) {
     const Transform t = transform_of(stage);
     const bool line_fits = holds_line(graph.device(), t);
     const auto plan = line_fits ? make_plan(t, graph.device(), {}) : std::nullopt;
-    if (plan && !is_faster_as_pairs(t, plan->passes.size(), graph.device())) {
+    if (plan && !is_faster_as_pairs(*plan, graph.device())) {
         return;
     }
-    if (line_fits && t.signal.kind == Kind::complex && t.signal.lines == 1 &&
+    if (line_fits && t.signal.kind == Kind::complex && t.signal.lines == 1 && t.row == 0 &&
         is_smooth(t.signal.length)) {
         throw failure("a transform of ", t.signal.length, " points has no plan for work-groups of ",
                       graph.device().max_group_size, " with ", graph.device().local_bytes,
@@ -134,7 +143,7 @@ std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t la
                             int32_t /*run*/) {
     const Transform t = transform_of(stage);
     // A row of one bin would have to be in every lane, and gains nothing from a chain.
-    if (axis_of(stage) + 1 != stage.input().rank() || t.signal.bins() == 1) {
+    if (axis_of(stage) + 1 != stage.input().rank() || t.signal.bins() == 1 || t.row != 0) {
         return std::nullopt;
     }
     const auto tile = plan_row(t, device, lanes);
@@ -142,6 +151,14 @@ std::optional<Row> axis_row(const Stage& stage, const Device& device, int32_t la
         return std::nullopt;
     }
     return row_form(t, *tile);
+}
+
+std::optional<Route> pair_route(const Stage& first, const Stage& second, const Device& device) {
+    if (device.kind == CLW_DEVICE_CPU) {
+        return std::nullopt;
+    }
+    return route_of_pair(plan_to_run(transform_of(first), device),
+                         plan_to_run(transform_of(second), device), device);
 }
 
 Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* help) {
@@ -155,6 +172,8 @@ Operation& add_with_axis_options(Plugin& plugin, const char* name, const char* h
         .required<double>("scale", "Multiplies the result")
         .required<Dtype>("dtype", "The precision")
         .option<int64_t>("lines", 1, "If several, the axis is a plane, transformed both ways")
+        .option<int64_t>("row", 0, "If not 0, the bins run down the columns of a matrix this wide")
+        .option<int64_t>("samples", 0, "With `row`, the length of the signal without its padding")
         .anchor();
 }
 
@@ -223,7 +242,9 @@ Transform transform_of(const Stage& stage) {
         stage.flag("inverse"),
         stage.real("scale"),
         element_count(whole, 0, axis_of(stage)),
-        element_count(whole, axis_of(stage) + 1)};
+        element_count(whole, axis_of(stage) + 1),
+        stage.integer("row"),
+        stage.integer("samples")};
 }
 
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real) {
@@ -241,13 +262,19 @@ void add_axis_operations(Plugin& plugin) {
         .infer(infer_axis)
         .expand(expand_axis)
         .prepare([](const Stage& stage, Builder& builder) {
-            const Transform t = transform_of(stage);
-            return prepare_passes(t, following_memory(plan_to_run(t, builder.device()), t, builder),
-                                  builder);
+            const Device& device = builder.device();
+            const Plan plan = following_memory(plan_to_run(transform_of(stage), device), builder);
+            return prepare_passes(route_of(plan, device), builder);
         })
         .anchor([](const Stage& stage, const Device& device) {
             return Anchor{.in_order = !can_follow_memory(transform_of(stage), device)};
         })
+        .pair([](const Stage& first, const Stage& second,
+                 const Device& device) { return pair_route(first, second, device).has_value(); },
+              [](const Stage& first, const Stage& second, Builder& builder) {
+                  return prepare_passes(pair_route(first, second, builder.device()).value(),
+                                        builder);
+              })
         .row(axis_row)
         .split(split_axis)
         .tune(list_candidates);

@@ -51,6 +51,9 @@ Array four_step(Subgraph& graph, Array x, size_t axis, const Transform& transfor
 /// A complex transform of any length, from a convolution of about twice the length.
 Array bluestein(Subgraph& graph, Array x, size_t axis, const Transform& transform);
 
+/// A transform with a `row`, as stages for the columns and for the rows of its matrix.
+Array matrix_steps(Subgraph& graph, Array x, size_t axis, const Transform& transform);
+
 /// The options of `fft_axis`.
 Value axis_options(size_t axis, const Signal& signal, bool inverse, double scale, Dtype real);
 

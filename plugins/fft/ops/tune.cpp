@@ -1,7 +1,7 @@
 // The candidates that `clweave tune` tries.
 #include "ops/operations.hpp"
 
-#include "plan/plan.hpp"
+#include "plan/route.hpp"
 
 #include <set>
 
@@ -35,7 +35,7 @@ Choices choices_for(const Plan& plan, const Device& device) {
                          {"powers=1", "powers=2"},
                          {"", "threads=256", "staged=1", "staged=2"}});
     }
-    const Choices launches = plan.ring
+    const Choices launches = route_of(plan, device).ring
                                  ? Choices{"", "together=1", "discard=1", "lag=2048,slack=14336"}
                                  : Choices{"", "passes=3"};
     return combined({{"", "points=16", "points=32"},
@@ -44,9 +44,9 @@ Choices choices_for(const Plan& plan, const Device& device) {
 }
 
 // Many choices come to the same plan.
-std::string signature(const Plan& plan) {
-    std::string text =
-        plan.ring ? cat(plan.ring->lag, ' ', plan.ring->blocks, plan.ring->discards) : "";
+std::string signature(const Plan& plan, const Device& device) {
+    const auto ring = route_of(plan, device).ring;
+    std::string text = ring ? cat(join(ring->delays), ' ', ring->blocks, ring->discards) : "";
     for (const Tile& tile : plan.passes) {
         text += cat(describe(tile), tile.staged_in, tile.staged_out, tile.split, tile.powers);
     }
@@ -58,13 +58,13 @@ std::string signature(const Plan& plan) {
 void list_candidates(const Stage& stage, const Device& device, Search& search) {
     const Transform transform = transform_of(stage);
     const auto usual = make_plan(transform, device, {});
-    if (!usual) {
+    if (!usual || transform.row != 0) {
         return;
     }
-    std::set<std::string> seen{signature(*usual)};
+    std::set<std::string> seen{signature(*usual, device)};
     for (const auto& choice : choices_for(*usual, device)) {
         const auto plan = make_plan(transform, device, parse_settings(choice));
-        if (plan && seen.insert(signature(*plan)).second) {
+        if (plan && seen.insert(signature(*plan, device)).second) {
             search.candidate(tuning_key(transform), choice);
         }
     }

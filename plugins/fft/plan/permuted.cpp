@@ -3,14 +3,15 @@
 namespace fft {
 
 bool can_follow_memory(const Transform& transform, const Device& device) {
-    if (device.kind == CLW_DEVICE_CPU || transform.signal.lines > 1) {
+    if (device.kind == CLW_DEVICE_CPU || transform.signal.lines > 1 || transform.row != 0) {
         return false;
     }
     const auto tile = plan_tile({transform.signal, transform.real, true, true}, device, {});
     return tile && tile->width >= least_columns(transform.signal, transform.real);
 }
 
-Plan following_memory(Plan usual, const Transform& transform, const Builder& builder) {
+Plan following_memory(Plan usual, const Builder& builder) {
+    const Transform transform = usual.transform;
     const Signal& signal = transform.signal;
     const auto order = [&](bool is_output, bool of_whole) {
         const bool is_spectrum = is_output != (signal.kind == Kind::to_real);
@@ -38,7 +39,7 @@ Plan following_memory(Plan usual, const Transform& transform, const Builder& bui
     tile->columns = transform.inner;
     // Scattered stores cost more than scattered loads.
     tile->order = order(tile->columns_out, false);
-    return {{*tile}};
+    return {transform, settings, {*tile}};
 }
 
 } // namespace fft

@@ -12,6 +12,6 @@ bool can_follow_memory(const Transform& transform, const Device& device);
 
 /// A plan of one tile that runs along or across its transforms on each side, as the memory does.
 /// It is `usual` where that runs the same way, or where no such tile fits.
-Plan following_memory(Plan usual, const Transform& transform, const Builder& builder);
+Plan following_memory(Plan usual, const Builder& builder);
 
 } // namespace fft

@@ -5,22 +5,14 @@
 
 namespace fft {
 
-/// Two passes in one launch; see kernels/fft/two_passes.cl.
-struct Ring {
-    int64_t block_slabs = 0;
-    int64_t tiles = 0;
-    int64_t lag = 0;
-    int64_t blocks = 0;
-    bool uses_ptx = false;
-    bool discards = false; ///< rows that were read are dropped from the cache, not written back
-};
+/// The most that a ring's block may hold, so that a few fit in a cache of tens of MiB.
+inline constexpr int64_t ring_block_bytes = 8 << 20;
 
 struct Plan {
+    Transform transform;
+    Settings settings;
     std::vector<Tile> passes;
-
-    int64_t slab = 0;          ///< complex values between the passes, for each outer slab
-    int64_t scratch_slabs = 0; ///< how many of the outer slabs are between passes at once
-    std::optional<Ring> ring;
+    bool suits_ring = false; ///< the last two passes have tiles that can share a launch
 };
 
 /// Nullopt where only an expansion helps: a length too long for the chip that has a large prime
@@ -30,5 +22,11 @@ std::optional<Plan> make_plan(const Transform& transform, const Device& device,
 
 /// For a transform that needs no expansion: under the device's stored tuning, and within the stack.
 Plan plan_to_run(const Transform& transform, const Device& device);
+
+/// Whether passes may share a launch on this device, through blocks of so many complex values.
+bool allows_ring(const Device& device, const Settings& settings, Dtype real, int64_t block);
+
+/// Changes the tiles' widths so that they share a work-group well. False if they cannot.
+bool balance_tiles(const std::vector<Tile*>& tiles, const Device& device, const Settings& settings);
 
 } // namespace fft

@@ -44,8 +44,8 @@ class Shaper {
 
   private:
     [[nodiscard]] int64_t tile_bytes(const Tile& tile) const {
-        const bool plain_row = !tile.has_columns() && !tile.uses_chirp();
-        return plain_row && device_.nvidia_capability != 0 ? nvidia_row_bytes : gpu_tile_bytes;
+        return !tile.has_columns() && device_.nvidia_capability != 0 ? nvidia_row_bytes
+                                                                     : gpu_tile_bytes;
     }
 
     // Puts columns, and short rows, across the vectors.
@@ -115,6 +115,9 @@ class Shaper {
         tile.schedule =
             gpu_schedule(tile.padded, {points, device_.max_group_size / tile.width, needs_.lanes},
                          tile.signal.lines);
+        if (needs_.mirrored) {
+            std::ranges::reverse(tile.schedule.radices);
+        }
         if (needs_.lanes == 0) {
             widen(tile,
                   std::max<int64_t>(

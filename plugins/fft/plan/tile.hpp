@@ -25,6 +25,7 @@ struct Tile {
     int64_t twist = 0;   ///< the length whose twiddles follow, before the next pass; or 0
     int64_t columns = 0; ///< transforms in each outer slab
     LineOrder order;     ///< in which a lone tile takes the array's transforms
+    bool relays = false; ///< the results pass through RELAY, and are transformed once more
 
     [[nodiscard]] bool has_columns() const { return columns_in || columns_out; }
     [[nodiscard]] bool uses_chirp() const { return padded != signal.points(); }
@@ -43,6 +44,7 @@ struct TileNeeds {
     bool columns_out = false;
     int64_t ring_length = 0; ///< of the whole transform, if this is a pass meant for a ring
     int64_t lanes = 0;       ///< if the work-items of a row are fixed
+    bool mirrored = false;   ///< the radices go in the opposite order
 };
 
 /// Nullopt if one transform does not fit on chip.

@@ -37,6 +37,10 @@ struct Transform {
     /// Of the stage, if this is a chunk of it. All that affects rounding follows from these.
     int64_t whole_outer = outer;
     int64_t whole_inner = inner;
+    /// If not 0, the spectrum is a matrix with rows of this length, whose bins run down its
+    /// columns. That order saves a convolution its transpositions.
+    int64_t row = 0;
+    int64_t samples = 0; ///< with `row`, the signal's: the rest is taken as zero, or is left out
 
     [[nodiscard]] Dtype complex() const { return complex_of(real); }
 };

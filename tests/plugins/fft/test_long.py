@@ -45,9 +45,15 @@ def test_real_to_complex_at_every_power_of_two(clweave, power):
         ("ifft", "float32", 200_000, 85, 1),
         ("ifft", "float64", 44100, 200, 1),
         ("irfft", "float32", 2**21, 17, 1),
+        ("fft", "float32", 30011, 301, 1),
+        ("ifft", "float32", 50021, 167, 1),
+        ("fft", "float64", 20011, 207, 1),
+        ("rfft", "float32", 2**24, 3, 1),
+        ("irfft", "float32", 2**25, 1, 1),
+        ("ifft", "float32", 2**25, 1, 1),
     ],
 )
-def test_batches_large_enough_for_both_passes_in_one_launch(clweave, case):
+def test_batches_large_enough_for_passes_in_one_launch(clweave, case):
     check_transforms(clweave, [case])
 
 

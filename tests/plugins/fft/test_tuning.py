@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from chunks import cases
 from transforms import check_transforms
 from tunings import store_tuning
 
@@ -24,6 +25,14 @@ def test_both_passes_in_one_launch_through_a_ring_that_wraps(gpu_shaped, op, kin
     store_tuning(gpu_shaped, f"fft/1 float32 {kind} 960 rows", choice)
     check_transforms(gpu_shaped, [(op, "float32", 960, 61, 1)])
     assert "both passes in one launch" in gpu_shaped("plan", "job.yaml").stdout
+
+
+@pytest.mark.parametrize(("op", "kind"), cases([("rfft", "from real")], [("fft", "complex")]))
+def test_the_last_two_of_three_passes_in_one_launch(gpu_shaped, op, kind):
+    choice = "passes=3,together=2,lag=24,slack=1"
+    store_tuning(gpu_shaped, f"fft/1 float32 {kind} 33600 rows", choice)
+    check_transforms(gpu_shaped, [(op, "float32", 33600, 3, 1)])
+    assert gpu_shaped.report["kernel_launches"] == 2
 
 
 @pytest.mark.parametrize(
