@@ -2,6 +2,7 @@
 // step of k, the next is on its way to registers.
 #define WARPS {{warps}}
 #define SLABS {{slabs}} // in a step
+#define WAYS {{ways}}   // sets of warps that take the steps in turn, and add their sums at the end
 #define CONJUGATE(side) ((side) == A ? {{conjugate_a}} : {{conjugate_b}})
 
 #define TILE(side) ((side) == A ? 16 * WARPS : COLUMNS / PARTS)
@@ -30,7 +31,7 @@ INLINE void fetch_patches(PARAMS, const int side, tile_t tile, clw_index k, cons
     const clw_index line = (side == A ? tile.row : tile.column) * TILE(side);
     UNROLL_INLINED
     for (int s = 0; s < SHARE(side); ++s) {
-        const uint2 place = as_uint2(patch_of(side, s) * 16 + patch_place());
+        const uint2 place = as_uint2(patch_of(side, s) * 16 + (int2)(patch_place().x, 0));
         if (has_patch(side, s)) {
             load_lines(ARGS, side, MATRIX_OF(side, tile.batch), line + place.x / REAL_LINES(side),
                        k + place.y / PARTS, 2 / REAL_LINES(side), TILE(side), checked,
@@ -40,7 +41,7 @@ INLINE void fetch_patches(PARAMS, const int side, tile_t tile, clw_index k, cons
 }
 
 INLINE void fetch(PARAMS, tile_t tile, clw_index k, held_t* held_a, held_t* held_b) {
-    if (K_UNIT % DEPTH == 0 || k + DEPTH <= K) {
+    if (K_UNIT % (WAYS * DEPTH) == 0 || k + DEPTH <= K) {
         fetch_patches(ARGS, B, tile, k, false, held_b);
         fetch_patches(ARGS, A, tile, k, false, held_a);
     } else {
@@ -53,9 +54,9 @@ INLINE void fetch(PARAMS, tile_t tile, clw_index k, held_t* held_a, held_t* held
 INLINE split_t split_line(const int side, const T* values) {
 #if PARTS == 2
     const float4 x = (float4)(values[0], values[1]);
-    return split(CONJUGATE(side) ? (float4)(x.x, -x.y, x.z, -x.w) : x);
+    return split_operand(side, CONJUGATE(side) ? (float4)(x.x, -x.y, x.z, -x.w) : x);
 #else
-    return split((float4)(values[0], values[1], values[2], values[3]));
+    return split_operand(side, (float4)(values[0], values[1], values[2], values[3]));
 #endif
 }
 
@@ -92,11 +93,42 @@ INLINE void store_tile(STORE_PARAMS, tile_t tile, const sums_t* sums) {
     }
 }
 
+INLINE uint own_way(void) {
+    uint way = 0;
+#if WAYS > 1
+    // The shuffle tells the compiler that a warp agrees on it.
+    asm("shfl.sync.idx.b32 %0, %1, 0, 31, -1;"
+        : "=r"(way) : "r"((uint)get_local_id(0) / (32 * WARPS)));
+#endif
+    return way;
+}
+
+INLINE void join_way(uint way) {
+    asm volatile("bar.sync %0, %1;" :: "r"(way + 1), "n"(32 * WARPS) : "memory");
+}
+
+// Leaves the sums of all ways with the first.
+INLINE void add_ways(sums_t* sums, uint way, local float* totals) {
+    totals += get_local_id(0) % (32 * WARPS);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int e = 0; e < SUMS; ++e) {
+        totals[(way * SUMS + e) * 32 * WARPS] = sums->total[e];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int e = SUMS; e < WAYS * SUMS; ++e) {
+        sums->total[e % SUMS] += totals[e * 32 * WARPS];
+    }
+}
+
 CLW_KERNEL void matmul_direct(STORE_PARAMS) {
-    local strip_t memory[2 * STAGE + SPARE_STRIPS];
+    local strip_t memory[WAYS * 2 * STAGE + SPARE_STRIPS];
+    const uint way = own_way();
+    local strip_t* stages = first_slab(memory) + way * 2 * STAGE;
     const tile_t tile = LOCATE(get_group_id(0), CEIL_DIV(M, TILE(A)), CEIL_DIV(N, TILE(B)));
     const clw_index begin = tile.slice * SLICE_LENGTH;
-    const clw_index steps = CEIL_DIV(min(SLICE_LENGTH, K - begin), DEPTH);
+    const clw_index steps = CEIL_DIV(min(SLICE_LENGTH, K - begin), WAYS * DEPTH);
 
     sums_t sums;
     clear_sums(&sums);
@@ -107,11 +139,11 @@ CLW_KERNEL void matmul_direct(STORE_PARAMS) {
 #pragma unroll 1
     for (clw_index step = 0;; ++step) {
         if (step < steps) {
-            fetch(ARGS, tile, begin + step * DEPTH, held_a, held_b);
+            fetch(ARGS, tile, begin + (step * WAYS + way) * DEPTH, held_a, held_b);
         }
         if (step > 0) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            local const strip_t* before = first_slab(memory) + (~step & 1) * STAGE;
+            join_way(way);
+            local const strip_t* before = stages + (~step & 1) * STAGE;
 #pragma unroll
             for (int slab = 0; slab < SLABS; ++slab) {
                 add_slab(&sums, a + slab, before + slab * 2 * SLAB);
@@ -120,7 +152,7 @@ CLW_KERNEL void matmul_direct(STORE_PARAMS) {
                 break;
             }
         }
-        local strip_t* stage = first_slab(memory) + (step & 1) * STAGE;
+        local strip_t* stage = stages + (step & 1) * STAGE;
 #pragma unroll
         for (int s = 0; s < SHARE(B); ++s) {
             const int2 patch = patch_of(B, s);
@@ -135,5 +167,10 @@ CLW_KERNEL void matmul_direct(STORE_PARAMS) {
         }
         fence_patches();
     }
-    store_tile(STORE_ARGS, tile, &sums);
+    if (WAYS > 1) {
+        add_ways(&sums, way, (local float*)memory);
+    }
+    if (way == 0) {
+        store_tile(STORE_ARGS, tile, &sums);
+    }
 }

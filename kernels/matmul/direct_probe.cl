@@ -11,8 +11,9 @@ INLINE patch_t patch_at(int side, int first_line, int which) {
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
         const int line = place.x + i, k = place.y;
-        patch.lines[i] = split((float4)(entry(side, line, k), entry(side, line, k + 1),
-                                        entry(side, line, k + 2), entry(side, line, k + 3)));
+        const float4 x = (float4)(entry(side, line, k), entry(side, line, k + 1),
+                                  entry(side, line, k + 2), entry(side, line, k + 3));
+        patch.lines[i] = split_operand(side, x);
     }
     return patch;
 }

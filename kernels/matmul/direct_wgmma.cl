@@ -11,6 +11,26 @@ typedef struct {
     split_t lines[2];
 } patch_t;
 
+// To 11 significant bits. What would round past the largest such value gives that one.
+INLINE float saturated_tf32(float x) {
+    uint bits;
+    asm("{ .reg .f32 y; min.xorsign.abs.f32 y, %1, 0f7f7fe000; cvt.rn.tf32.f32 %0, y; }"
+        : "=r"(bits) : "f"(x));
+    return as_float(bits);
+}
+
+// A is the larger operand, and takes fewer instructions than `split`: x = high + low / LOW_SCALE.
+// An infinite low part is summed first, and no finite product changes an infinite sum.
+INLINE split_t split_operand(const int side, float4 x) {
+    if (side == B) {
+        return split(x);
+    }
+    const float4 high = (float4)(saturated_tf32(x.x), saturated_tf32(x.y), saturated_tf32(x.z),
+                                 saturated_tf32(x.w));
+    const split_t parts = {high, (x - high) * LOW_SCALE};
+    return parts;
+}
+
 // This item's first line (x) and first real of k (y) in a patch.
 INLINE int2 patch_place(void) {
     const uint lane = get_local_id(0) % 32;
@@ -132,6 +152,6 @@ INLINE void add_slab(sums_t* sums, const fragments_t* a, local const strip_t* sl
 // the patch from `column` on.
 INLINE float4 finished_strip(const sums_t* sums, const int i, const int column) {
     const float* d = sums->total + column / 2 + 2 * i;
-    return 4 * (float4)(d[0], d[4], d[1], d[5]);
+    return 2 * (float4)(d[0], d[4], d[1], d[5]); // B was halved
 }
 

@@ -36,7 +36,7 @@ INLINE bool has_lines(void) {
 INLINE void fetch_patches(PARAMS, clw_index matrix, clw_index line, clw_index k, const bool checked,
                           held_t* held) {
     line += first_line_of_warp() % FOLD_LINES + patch_place().x;
-    k += first_line_of_warp() / FOLD_LINES * FOLD_DEPTH + patch_place().y / PARTS;
+    k += first_line_of_warp() / FOLD_LINES * FOLD_DEPTH;
 #pragma unroll
     for (int s = 0; s < 2 * SLABS; ++s) {
         load_lines(ARGS, A, matrix, line, k + s * 4 * STRIP, 2, FOLD_LINES, checked,

@@ -56,15 +56,33 @@ INLINE void load_block(PARAMS, const int side, clw_index matrix, clw_index line,
     }
 }
 
-// Fills block[lines][STRIP], in a tile of `tile` lines. Only k is ever `checked`: a line past the
-// last repeats that one, and its sums are not stored.
+// Fills block[lines][STRIP], in a tile of `tile` lines. Four neighbouring items share the 4 strips
+// from k on, and take turns with the longest runs that can be loaded. Only k is ever `checked`: a
+// line past the last repeats that one, and its sums are not stored.
+#define RUN_OF_K (ALONG_K(A) ? LOAD_WIDTH(A) : ALONG_K(B) ? LOAD_WIDTH(B) : STRIP)
 INLINE void load_lines(PARAMS, const int side, clw_index matrix, clw_index line, clw_index k,
                        const int lines, const int tile, const bool checked, T* block) {
     const int together = ALONG_K(side) ? 1 : LOAD_WIDTH(side);
+    k += (uint)get_local_id(0) % 4 * RUN_OF_K;
     UNROLL_INLINED
     for (int i = 0; i < lines; i += together) {
-        load_block(ARGS, side, matrix,
-                   RAGGED(side, tile) ? min(line + i, LINES(side) - together) : line + i, k,
-                   together, STRIP, checked, block + i * STRIP);
+        const clw_index first =
+            RAGGED(side, tile) ? min(line + i, LINES(side) - together) : line + i;
+        UNROLL_INLINED
+        for (int d = 0; d < STRIP; d += ALONG_K(side) ? LOAD_WIDTH(side) : 1) {
+            const clw_index place = k + d / RUN_OF_K * 4 * RUN_OF_K + d % RUN_OF_K;
+            T run[STRIP];
+#pragma unroll
+            for (int j = 0; j < STRIP; ++j) {
+                run[j] = 0;
+            }
+            if (!checked || place < K) {
+                load_run(ARGS, side, matrix, first, place, run);
+            }
+            UNROLL_INLINED
+            for (int j = 0; j < LOAD_WIDTH(side); ++j) {
+                block[i * STRIP + d + (ALONG_K(side) ? j : j * STRIP)] = run[j];
+            }
+        }
     }
 }

@@ -3,6 +3,8 @@
 #include "kernels.hpp"
 #include "methods.hpp"
 
+#include <bit>
+
 namespace clweave::matmul {
 namespace {
 
@@ -12,11 +14,14 @@ struct DirectTile {
     int64_t warps = 4;
     int64_t slabs = 1;
     int64_t resident = 2; ///< work-groups whose registers fit a compute unit
+    int64_t ways = 1;     ///< sets of `warps` in a work-group, which share k without slices
 
     [[nodiscard]] int64_t rows() const { return 16 * warps; }
-    [[nodiscard]] int64_t local_bytes() const { return 4 * slabs * columns * line_bytes + 1024; }
+    [[nodiscard]] int64_t local_bytes() const {
+        return 4 * ways * slabs * columns * line_bytes + 1024;
+    }
     [[nodiscard]] int64_t depth(const Product& p) const {
-        return slabs * line_bytes / size_of(p.dtype);
+        return ways * slabs * line_bytes / size_of(p.dtype);
     }
     [[nodiscard]] int64_t down(const Product& p) const { return ceil_div(p.m(), rows()); }
     [[nodiscard]] int64_t across(const Product& p) const {
@@ -27,14 +32,17 @@ struct DirectTile {
     }
 };
 
-constexpr std::array<DirectTile, 8> direct_tiles{{{16, 4, 2, 3},
-                                                  {32, 4, 2, 3},
-                                                  {48, 4, 2, 2},
-                                                  {64, 4, 2, 2},
-                                                  {96, 4, 1, 2},
-                                                  {96, 8, 2, 1},
-                                                  {128, 4, 1, 2},
-                                                  {128, 8, 2, 1}}};
+constexpr std::array<DirectTile, 11> direct_tiles{{{16, 4, 2, 3},
+                                                   {32, 4, 2, 3},
+                                                   {48, 4, 2, 2},
+                                                   {64, 4, 2, 2},
+                                                   {96, 4, 1, 2},
+                                                   {96, 8, 2, 1},
+                                                   {128, 4, 1, 2},
+                                                   {128, 8, 2, 1},
+                                                   {16, 4, 2, 1, 4},
+                                                   {32, 4, 2, 1, 3},
+                                                   {48, 4, 1, 1, 4}}};
 
 /// One reading of the larger operand and one writing of the result. The other operand is often in
 /// the cache, or the same array.
@@ -51,7 +59,7 @@ double memory_clocks(const Product& p, const Device& device) {
 /// has half as many values to load and split, and 8 warps share that work.
 double step_clocks(const Product& p, const DirectTile& t) {
     const double slab = 180 + static_cast<double>(t.columns) * (is_complex(p.dtype) ? 8.5 : 12);
-    return slab * static_cast<double>(t.slabs) * (t.warps == 8 ? 1.8 : 1);
+    return slab * static_cast<double>(t.ways * t.slabs) * (t.warps == 8 ? 1.8 : 1);
 }
 
 double direct_clocks(const Product& p, const Device& device, const DirectTile& t,
@@ -77,11 +85,13 @@ double direct_clocks(const Product& p, const Device& device, const DirectTile& t
 
 /// The slices that best fill a whole number of waves of work-groups.
 Slices direct_slices(const Product& p, const Device& device, const DirectTile& t) {
+    // Each way has its own sums. Three ways count as four, so that a power of two fills a slice.
+    const int64_t longest =
+        longest_split_slice(p, device) * static_cast<int64_t>(std::bit_ceil<uint64_t>(t.ways));
     std::vector<Slices> choices;
     for (const int64_t waves : {0, 1, 2, 3, 4}) {
         const int64_t wanted = waves * t.resident * device.compute_units / t.count(p);
-        choices.push_back(slice_k(
-            p, {wanted, 8 * t.depth(p) / t.slabs, longest_split_slice(p, device), t.depth(p)}));
+        choices.push_back(slice_k(p, {wanted, 8 * t.depth(p) / t.slabs, longest, t.depth(p)}));
     }
     return std::ranges::min(choices, {},
                             [&](const Slices& s) { return direct_clocks(p, device, t, s); });
@@ -92,9 +102,10 @@ Enqueue build_direct(Builder& builder, const Product& whole, Product p, const Di
     const auto body =
         render(kernels::direct_multiply, {{"warps", t.warps},
                                           {"slabs", t.slabs},
+                                          {"ways", t.ways},
                                           {"conjugate_a", std::exchange(p.a.conjugate, false)},
                                           {"conjugate_b", std::exchange(p.b.conjugate, false)}});
-    KernelSource kernel = direct_kernel("matmul_direct", t.columns, t.warps, body);
+    KernelSource kernel = direct_kernel("matmul_direct", t.columns, t.ways * t.warps, body);
     kernel.resident_groups = static_cast<int32_t>(t.resident);
     return build_passes(builder, p, slices,
                         {{.kernel = kernel,
@@ -106,7 +117,7 @@ Enqueue build_direct(Builder& builder, const Product& whole, Product p, const Di
 
 Variant direct_variant(const Product& p, const Device& device, const DirectTile& t) {
     Variant variant{cat("tensor cores, three tf32 products with no packing, tiles of ", t.rows(),
-                        'x', t.columns),
+                        'x', t.columns, t.ways > 1 ? cat(", k in ", t.ways, " ways") : ""),
                     t.across(p) * p.batches() / p.a.matrices(),
                     t.down(p) * p.batches() / p.b.matrices(),
                     [p, t](Builder& builder, const Product& part) {
@@ -166,7 +177,11 @@ Method direct_method(const Product& product, const Device& device) {
     const Product p = product.m() < std::min<int64_t>(product.n(), 64) ? swapped(product) : product;
     std::vector<DirectTile> tiles(direct_tiles.begin(), direct_tiles.end());
     std::erase_if(tiles, [&](const DirectTile& t) {
-        return t.local_bytes() > device.local_bytes || 32 * t.warps > device.max_group_size;
+        // Ways are for a few columns, in too few tiles to fill the device's registers.
+        const bool wastes_ways =
+            t.ways > 1 && (t.across(p) > 1 || t.count(p) > device.compute_units);
+        return wastes_ways || t.local_bytes() > device.local_bytes ||
+               32 * t.ways * t.warps > device.max_group_size;
     });
     const auto clocks = [&](const DirectTile& t) {
         return direct_clocks(p, device, t, direct_slices(p, device, t));

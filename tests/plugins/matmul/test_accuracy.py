@@ -1,5 +1,7 @@
 """What `precision: full` promises, on the portable kernels and on tensor cores."""
 
+import json
+
 import numpy as np
 import pytest
 from chunks import run_cut_and_whole
@@ -51,6 +53,7 @@ def test_non_finite_just_where_numpy_is(matmul, pair):
     a[5, 9] = np.finfo(np.float32).max
     a[6, 10:14], b[10:14] = 1e38, 1
     b[3].flat[:1] = 0
+    b[-1] *= 1e6
     if b.ndim == 2:
         b[3, 1], b[8, 2] = -np.inf, np.nan
     with np.errstate(all="ignore"):
@@ -98,6 +101,17 @@ def test_products_without_packing_match_numpy(
 ):
     matmul.check(random_array(shape_a, dtype, 1), random_array(shape_b, dtype, 2), **options)
     assert "no packing" in matmul.plan()
+
+
+@pytest.mark.parametrize(
+    ("columns", "dtype"), [(13, "float32"), (24, "float32"), (23, "complex64")]
+)
+def test_warps_share_k_where_the_tiles_just_fill_the_device(
+    tensor_cores, clweave, matmul, columns, dtype
+):
+    rows = 64 * json.loads(clweave("devices", "--json").stdout)[0]["compute_units"] - 9
+    matmul.check(random_array((rows, 3002), dtype, 1), random_array((3002, columns), dtype, 2))
+    assert " ways" in matmul.plan()
 
 
 def test_blocks_without_packing_have_the_bits_of_the_whole(tensor_cores, clweave, matmul):
