@@ -87,8 +87,9 @@ Tile widest_tile(const Pass& pass, const Combiner& combiner) {
     return tile;
 }
 
-/// Shares a segment's loads among at most `most` lanes. Lengths that are arguments get one of three
-/// shapes: the fewest lanes that load whole lines, at two depths, or else all the lanes.
+/// Shares a segment's loads among at most `most` lanes. Lengths that are arguments get one of four
+/// shapes: the lanes of one sector for a row of up to two lines, the lanes of one line at two
+/// depths, or else all the lanes.
 void deal_loads(Tile& tile, const Pass& pass, int64_t row_bytes, int64_t most) {
     constexpr int64_t busy_items = 1 << 17; // enough to keep a large GPU's memory busy
     const bool is_classed = is_argument(pass.segment, few_rows) || finishes_any_width(pass);
@@ -103,6 +104,9 @@ void deal_loads(Tile& tile, const Pass& pass, int64_t row_bytes, int64_t most) {
         if (is_classed && tile.lanes < most) {
             const bool is_busy = tile_count(pass, tile) * tile.columns * coalesced >= busy_items;
             tile.lanes = is_busy || tile.lanes <= coalesced ? coalesced : most;
+        }
+        if (is_classed && pass.layout.inner == 1 && loads <= 2 * coalesced) {
+            tile.lanes = ceil_div(coalesced, line_bytes / sector_bytes);
         }
         tile.lanes = std::min(tile.lanes, most);
     }

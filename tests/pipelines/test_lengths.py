@@ -159,6 +159,14 @@ def test_long_powers_of_two_share_their_programs(each_shape, name):
     assert programs(each_shape, job, 2**18) == programs(each_shape, job, 2**19)
 
 
+def test_a_gpu_sums_short_rows_of_any_length(gpu_shaped):
+    """With and without wide loads."""
+    for n in (37, 60):
+        x = random_array((2**21 // n + 1, n), seed=n)
+        got = gpu_shaped.run(["op: reduce, axis: -1"], x=x)
+        assert relative_error(got, x.sum(-1, float)) < 2e-7
+
+
 def test_a_length_that_is_an_argument_divides_and_computes_exactly(clweave):
     """For lengths on either side of a power of two, and indices up to 2^31."""
     stages = [
