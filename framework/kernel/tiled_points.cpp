@@ -76,8 +76,10 @@ Shape box_sides(const std::vector<MemoryOrder>& reads, int64_t most) {
         }
         sides[axis] = longer;
     }
-    // Along a short axis, equal boxes waste less than full ones and a sliver.
-    for (size_t axis = 0; axis < view.size(); ++axis) {
+    // Along a short axis, equal boxes waste less than full ones and a sliver. A small result's last
+    // axis is likely a short recording's, which should not need a program of its own.
+    const size_t fitted = view.size() - (element_count(view) < 1 << 20 ? 1 : 0);
+    for (size_t axis = 0; axis < fitted; ++axis) {
         if (const int64_t boxes = ceil_div(view[axis], sides[axis]); boxes <= 4) {
             sides[axis] = ceil_div(view[axis], boxes);
         }
