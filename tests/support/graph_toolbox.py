@@ -58,6 +58,22 @@ def padded(g, x):
     return g.add("pad", [x], x.dtype, lambda v: np.pad(v, widths, mode), **options)
 
 
+def frame_pairs(g, x):
+    require(len(x.shape) > 1 and x.value.size and x.dtype.kind == "f")
+    frames, size = x.shape[-2:]
+
+    def paired(v):
+        v = np.concatenate([v, np.zeros_like(v[..., : frames % 2, :])], -2)
+        return v[..., ::2, :] + 1j * v[..., 1::2, :]
+
+    def unpaired(v):
+        return (v + np.roll(v[..., ::-1], 1, -1))[..., : size // 2 + 1] * 0.3
+
+    if between(g, 0, 1):
+        return g.add("pair_frames", [x], np.promote_types(x.dtype, np.complex64), paired)
+    return g.add("unpair_power", [x], x.dtype, unpaired, largest(x.value), frames=5, pairs=3)
+
+
 def statistic(g, x):
     axis, fn = any_axis(g, x), pick(g, "var", "std", "any", "all")
     require(x.value.size)
@@ -189,7 +205,7 @@ def rank_filter(g, x):
 BY_PLUGIN = {
     "array": [
         *[roll, diff, unwrap, interp, take_along_axis, padded, statistic, moveaxis],
-        *[ordered, ordered, counted],
+        *[ordered, ordered, counted, frame_pairs],
     ],
     "fft": [cosine_transform, cosine_transform, correlate],
     "matmul": [solvers],

@@ -5,7 +5,6 @@ import struct
 
 import numpy as np
 import pytest
-import zmq
 from live import PATIENCE, Running
 from loopback import (
     LIVE_RAW,
@@ -14,6 +13,8 @@ from loopback import (
     wait_for_port,
     written,
 )
+
+zmq = pytest.importorskip("zmq")
 
 X = np.arange(1, 60_001, dtype=np.float32)
 
