@@ -95,6 +95,7 @@ def a_tensor_outlives_its_session_and_then_frees_all(a):
     assert allocations.value == 0
 
 
+cw.configure(devices="cpu")  # A real GPU would copy the memory that the stand-in lends it.
 for check in (
     arrays_go_out_in_their_own_memory,
     tensors_come_in_on_the_device,
