@@ -214,7 +214,7 @@ class ChainWriter {
         const int32_t run = natural_run(input);
         series = {shape[shape.size() - 2], std::nullopt, ceil_div(n, hop) - 1};
 
-        const bool stays_in_lane = lanes_ == 1 || hop % (lanes_ * run) == 0;
+        const bool stays_in_lane = lanes_ == 1 || hop % (int64_t{lanes_} * run) == 0;
         const auto carry = [&](int64_t back) {
             return stays_in_lane ? cat("carry[j - ", back / lanes_, ']')
                                  : cat("((local ", type(k), "*)carried)[k - ", back, ']');

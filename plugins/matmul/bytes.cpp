@@ -29,7 +29,7 @@ std::array<int64_t, 2> packed_bytes(const Product& p) {
 Slices byte_slices(const Product& p, const Device& device, int64_t tiles) {
     constexpr int64_t shortest = 16;
     const auto largest = [](const Operand& operand) { return operand.bytes.is_signed ? 128 : 255; };
-    const int64_t longest = INT32_MAX / (largest(p.a) * largest(p.b) * line_bytes);
+    const int64_t longest = INT32_MAX / (int64_t{largest(p.a)} * largest(p.b) * line_bytes);
     const int64_t wanted =
         std::min(bytes_resident * device.compute_units / tiles, steps_of(p) / shortest);
     const int64_t length = ceil_div(steps_of(p), std::max(wanted, ceil_div(steps_of(p), longest)));
