@@ -21,6 +21,7 @@ CLANG = [
     "--target=nvptx64",
     "-xcl",
     "-fsyntax-only",
+    "-cl-no-stdinc",  # Clang 14's own declarations lack vload_half, which the whole header has.
     "-Xclang",
     "-finclude-default-header",
 ]
