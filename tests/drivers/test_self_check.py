@@ -25,8 +25,11 @@ def unseen(clweave):
     return clweave
 
 
-def miscompiled(clweave, when):
+def miscompiled(clweave, when, stores_vectors=False):
     """Makes one element of a kernel's result too large by a tenth."""
+    if stores_vectors:
+        reading = f"w1[j] = {when} && c0 == 0 && c1 + j == 3 ? 1.1f * p[j] : p[j];"
+        return faults(clweave, **{"from": "w1[j] = p[j];", "to": reading})
     reading = f"] = {when} && i == 3 ? 1.1f * value : value;"
     return faults(clweave, **{"from": "] = value;", "to": reading})
 
@@ -37,7 +40,7 @@ def test_a_fault_of_the_optimiser_gets_a_plain_build_and_right_values(unseen, ca
     drivers = unseen("devices", "--json", prefix=["env", "-u", "LD_PRELOAD"]).stdout
     if case == "transform" and "PoCL 5.0+debian" in drivers:
         pytest.xfail("this PoCL aborts on a transform that is built without optimisation")
-    got = unseen.run(stages, prefix=miscompiled(unseen, "MISCOMPILED"), x=X)
+    got = unseen.run(stages, prefix=miscompiled(unseen, "MISCOMPILED", case == "transform"), x=X)
     assert relative_error(got, want) < 1e-6
     assert "stage 2" in unseen.stderr and "runs without optimisation" in unseen.stderr
 
