@@ -84,6 +84,12 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def parser_for_cases(description: str | None) -> argparse.ArgumentParser:
+    parser = parser_for(description)
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
+    return parser
+
+
 @contextmanager
 def open_bench(devices: str) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="clweave-bench-") as folder:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import matmul_peers as peers
 import numpy as np
-from harness import Array, Bench, open_bench, parser_for, relative_error
+from harness import Array, Bench, open_bench, parser_for_cases, relative_error
 from matmul_peers import AbsentError, Timed
 
 
@@ -188,9 +188,8 @@ def compare_accuracy(bench: Bench, m: int) -> bool:
 
 
 def main(argv: list[str]) -> int:
-    parser = parser_for(__doc__)
+    parser = parser_for_cases(__doc__)
     parser.add_argument("--repeat", type=int, default=20)
-    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
     parser.add_argument("--accuracy", type=int, metavar="M", help="errors of M x k x M, not times")
     options = parser.parse_args(argv)
     with open_bench(options.devices) as bench:

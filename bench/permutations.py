@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from everyday import run_clweave, time_a_copy
-from harness import Array, Bench, checked, open_bench, parser_for, table_head, table_row
+from harness import Array, Bench, checked, open_bench, parser_for_cases, table_head, table_row
 from matmul import normal
 
 TOLERANCE = 1e-6
@@ -80,9 +80,7 @@ def measure(bench: Bench, case: Case, samples: Array, copy_ms: float) -> None:
 
 
 def main(argv: list[str]) -> int:
-    parser = parser_for(__doc__)
-    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
-    options = parser.parse_args(argv)
+    options = parser_for_cases(__doc__).parse_args(argv)
     with open_bench(options.devices) as bench:
         n = 8192 if bench.is_gpu else 2048
         samples = normal((n * n,), "float32", 0)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from everyday import Case, Shape, announce_peers, compare, compare_on
-from harness import Bench, open_bench, parser_for, table_head
+from harness import Bench, open_bench, parser_for_cases, table_head
 
 
 def few_columns(n: int, columns: int) -> Case:
@@ -111,9 +111,7 @@ def comparisons(n: int) -> dict[str, Callable[[Bench], None]]:
 
 
 def main(argv: list[str]) -> int:
-    parser = parser_for(__doc__)
-    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
-    options = parser.parse_args(argv)
+    options = parser_for_cases(__doc__).parse_args(argv)
     with open_bench(options.devices) as bench:
         if not announce_peers(bench, "NumPy"):
             return 0

@@ -19,7 +19,7 @@ from harness import (
     checked,
     cuda_ms,
     open_bench,
-    parser_for,
+    parser_for_cases,
     table_head,
     table_row,
     wall_ms,
@@ -231,9 +231,7 @@ def compare(bench: Bench, case: Case, copy_ms: float) -> None:
 
 
 def main(argv: list[str]) -> int:
-    parser = parser_for(__doc__)
-    parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
-    options = parser.parse_args(argv)
+    options = parser_for_cases(__doc__).parse_args(argv)
     with open_bench(options.devices) as bench:
         if not announce_peers(bench, "SciPy"):
             return 0
