@@ -63,14 +63,6 @@ bool is_argument(int64_t length, const std::set<int64_t>& marked, bool only_poin
 
 std::string host_length(int64_t length) { return cat(host_mark, length, ')'); }
 
-std::string host_quotient(const std::string& index, int64_t length) {
-    return cat(quotient_mark, length, ", ", index, ')');
-}
-
-std::string host_remainder(const std::string& index, int64_t length) {
-    return cat(remainder_mark, length, ", ", index, ')');
-}
-
 std::vector<int64_t> settle_lengths(std::vector<KernelSource>& programs, LengthOptions options) {
     std::vector<int64_t> values;
     replace_marks(programs, plugin_mark, ')', [&](int64_t length) {

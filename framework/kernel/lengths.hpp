@@ -8,10 +8,6 @@ namespace clweave {
 /// Stands for a length in the host's own index arithmetic, until `settle_lengths` sees it.
 std::string host_length(int64_t length);
 
-/// The same for `index / length` and `index % length`, of an index that is not negative.
-std::string host_quotient(const std::string& index, int64_t length);
-std::string host_remainder(const std::string& index, int64_t length);
-
 struct LengthOptions {
     bool wide_indices = false;
     bool only_points = false; ///< The kernel has no anchor and no chain of rows.

@@ -2,6 +2,8 @@
 
 #include "kernel/lengths.hpp"
 
+#include <clweave/sdk/lines.hpp>
+
 namespace clweave {
 namespace {
 
@@ -44,11 +46,11 @@ void unflatten(const std::string& flat, const Shape& shape, size_t first, size_t
         std::string index = flat;
         if (const int64_t stride = element_count(shape, axis + 1, last); stride > 1) {
             index = is_plain(shape, axis + 1) ? plain_division(index, '/', stride)
-                                              : host_quotient(index, stride);
+                                              : index_quotient(index, stride);
         }
         if (axis > first) {
             index = is_plain(shape, axis) ? plain_division(index, '%', shape[axis])
-                                          : host_remainder(index, shape[axis]);
+                                          : index_remainder(index, shape[axis]);
         }
         coordinates[axis] = index;
     }
