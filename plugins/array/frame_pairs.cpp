@@ -12,10 +12,7 @@ ArrayType infer_pairs(const Stage& stage) {
     if (stage.value("when").kind != CLW_VALUE_BOOL) {
         throw invalid("'when' must be true or false; write a comparison").at("when");
     }
-    if (x.rank() < 2) {
-        throw invalid("needs frames, [..., frames, size], but got ", shape_text(x.shape),
-                      "; put a frame stage before it");
-    }
+    require_frames(x);
     if (!pairs(stage)) {
         return x;
     }

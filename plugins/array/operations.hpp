@@ -127,4 +127,11 @@ inline std::string element(const std::vector<std::string>& coordinates, size_t p
 /// A gather that reads nothing, for an input with no elements.
 inline Point all_zeros() { return Point::gather("return (clw_out)(0);"); }
 
+inline void require_frames(const ArrayType& x) {
+    if (x.rank() < 2) {
+        throw invalid("needs frames, [..., frames, size], but got ", shape_text(x.shape),
+                      "; put a frame stage before it");
+    }
+}
+
 } // namespace clweave::arrays

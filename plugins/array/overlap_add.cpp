@@ -12,10 +12,7 @@ constexpr int64_t most_tabled_weights = 1 << 14;
 
 ArrayType infer_overlap_add(const Stage& stage) {
     const ArrayType& x = stage.input();
-    if (x.rank() < 2) {
-        throw invalid("needs frames, [..., frames, size], but got ", shape_text(x.shape),
-                      "; put a frame stage before it");
-    }
+    require_frames(x);
     if (stage.text("window") != "none" && !is_floating(x.dtype)) {
         throw invalid("cannot undo a window on ", x.dtype, "; cast the frames to float32 first")
             .at("window");
